@@ -18,6 +18,7 @@ from cltq.text import Vocabulary, tfidf, tokenize
         ("यह किताब अच्छी है।", "hi", ["यह", "किताब", "अच्छी", "है"]),
         ("хоро\u0301ший", "ru", ["хороший"]),
         ("كِتَاب", "ar", ["كتاب"]),
+        ("ΟΔΟΣ ΟΔΟΣ.Α", "el", ["οδος", "οδος", "α"]),
         ("İyi", "tr", ["iyi"]),
         ("这本书很无聊", "zh", ["这", "本书", "很", "无聊"]),
         ("ｽﾄｰﾘｰが退屈！", "ja", ["ストーリー", "が", "退屈", "!"]),
@@ -37,6 +38,22 @@ def test_counts_are_the_tokens(texts, language):
     for text, row in zip(texts, counts, strict=True):
         found = {vocabulary.words[i]: n for i, n in zip(row.indices, row.data, strict=True)}
         assert found == Counter(tokenize(text, language))
+
+
+@pytest.mark.parametrize("size", [7, 8, 9, 16, 17, 47, 48, 49, 200])
+def test_words_that_differ_only_at_their_end(size):
+    stem = "a" * (size - 1)
+    words = [stem, stem + "a", stem + "b", stem + "ba", "b" + stem[1:] + "b"]
+    vocabulary, counts = Vocabulary.learn([" ".join(words + words[1:3])], "de")
+    assert vocabulary.words == words
+    assert counts.toarray().tolist() == [[1, 2, 2, 1, 1]]
+
+
+def test_a_word_first_met_in_a_later_chunk():
+    texts = ["alt"] * 5001 + ["neu alt neu", ""]
+    vocabulary, counts = Vocabulary.learn(texts, "de")
+    assert counts[-3:].toarray().tolist() == [[1, 0], [1, 2], [0, 0]]
+    assert (vocabulary.count(iter(texts)) != counts).nnz == 0
 
 
 def test_tfidf_agrees_with_scikit_learn(task):

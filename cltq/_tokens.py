@@ -1,0 +1,81 @@
+"""The rules that cut text into words.
+
+There are two steps. Text is first cut cheaply into pieces, at spaces and ASCII punctuation. The
+costly Unicode rules then finish the pieces, so a caller can apply them once to each distinct piece.
+"""
+
+import re
+import string
+import threading
+import unicodedata
+from functools import partial
+from typing import Any
+
+import regex
+
+# Letters keep their combining marks, so Hindi and Tamil words stay whole.
+_WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*|\p{N}+|[!?]")
+# Marks that dictionaries print and writers leave out: stress, Hebrew and Arabic vowels, joiners.
+_OPTIONAL = re.compile(
+    "[\xad\u0300\u0301\u0307\u0591-\u05bd\u05bf-\u05c2\u0640\u064b-\u0652\u0670\u200c\u200d]"
+)
+_PERSIAN = str.maketrans("يك", "یک")
+_NEGATED = re.compile(r"\b(?:(can)(?:['’]t|not)|(\w+)n['’]t)\b")
+_BREAKS = "".join(c for c in string.punctuation + string.whitespace if c not in "!?'")
+_CUTS = bytes.maketrans(
+    (string.ascii_uppercase + _BREAKS).encode(),
+    string.ascii_lowercase.encode() + bytes(len(_BREAKS)),
+)
+_GLOSS = re.compile(r"(?<=[^\x00-\x7f])-\S+")
+_per_thread = threading.local()
+
+
+def _japanese_tagger() -> Any:
+    if not hasattr(_per_thread, "tagger"):
+        import fugashi
+        import unidic_lite
+
+        # Field 7 is the dictionary form, which also unites the spellings of a word.
+        _per_thread.tagger = fugashi.GenericTagger(
+            f'-r "{unidic_lite.DICDIR}/mecabrc" -d "{unidic_lite.DICDIR}" -O "" '
+            r'-F "%f[7]\\s" -U "%m\\s" -E "\\n"'
+        )
+    return _per_thread.tagger
+
+
+def cut(text: str, language: str) -> bytes:
+    """Return the text in UTF-8, with zero bytes between its pieces."""
+    if language in ("ja", "zh"):
+        text = unicodedata.normalize("NFKC", text).encode(errors="ignore").decode()
+        if language == "zh":
+            import rjieba
+
+            text = " ".join(rjieba.cut(text))
+        else:
+            parse, text = _japanese_tagger().parse, text.replace("\0", " ")
+            # MeCab takes quadratic time on long runs of one script.
+            parts = (parse(text[i : i + 4000]) for i in range(0, len(text), 4000))
+            text = _GLOSS.sub("", " ".join(parts))
+    return text.encode(errors="ignore").translate(_CUTS)
+
+
+def normalised(pieces: bytes, language: str) -> list[str]:
+    """Return the pieces between zero bytes, in lower case and in one spelling.
+
+    A piece that is then all letters is a word as it stands.
+    """
+    text = pieces.decode()
+    if not text.isascii():
+        # Piece by piece, since nearly all of them pass Unicode's quick check and the whole fails.
+        text = "\0".join(map(partial(unicodedata.normalize, "NFKC"), text.split("\0")))
+        text = _OPTIONAL.sub("", text.lower())
+        if language == "fa":
+            text = text.translate(_PERSIAN)
+    if language == "en":
+        text = _NEGATED.sub(r"\1\2 not", text)
+    return text.split("\0")
+
+
+def words_of(piece: str) -> list[str]:
+    """Return the words in a normalised piece."""
+    return [piece] if piece.isalpha() else _WORD.findall(piece)
