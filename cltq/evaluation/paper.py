@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
-from sklearn.linear_model import LogisticRegression, SGDClassifier
+from sklearn.linear_model import SGDClassifier
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
@@ -18,7 +17,13 @@ from cltq.evaluation.measures import ae, kld, rae
 from cltq.evaluation.protocol import Samples, draw_samples
 from cltq.projections import DCI, SCL, WordProjection
 from cltq.quantifiers import ACC, CC, EMQ, PACC, PCC, DyS, KDEy, QuaNet, tune
-from cltq.quantifiers._classifiers import held_out_scores, scores_of, stratified_folds
+from cltq.quantifiers._classifiers import (
+    default_classifier,
+    held_out_scores,
+    scores_of,
+    stratified_folds,
+    trained,
+)
 from cltq.text import tfidf
 
 __all__ = ["PaperSetting", "accuracy_2015", "translation_accuracy", "upper_accuracy"]
@@ -73,7 +78,7 @@ class PaperSetting:
     @cached_property
     def classifiers(self) -> dict[str, Any]:
         """The ``"hard"`` and the ``"soft"`` classifier, tuned and not fitted."""
-        hard: Any = LinearSVC(dual=False, tol=1e-3)
+        hard = default_classifier(soft=False)
         if isinstance(self.projection, SCL):
             hard = SGDClassifier(
                 "modified_huber",
@@ -85,7 +90,7 @@ class PaperSetting:
                 tol=None,
                 random_state=0,
             )
-        return {"hard": self._tuned(hard), "soft": self._tuned(LogisticRegression(max_iter=1000))}
+        return {"hard": self._tuned(hard), "soft": self._tuned(default_classifier(soft=True))}
 
     def _tuned(self, classifier: Any) -> Any:
         if "C" not in classifier.get_params():
@@ -101,7 +106,7 @@ class PaperSetting:
         return {
             kind: (
                 held_out_scores(model, kind == "soft", source, self.y, folds),
-                scores_of(clone(model).fit(source, self.y), kind == "soft", target),
+                scores_of(trained(model, source, self.y), kind == "soft", target),
             )
             for kind, model in self.classifiers.items()
         }

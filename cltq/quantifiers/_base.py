@@ -5,11 +5,17 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from cltq._checks import check_count, check_indices, encode_labels
-from cltq.quantifiers._classifiers import held_out_scores, prepare, scores_of, stratified_folds
+from cltq.quantifiers._classifiers import (
+    held_out_scores,
+    prepare,
+    scores_of,
+    stratified_folds,
+    trained,
+)
 
 
 class Quantifier(BaseEstimator, ABC):
@@ -99,7 +105,7 @@ class Quantifier(BaseEstimator, ABC):
         if self._adjusts:
             folds = stratified_folds(y, self.folds, self.random_state)
             self._fit_scores(held_out_scores(classifier, self._soft, X, y, folds), y)
-        self.classifier_ = clone(classifier).fit(X, y)
+        self.classifier_ = trained(classifier, X, y)
 
     def _classify(self, X: Any) -> np.ndarray:
         return scores_of(self.classifier_, self._soft, X)

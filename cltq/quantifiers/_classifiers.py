@@ -1,27 +1,34 @@
 """The papers' classifiers: C by 5-fold search, and scores from documents not trained on."""
 
 import warnings
+from collections.abc import Iterator
 from contextlib import nullcontext
+from functools import cache
+from numbers import Real
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 from sklearn.utils import check_array
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from cltq._checks import check_choice, encode_labels
+from cltq.quantifiers._joint import JointFolds
 
 _GRID = 10.0 ** np.arange(-5, 6)
 _SEARCH_FOLDS = 5
+_WIDEST_JOINT = 1000  # Its change of basis takes cubic time in the features.
 Folds = list[tuple[np.ndarray, np.ndarray]]
+_thread_pools = cache(ThreadpoolController)
 
 
 def one_thread() -> Any:
     """Return a context for small fits, which numpy's and SciPy's threads slow down by competing."""
-    return threadpool_limits(1)
+    return _thread_pools().limit(limits=1)
 
 
 def stratified_folds(y: np.ndarray, n_folds: int, random_state: int | None) -> Folds:
@@ -34,15 +41,37 @@ def stratified_folds(y: np.ndarray, n_folds: int, random_state: int | None) -> F
     return [(np.flatnonzero(fold != f), np.flatnonzero(fold == f)) for f in range(n_folds)]
 
 
-def _accuracy(classifier: Any, X: Any, y: np.ndarray) -> float:
-    return float(np.count_nonzero(classifier.predict(X) == y))
+def default_classifier(soft: bool) -> Any:
+    """Return logistic regression, or else a linear SVM."""
+    return LogisticRegression(max_iter=1000) if soft else LinearSVC(dual=False, tol=1e-3)
 
 
-def _likelihood(classifier: Any, X: Any, y: np.ndarray) -> float:
-    return np.log(classifier.predict_proba(X)[np.arange(len(y)), y] + 1e-15).sum()
+def _joint(classifier: Any, X: Any, y: np.ndarray, folds: Folds) -> JointFolds | None:
+    """Return the fast solver, if the problem is one that it takes."""
+    soft = type(classifier) is LogisticRegression
+    default = default_classifier(soft)
+    if type(classifier) is not type(default) or sparse.issparse(X):
+        return None
+    C, seed = classifier.C, classifier.random_state
+    usual = classifier.get_params() == default.set_params(C=C, random_state=seed).get_params()
+    small = y.max() == 1 and X.shape[1] <= _WIDEST_JOINT
+    if usual and small and isinstance(C, Real) and 0 < float(C) < np.inf:
+        return JointFolds(X, y, [held_out for _, held_out in folds], soft)
+    return None
 
 
-_CRITERIA = {"accuracy": _accuracy, "likelihood": _likelihood}
+def _path(classifier: Any, soft: bool, X: Any, y: np.ndarray, folds: Folds) -> Iterator[np.ndarray]:
+    """Yield the held-out scores at each C of the grid."""
+    if joint := _joint(classifier, X, y, folds):
+        yield from map(joint.scores, _GRID)
+        return
+    warm = {"warm_start": True} if "warm_start" in classifier.get_params() else {}
+    parts = [(clone(classifier).set_params(**warm), X[a], y[a], b) for a, b in folds]
+    for C in _GRID:
+        scores = np.empty((len(y), y.max() + 1))
+        for model, X_train, y_train, rows in parts:
+            scores[rows] = scores_of(model.set_params(C=C).fit(X_train, y_train), soft, X[rows])
+        yield scores
 
 
 def tune(
@@ -63,19 +92,18 @@ def tune(
     >>> tune(LogisticRegression(), X, y, by="likelihood").C
     1.0
     """
-    criterion = _CRITERIA[check_choice(by, _CRITERIA, "by")]
+    soft = check_choice(by, ("accuracy", "likelihood"), "by") == "likelihood"
+    if soft and not hasattr(classifier, "predict_proba"):
+        raise ValueError(f"The classifier {classifier!r} has no predict_proba for a likelihood.")
     X = check_array(X, accept_sparse="csr")
     _, y = encode_labels(y, X.shape[0], _SEARCH_FOLDS)
     folds = stratified_folds(y, _SEARCH_FOLDS, random_state)
-    warm = {"warm_start": True} if "warm_start" in classifier.get_params() else {}
-    parts = [(clone(classifier).set_params(**warm), X[a], y[a], X[b], y[b]) for a, b in folds]
     totals: list[float] = []
     with warnings.catch_warnings(), one_thread():
         warnings.simplefilter("ignore", ConvergenceWarning)
-        for C in _GRID:
-            totals.append(
-                sum(criterion(m.set_params(C=C).fit(Xa, ya), Xb, yb) for m, Xa, ya, Xb, yb in parts)
-            )
+        for scores in _path(classifier, soft, X, y, folds):
+            own = scores[np.arange(len(y)), y]
+            totals.append(np.sum(np.log(own + 1e-15) if soft else scores.argmax(axis=1) == y))
             # Less than half a point is noise, not a fall.
             if len(totals) > 2 and max(totals[-2:]) < max(totals) - 0.005 * len(y):
                 break
@@ -87,8 +115,7 @@ def prepare(
 ) -> Any:
     """Return an unfitted, seeded copy of the caller's classifier, or else the tuned default."""
     if classifier is None:
-        default = LogisticRegression(max_iter=1000) if soft else LinearSVC(dual=False, tol=1e-3)
-        return tune(default, X, y, random_state, by if soft else "accuracy")
+        return tune(default_classifier(soft), X, y, random_state, by if soft else "accuracy")
     needed = "predict_proba" if soft else "predict"
     if not (hasattr(classifier, "get_params") and hasattr(classifier, needed)):
         raise ValueError(f"The classifier {classifier!r} has no {needed}, which is needed here.")
@@ -112,11 +139,19 @@ def scores_of(classifier: Any, soft: bool, X: Any) -> np.ndarray:
     return np.eye(len(classifier.classes_))[classifier.predict(X)]
 
 
+def trained(classifier: Any, X: Any, y: np.ndarray) -> Any:
+    """Return a fitted copy."""
+    with one_thread() if isinstance(classifier, LogisticRegression) else nullcontext():
+        return clone(classifier).fit(X, y)
+
+
 def held_out_scores(classifier: Any, soft: bool, X: Any, y: np.ndarray, folds: Folds) -> np.ndarray:
     """Return each document's scores from a classifier that was trained without it."""
+    with one_thread():
+        if joint := _joint(classifier, X, y, folds):
+            scores = joint.scores(classifier.C)
+            return scores if soft else np.eye(2)[scores.argmax(axis=1)]
     scores = np.empty((len(y), y.max() + 1))
-    with one_thread() if isinstance(classifier, LogisticRegression) else nullcontext():
-        for train, held_out in folds:
-            fitted = clone(classifier).fit(X[train], y[train])
-            scores[held_out] = scores_of(fitted, soft, X[held_out])
+    for train, held_out in folds:
+        scores[held_out] = scores_of(trained(classifier, X[train], y[train]), soft, X[held_out])
     return scores
