@@ -13,13 +13,15 @@ from cltq.text import Vocabulary, tokenize
 
 _SIMPLEMMA_CODES = {"no": "nb", "sh": "hbs", "bs": "hbs", "hr": "hbs", "sr": "hbs"}
 _FUNCTION_WORDS = 100
+# Each word is asked for once, so a cache would only cost time.
+_lemmatize = simplemma.Lemmatizer(cache_max_size=0).lemmatize
 
 
 def simplemma_code(language: str) -> str | None:
     """Return simplemma's name for a language, or None if it has no word list for it."""
     code = _SIMPLEMMA_CODES.get(language, language)
     try:
-        simplemma.lemmatize("a", code)
+        _lemmatize("a", code)
     except ValueError:
         return None
     return code
@@ -27,7 +29,7 @@ def simplemma_code(language: str) -> str | None:
 
 def _lemmatizer(language: str) -> Callable[[str], str]:
     code = simplemma_code(language)
-    return (lambda word: simplemma.lemmatize(word, code).lower()) if code else str
+    return (lambda word: _lemmatize(word, code).lower()) if code else str
 
 
 def _bare(word: str) -> str:
