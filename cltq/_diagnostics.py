@@ -1,5 +1,6 @@
 """Reasons to doubt an estimate, in plain words."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -24,10 +25,10 @@ def about_language(texts: list[str], language: str, name: str) -> Iterator[str]:
         )
         wrong = own < 0.25 * letters or (language == "zh" and kana > 0.2 * letters)
     elif code := simplemma_code(language):
-        words = [word for word in tokenize(sample, language) if word.isalpha()]
+        words = Counter(filter(str.isalpha, tokenize(sample, language)))
         # Word lists differ in size, so a low rate counts only where another list does better.
         rates = {
-            c: sum(simplemma.is_known(w, c) for w in words) / max(len(words), 1)
+            c: sum(n for w, n in words.items() if simplemma.is_known(w, c)) / max(words.total(), 1)
             for c in {code, "en"}
         }
         wrong = rates[code] < (0.65 if code in ("en", "de", "fr", "es") else 0.4)

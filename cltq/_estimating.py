@@ -1,11 +1,12 @@
 """From a fitted model and documents' scores to shares, intervals and changes."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cltq._checks import check_shares
+from cltq._checks import check_shares, check_values
 from cltq._diagnostics import FEW_DOCUMENTS
 from cltq._fitting import Fitted
 from cltq._intervals import Anchor, normal, rectify, wilson
@@ -92,6 +93,27 @@ class Estimator:
         variance = self.anchor.share_variance(anchored, n, distance) + blanks
         share = anchored if self.fitted.quantifier is None else self.shares(scores)
         return _around(share, *normal(anchored, variance, confidence))
+
+    def by_group(
+        self, scores: Scores, groups: Any, confidence: float
+    ) -> tuple[pd.DataFrame, list[str]]:
+        """Return each group's shares, and a doubt about the small groups."""
+        values = pd.Series(check_values(groups, len(scores.z), "groups"))
+        rows, small = [], []
+        for group, members in values.groupby(values):
+            part = scores.take(members.index)
+            # Of a group with no known word, nothing is known.
+            ends = self.anchor.share, *np.outer([0, 1], np.ones(len(self.fitted.classes)))
+            if part.readable.any():
+                ends = self.interval(part, confidence)
+            by_class = zip(self.fitted.classes.tolist(), *ends, strict=True)
+            rows += [(group, name, len(members), *numbers) for name, *numbers in by_class]
+            if part.readable.sum() < FEW_DOCUMENTS:
+                small.append(str(group))
+        table = pd.DataFrame(rows, columns=["group", "class", "documents", "share", "low", "high"])
+        names = ", ".join(small[:8]) + (f" and {len(small) - 8:,} more" if len(small) > 8 else "")
+        doubt = f"Small groups, with fewer than {FEW_DOCUMENTS} documents to go on: {names}."
+        return table, [doubt] if small else []
 
     def change(self, before: Scores, after: Scores, confidence: float) -> Interval:
         """Return the change in shares with its interval. The error in the pool's mix cancels."""

@@ -26,14 +26,14 @@ from cltq._scoring import SOURCE_FOLDS, Link, Scorer, fit_scorer
 from cltq.corpus import Corpus
 from cltq.pivots import select_pivots
 from cltq.projections import DCI, SCL, Encoder, WordProjection
-from cltq.quantifiers import ACC, CC, EMQ, PACC, PCC, DyS, KDEy, QuaNet
+from cltq.quantifiers import _CLASSICAL, QuaNet
 from cltq.quantifiers._classifiers import seeded
 
 if TYPE_CHECKING:
     from cltq.model import CrossLingualQuantifier
 
 PROJECTIONS = {"dci": DCI, "scl": SCL, "encoder": Encoder}
-QUANTIFIERS = {q.__name__.lower(): q for q in (CC, ACC, PCC, PACC, EMQ, DyS, KDEy, QuaNet)}
+QUANTIFIERS = {q.__name__.lower(): q for q in (*_CLASSICAL.values(), QuaNet)}
 MAX_POOL = 100_000
 _POOL_SAMPLE = 20_000
 
@@ -164,6 +164,7 @@ def fit(
     share, variance = (mix.share, mix.variance) if given is None else (given, None)
     source_z = source_evidence.combine(reweigh(y, share))[0]
     link = Link.fit(source_z, y)
+    # From the texts again, so that the anchor rests on exactly what `estimate` will see.
     scores = scorer.score(target_texts)
     coverage, scores = Coverage.of(scores), scores.take(scores.readable)
     probabilities = link(scores.z)

@@ -1,6 +1,5 @@
 """Ties a dictionary's lemmas and phrases to the word forms that stand in real text."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
@@ -8,6 +7,7 @@ import numpy as np
 import simplemma
 from scipy import sparse
 
+from cltq._tokens import bare
 from cltq.dictionary import Dictionary
 from cltq.text import Vocabulary, tokenize
 
@@ -30,12 +30,6 @@ def simplemma_code(language: str) -> str | None:
 def _lemmatizer(language: str) -> Callable[[str], str]:
     code = simplemma_code(language)
     return (lambda word: _lemmatize(word, code).lower()) if code else str
-
-
-def _bare(word: str) -> str:
-    """Drop accents, for dictionaries that mark tone or length where writers do not."""
-    letters = unicodedata.normalize("NFD", word.casefold())
-    return "".join(c for c in letters if not "\u0300" <= c <= "\u036f")
 
 
 class _Forms:
@@ -63,7 +57,7 @@ class _Forms:
         if len(content) != 1 or len(words) > 3:
             return (), 0.0
         word, get = content[0], self.columns.get
-        return get(word) or get(self.lemma(word)) or get(_bare(word), ()), 1 / len(words)
+        return get(word) or get(self.lemma(word)) or get(bare(word), ()), 1 / len(words)
 
 
 def link(

@@ -11,7 +11,7 @@ from cltq._collection import NO_DATE
 from cltq._diagnostics import FEW_DOCUMENTS
 
 if TYPE_CHECKING:
-    from cltq.analysis import Analysis
+    from cltq._findings import Analysis
 
 _TEMPLATES = Environment(
     loader=PackageLoader("cltq", "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True

@@ -79,3 +79,9 @@ def normalised(pieces: bytes, language: str) -> list[str]:
 def words_of(piece: str) -> list[str]:
     """Return the words in a normalised piece."""
     return [piece] if piece.isalpha() else _WORD.findall(piece)
+
+
+def bare(word: str) -> str:
+    """Drop accents, which dictionaries and calendars print and writers often leave out."""
+    letters = unicodedata.normalize("NFD", word.casefold())
+    return "".join(c for c in letters if not "\u0300" <= c <= "\u036f")

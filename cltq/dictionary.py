@@ -65,8 +65,7 @@ class Dictionary:
         """Read a Wiktionary ``.dsl.dz`` file, or two columns: source word, translation.
 
         Tabs, semicolons, commas or spaces may separate the columns, and further columns are
-        ignored. The target `language` tells
-        which code page a file is in, if it is not in Unicode.
+        ignored. The target `language` tells which code page a file is in, if it is not in Unicode.
         """
         path = Path(path)
         if not path.is_file():

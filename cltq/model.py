@@ -17,11 +17,9 @@ from cltq._checks import (
     check_indices,
     check_labels,
     check_texts,
-    check_values,
     text_chunks,
     warn,
 )
-from cltq._diagnostics import FEW_DOCUMENTS
 from cltq._estimating import Estimator
 from cltq._scoring import Scores
 from cltq.corpus import DictionaryLike
@@ -201,7 +199,7 @@ class CrossLingualQuantifier(BaseEstimator):
         """
         check_fraction(confidence, "confidence")
         scores = self._score(texts)
-        table, doubts = self._by_group(scores, groups, confidence)
+        table, doubts = self._estimator.by_group(scores, groups, confidence)
         for message in doubts:
             warn(message)
         return table
@@ -270,26 +268,6 @@ class CrossLingualQuantifier(BaseEstimator):
             texts = _ticking_off(texts, unseen)
         scores = self._score(texts)
         return self._estimator.estimate(scores, confidence, sample, len(unseen)), scores
-
-    def _by_group(
-        self, scores: Scores, groups: Any, confidence: float
-    ) -> tuple[pd.DataFrame, list[str]]:
-        values = pd.Series(check_values(groups, len(scores.z), "groups"))
-        rows, small = [], []
-        for group, members in values.groupby(values):
-            part = scores.take(members.index)
-            # Of a group with no known word, nothing is known.
-            ends = self._estimator.anchor.share, *np.outer([0, 1], np.ones(len(self.classes_)))
-            if part.readable.any():
-                ends = self._estimator.interval(part, confidence)
-            by_class = zip(self.classes_.tolist(), *ends, strict=True)
-            rows += [(group, name, len(members), *numbers) for name, *numbers in by_class]
-            if part.readable.sum() < FEW_DOCUMENTS:
-                small.append(str(group))
-        table = pd.DataFrame(rows, columns=["group", "class", "documents", "share", "low", "high"])
-        names = ", ".join(small[:8]) + (f" and {len(small) - 8:,} more" if len(small) > 8 else "")
-        doubt = f"Small groups, with fewer than {FEW_DOCUMENTS} documents to go on: {names}."
-        return table, [doubt] if small else []
 
 
 def _ticking_off(texts: Iterable[str], unseen: set[str]) -> Iterator[str]:

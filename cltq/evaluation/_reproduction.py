@@ -11,14 +11,13 @@ from cltq.datasets import DOMAINS, LANGUAGES, Task, has_webis, load_reviews, loa
 from cltq.evaluation._baselines import LoopSCL
 from cltq.evaluation._runner import Experiment
 from cltq.evaluation.paper import (
-    QUANTIFIERS,
     PaperSetting,
     accuracy_2015,
     translation_accuracy,
     upper_accuracy,
 )
 from cltq.projections import DCI, SCL
-from cltq.quantifiers import QuaNet
+from cltq.quantifiers import _CLASSICAL, QuaNet
 
 TASKS = [{"language": language, "domain": d} for language in LANGUAGES for d in DOMAINS]
 MEASURES = ["AE", "RAE", "KLD", "RAE paper", "KLD paper"]
@@ -43,7 +42,7 @@ def _setting(language: str, domain: str, projection: str) -> PaperSetting:
 def _quantify(language: str, domain: str, projection: str, group: str, seed: int) -> pd.DataFrame:
     setting = _setting(language, domain, projection)
     if group == "classical":
-        errors = {name: setting.errors(name) for name in QUANTIFIERS}
+        errors = {name: setting.errors(name) for name in _CLASSICAL}
     else:
         network = QuaNet(recurrent=group == "QuaNet", random_state=seed, progress=False)
         errors = {group: setting.errors(network)}

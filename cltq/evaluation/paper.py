@@ -16,7 +16,7 @@ from cltq.datasets import Task
 from cltq.evaluation.measures import ae, kld, rae
 from cltq.evaluation.protocol import Samples, draw_samples
 from cltq.projections import DCI, SCL, WordProjection
-from cltq.quantifiers import ACC, CC, EMQ, PACC, PCC, DyS, KDEy, QuaNet, tune
+from cltq.quantifiers import _CLASSICAL, QuaNet, tune
 from cltq.quantifiers._classifiers import (
     default_classifier,
     held_out_scores,
@@ -27,8 +27,6 @@ from cltq.quantifiers._classifiers import (
 from cltq.text import tfidf
 
 __all__ = ["PaperSetting", "accuracy_2015", "translation_accuracy", "upper_accuracy"]
-
-QUANTIFIERS = {q.__name__: q for q in (CC, ACC, PCC, PACC, EMQ, DyS, KDEy)}
 
 
 @dataclass
@@ -140,7 +138,7 @@ class PaperSetting:
             )
             shares = network.fit(self.vectors[0], self.y).predict_samples(self.vectors[1], indices)
         else:
-            method = QUANTIFIERS[check_choice(quantifier, QUANTIFIERS, "quantifier")]()
+            method = _CLASSICAL[check_choice(quantifier, _CLASSICAL, "quantifier")]()
             source, target = self.scores["soft" if method._soft else "hard"]
             shares = method.fit_scores(source, self.y).aggregate(target, indices)
         columns = {"true": true[:, 1], "estimate": shares[:, 1], "AE": ae(true, shares)}

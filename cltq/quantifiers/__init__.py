@@ -8,3 +8,6 @@ from cltq.quantifiers.matching import DyS, KDEy
 from cltq.quantifiers.quanet import QuaNet
 
 __all__ = ["ACC", "CC", "EMQ", "PACC", "PCC", "DyS", "KDEy", "QuaNet", "Quantifier", "tune"]
+
+# The methods that need nothing but scores.
+_CLASSICAL = {q.__name__: q for q in (CC, ACC, PCC, PACC, EMQ, DyS, KDEy)}

@@ -4,11 +4,16 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import clone
 
 from cltq._checks import check_choice, check_count
 from cltq.quantifiers._base import Quantifier, class_means
-from cltq.quantifiers._classifiers import held_out_scores, prepare, scores_of, stratified_folds
+from cltq.quantifiers._classifiers import (
+    held_out_scores,
+    prepare,
+    scores_of,
+    stratified_folds,
+    trained,
+)
 
 # Samples a step, samples to validate on, learning rate, patience, most steps.
 _SCHEDULES = {"quick": (21, 63, 1e-3, 8, 240), "paper": (420, 420, 1e-4, 20, 10_000)}
@@ -98,7 +103,7 @@ class QuaNet(Quantifier):
         for classifier, soft in [(self.classifier, True), (self.hard_classifier, False)]:
             classifier = prepare(classifier, soft, X, y, self.random_state, self._tuned_by)
             scores.append(held_out_scores(classifier, soft, X, y, folds))
-            fitted.append(clone(classifier).fit(X, y))
+            fitted.append(trained(classifier, X, y))
         self.classifier_, self.hard_classifier_ = fitted
         self.rates_ = np.array([class_means(s, y)[1] for s in scores])
         inputs = _inputs(scores[0], scores[1], X)

@@ -10,7 +10,7 @@ import pandas as pd
 import regex
 from babel import Locale, UnknownLocaleError
 
-from cltq._lexicon import _bare
+from cltq._tokens import bare
 from cltq.tables._formats import as_text
 from cltq.tables._labels import MISSING
 from cltq.tables._table import fold
@@ -35,7 +35,7 @@ def _months(language: str) -> dict[str, int]:
             for number, name in names.items():
                 if not any(map(str.isdigit, name)):
                     word = max(_WORD.findall(name), key=len)
-                    months[_bare(word)] = number
+                    months[bare(word)] = number
     return months
 
 
@@ -48,7 +48,7 @@ def _readings(text: str, months: dict[str, int]) -> dict[str, date]:
     text = _TIME.sub(" ", text).strip()
     numbers = re.findall(r"\d+", text)
     # The last name wins, as a weekday may look like a month: "mar. 3 juin".
-    named = [months[word] for word in map(_bare, _WORD.findall(text)) if word in months][-1:]
+    named = [months[word] for word in map(bare, _WORD.findall(text)) if word in months][-1:]
     orders: dict[str, Any] = {}
     if re.fullmatch(r"[2-6]\d{4}([.,]\d+)?", text):  # A spreadsheet's day number.
         return {"fixed": date(1899, 12, 30) + timedelta(int(numbers[0]))}
@@ -75,7 +75,7 @@ def _readings(text: str, months: dict[str, int]) -> dict[str, date]:
 
 def _by_format(text: str, form: str, months: dict[str, int]) -> date | None:
     def english(word: "regex.Match[str]") -> str:
-        number = months.get(_bare(word[0]))
+        number = months.get(bare(word[0]))
         return _ENGLISH.split()[number - 1] if number else word[0]
 
     for value, pattern in [(text, form), (_WORD.sub(english, text), form.replace("%b", "%B"))]:
