@@ -24,7 +24,7 @@ from cltq._diagnostics import Coverage, about_fit, about_language
 from cltq._intervals import Anchor, Topics
 from cltq._scoring import SOURCE_FOLDS, Link, Scorer, fit_scorer
 from cltq.corpus import Corpus
-from cltq.pivots import select_pivots
+from cltq.pivots import _dictionary_doubt, select_pivots
 from cltq.projections import DCI, SCL, Encoder, WordProjection
 from cltq.quantifiers import _CLASSICAL, QuaNet
 from cltq.quantifiers._classifiers import seeded
@@ -171,7 +171,8 @@ def fit(
 
     readers = evidence.reading.views.sum(axis=1).T, evidence.projected.T
     agreement = fmean(map(_correlation, *readers))
-    notes += [*languages, *about_fit(len(pivots), len(scores.z), link(source_z), y, agreement)]
+    notes += [*languages, *filter(None, [_dictionary_doubt(corpus)])]
+    notes += about_fit(len(pivots), len(scores.z), link(source_z), y, agreement)
     if given is None and mix.misfit > 4:
         notes.append(
             "The estimates of the target documents' mix disagree with each other. Check a random "

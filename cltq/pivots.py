@@ -10,6 +10,7 @@ from cltq.text import document_frequency
 __all__ = ["select_pivots"]
 
 _FEWEST = 10
+_COMMONEST = 500
 
 
 def select_pivots(
@@ -73,10 +74,41 @@ def select_pivots(
     if len(pivots) < n_pivots:
         warn(
             f"Only {len(pivots)} of the {n_pivots} pivot pairs wanted qualify, and those are used. "
-            "More unlabelled text or a larger dictionary would give more."
+            + (_dictionary_doubt(corpus) or "More text or a larger dictionary would give more.")
         )
     columns = ["source", "target", "information", "source_rate", "target_rate", "agreement"]
     return pivots[[*columns, "score"]].head(n_pivots).reset_index(drop=True)
+
+
+def _dictionary_doubt(corpus: Corpus) -> str | None:
+    """Doubt a dictionary that is reversed, or for another language.
+
+    Loanwords and false friends let such a one yield a hundred pivots or more.
+    """
+    (source, target), dictionary = corpus.vocabulary.values(), corpus.dictionary
+    rates = [document_frequency(pool) / pool.nnz for pool in corpus.pool.values()]
+    source_listed, target_listed = (
+        [
+            i
+            for i in np.argsort(-rate, kind="stable")[:_COMMONEST]
+            if side.words[i] in dictionary._entries
+        ]
+        for side, rate in zip((source, target), rates, strict=True)
+    )
+    if len(target_listed) > 2 * max(len(source_listed), _FEWEST):
+        return (
+            f"The dictionary seems to be reversed: it must go from {source.language!r} to "
+            f"{target.language!r}."
+        )
+    asked = [i for i in source_listed if source.words[i] in dictionary._asked]
+    # Common words have common translations: over three quarters do, in a fitting dictionary.
+    found = (corpus.links[asked] > 0) @ rates[1] > rates[0][asked] / 10
+    if len(asked) > 2 * _FEWEST and found.mean() < 0.3:
+        return (
+            "The dictionary seems to be for another language: the translations of common words "
+            f"seldom stand in the {target.language!r} documents."
+        )
+    return None
 
 
 def _likely_cause(corpus: Corpus, support: int) -> str:

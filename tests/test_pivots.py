@@ -5,6 +5,7 @@ import pytest
 from sklearn.metrics import mutual_info_score
 
 from cltq import Dictionary, QuantificationWarning
+from cltq.evaluation.field import fit_field
 from cltq.pivots import select_pivots
 
 
@@ -37,3 +38,19 @@ def test_refusals_name_the_cause(task):
     ]:
         with pytest.raises(ValueError, match=cause):
             select_pivots(replace(task, **change).corpus())
+
+
+def test_a_wrong_dictionary_that_yields_pivots_is_named(task):
+    pairs = list(task.dictionary.items())
+    right = dict(pairs[::5])
+    backwards = {german: english for english, german in pairs}
+    foreign = {english: english + "o" for english, _ in pairs}
+    for wrong, cause in [(backwards, "reversed"), (foreign, "for another language")]:
+        spoilt = replace(task, dictionary=wrong | right)
+        with pytest.warns(QuantificationWarning, match=cause):
+            select_pivots(spoilt.corpus())
+        with pytest.warns(QuantificationWarning) as caught:
+            fit_field(spoilt)
+        assert any(cause in str(warning.message) for warning in caught)
+    with pytest.warns(QuantificationWarning, match="a larger dictionary"):
+        select_pivots(replace(task, dictionary=right).corpus())
