@@ -1,12 +1,12 @@
 """Counts the words of many texts at once, with no Python object for each running word."""
 
-from itertools import chain, compress, repeat
+from itertools import repeat
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from cltq._tokens import cut, normalised, words_of
+from cltq._tokens import END, TWO_WORDS, cut, finish
 
 _LONGEST_COMPARED = 48
 _MASKS = np.array([(1 << 8 * n) - 1 for n in range(9)], np.uint64)
@@ -42,26 +42,27 @@ def _identify(data: bytes, starts: np.ndarray, sizes: np.ndarray) -> tuple[np.nd
     return (np.cumsum(used, dtype=np.int32) - 1)[numbers], examples[used]
 
 
-def _rows(columns: np.ndarray, ends: np.ndarray, width: int) -> sparse.csr_matrix:
-    ones = np.ones(len(columns), np.float32)
-    return sparse.csr_matrix((ones, columns, np.r_[0, ends]), shape=(len(ends), width))
+def _joined(data: bytes, starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Return the bytes of some pieces, each with the zero byte that follows it."""
+    spans = sizes + 1
+    shifts = np.repeat(starts - (np.cumsum(spans) - spans), spans)
+    return np.frombuffer(data, np.uint8)[shifts + np.arange(len(shifts))]
 
 
-def _count_pieces(texts: list[str], language: str) -> tuple[list[str], sparse.csr_matrix]:
-    """Return the distinct pieces, and a texts × pieces matrix with an entry for each use."""
-    parts = [cut(text, language) for text in texts]
-    data = b"\0".join([b"", *parts, bytes(8)])
-    letters = np.frombuffer(data, np.uint8)
-    inside = letters != 0
-    edges = np.flatnonzero(inside[1:] != inside[:-1])
-    starts, sizes = edges[::2] + 1, edges[1::2] - edges[::2]
-    numbers, examples = _identify(data, starts, sizes)
-    # Each example is copied with the zero byte that follows it.
-    spans = sizes[examples] + 1
-    shifts = np.repeat(starts[examples] - (np.cumsum(spans) - spans), spans)
-    pieces = normalised(letters[shifts + np.arange(len(shifts))].tobytes(), language)[:-1]
-    ends = np.searchsorted(starts, np.cumsum([len(part) + 1 for part in parts]))
-    return pieces, _rows(numbers, ends, len(pieces))
+def _spell(
+    data: bytes, starts: np.ndarray, sizes: np.ndarray, language: str
+) -> tuple[list[str], np.ndarray]:
+    """Return the words in some pieces, and the piece that each word is from."""
+    letters, ends = _joined(data, starts, sizes), np.cumsum(sizes + 1)
+    plain = np.ndarray(len(data) - 7, "S7", data, strides=(1,))[starts] != TWO_WORDS
+    others = np.flatnonzero((letters != 0) & ((letters < ord("a")) | (letters > ord("z"))))
+    plain[np.searchsorted(ends, others, "right")] = False
+    in_plain = np.repeat(plain, sizes + 1)
+    words = letters[in_plain].tobytes().decode().split(END)[:-1]
+    rest = np.array(finish(letters[~in_plain].tobytes(), language), object)
+    is_end = rest == np.array(END, object)
+    owners = np.flatnonzero(~plain)[np.cumsum(is_end)[~is_end]]
+    return words + rest[~is_end].tolist(), np.r_[np.flatnonzero(plain), owners]
 
 
 def count_words(
@@ -71,12 +72,18 @@ def count_words(
 
     A word that has no column is passed over, unless `add` gives it the next one.
     """
-    pieces, uses = _count_pieces(texts, language)
-    plain = np.fromiter(map(str.isalpha, pieces), bool, len(pieces))
-    rest = np.flatnonzero(~plain)
-    split = [words_of(pieces[piece]) for piece in rest.tolist()]
-    words = [*compress(pieces, plain.tolist()), *chain.from_iterable(split)]
-    owners = np.r_[np.flatnonzero(plain), np.repeat(rest, np.fromiter(map(len, split), int))]
+    parts = [cut(text, language) for text in texts]
+    data = b"\0".join([b"", *parts, bytes(8)])
+    inside = np.frombuffer(data, np.uint8) != 0
+    edges = np.flatnonzero(inside[1:] != inside[:-1])
+    starts, sizes = edges[::2] + 1, edges[1::2] - edges[::2]
+    numbers, examples = _identify(data, starts, sizes)
+    rows = np.searchsorted(starts, np.cumsum([0] + [len(part) + 1 for part in parts]))
+    uses = sparse.csr_matrix(
+        (np.ones(len(numbers), np.float32), numbers, rows), shape=(len(texts), len(examples))
+    )
+
+    words, owners = _spell(data, starts[examples], sizes[examples], language)
     if add:
         found = np.array([columns.setdefault(word, len(columns)) for word in words], int)
     else:
@@ -84,7 +91,7 @@ def count_words(
     known = found >= 0
     spelling = sparse.csr_matrix(
         (np.ones(known.sum(), np.float32), (owners[known], found[known])),
-        shape=(len(pieces), len(columns)),
+        shape=(len(examples), len(columns)),
     )
-    lengths = uses @ np.bincount(owners, minlength=len(pieces)).astype(np.float32)
+    lengths = uses @ np.bincount(owners, minlength=len(examples)).astype(np.float32)
     return uses @ spelling, lengths.astype(int)

@@ -13,8 +13,11 @@ from typing import Any
 
 import regex
 
+END = "\0"
+# A piece of ASCII letters is a word as it stands, with this one exception.
+TWO_WORDS = b"cannot"
 # Letters keep their combining marks, so Hindi and Tamil words stay whole.
-_WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*|\p{N}+|[!?]")
+_WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*|\p{N}+|[!?\x00]")
 # Marks that dictionaries print and writers leave out: stress, Hebrew and Arabic vowels, joiners.
 _OPTIONAL = re.compile(
     "[\xad\u0300\u0301\u0307\u0591-\u05bd\u05bf-\u05c2\u0640\u064b-\u0652\u0670\u200c\u200d]"
@@ -59,26 +62,16 @@ def cut(text: str, language: str) -> bytes:
     return text.encode(errors="ignore").translate(_CUTS)
 
 
-def normalised(pieces: bytes, language: str) -> list[str]:
-    """Return the pieces between zero bytes, in lower case and in one spelling.
-
-    A piece that is then all letters is a word as it stands.
-    """
+def finish(pieces: bytes, language: str) -> list[str]:
+    """Return the words in some pieces. Each zero byte comes back as `END`."""
     text = pieces.decode()
     if not text.isascii():
         # Piece by piece, since nearly all of them pass Unicode's quick check and the whole fails.
-        text = "\0".join(map(partial(unicodedata.normalize, "NFKC"), text.split("\0")))
+        text = END.join(map(partial(unicodedata.normalize, "NFKC"), text.split(END)))
         text = _OPTIONAL.sub("", text.lower())
         if language == "fa":
             text = text.translate(_PERSIAN)
-    if language == "en":
-        text = _NEGATED.sub(r"\1\2 not", text)
-    return text.split("\0")
-
-
-def words_of(piece: str) -> list[str]:
-    """Return the words in a normalised piece."""
-    return [piece] if piece.isalpha() else _WORD.findall(piece)
+    return _WORD.findall(_NEGATED.sub(r"\1\2 not", text) if language == "en" else text)
 
 
 def bare(word: str) -> str:

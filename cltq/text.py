@@ -9,7 +9,7 @@ from sklearn.preprocessing import normalize
 
 from cltq._checks import text_chunks
 from cltq._counting import count_words
-from cltq._tokens import cut, normalised, words_of
+from cltq._tokens import END, cut, finish
 
 __all__ = ["Vocabulary", "document_frequency", "tfidf", "tokenize"]
 
@@ -26,7 +26,7 @@ def tokenize(text: str, language: str) -> list[str]:
     >>> tokenize("面白かった本", "ja")
     ['面白い', 'た', '本']
     """
-    return [word for piece in normalised(cut(text, language), language) for word in words_of(piece)]
+    return [word for word in finish(cut(text, language), language) if word != END]
 
 
 class Vocabulary:

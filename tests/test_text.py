@@ -31,6 +31,7 @@ def test_tokens(text, language, words):
 
 
 @example(["I cannot", "Cannot, can't"], "en")
+@example(["gut Übel 2x", "", "a¨b"], "de")
 @given(st.lists(st.text(), min_size=1, max_size=5), st.sampled_from(["en", "de", "ja", "zh"]))
 def test_counts_are_the_tokens(texts, language):
     vocabulary, counts = Vocabulary.learn(texts, language)
