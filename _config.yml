@@ -30,7 +30,7 @@ sphinx:
     bibtex_reference_style: author_year
     default_role: code
     myst_heading_anchors: 3
-    napoleon_use_ivar: true
+    napoleon_custom_sections: [[Attributes, params_style]]
     napoleon_use_rtype: false
     nb_execution_raise_on_error: true
     nb_execution_show_tb: true

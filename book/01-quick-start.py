@@ -16,7 +16,7 @@
 # is positive? This chapter answers that in three steps: fit, estimate, and check a few.
 #
 # The reviews here are **synthetic**, made from a seed, so there is nothing to download. The last
-# section shows how the same lines do on real ones.
+# section shows how the same model does on real ones.
 
 # %% tags=["hide-input"]
 import helpers
@@ -55,9 +55,12 @@ assert result.low["positive"] < 0.8 < result.high["positive"]
 
 # %% [markdown]
 # The interval holds the true 80%. It is wide, because nobody has confirmed that what the model
-# learnt in English holds in German. The model is not tied to this one mix, either. Here it meets
-# samples of new reviews that run from 1% to 99% positive, beside the obvious method of
-# classifying each review and counting.
+# learnt in English holds in German. [*Anchored*](10-unbalanced.ipynb) means that the model worked
+# out the mix of the German reviews that it was fitted on, and measures from there.
+#
+# It is not tied to this one mix. Here it meets samples of new reviews that run from 1% to 99%
+# positive, beside the obvious method of classifying each review and counting. Each line is the
+# mean estimate, its band one standard deviation, and the dotted diagonal the truth.
 
 # %%
 indices, true = cltq.evaluation.draw_samples(task.test["label"])
@@ -74,7 +77,8 @@ plt.show()
 # ## Check a few
 #
 # If someone can read German, have them label a random sample. The interval then rests on those
-# labels, and holds even if the model is poor. Here the known labels play the reader's part.
+# labels, and holds even if the model is poor; the method is called
+# [*prediction-powered*](11-intervals.ipynb). Here the known labels stand in for that person.
 
 # %%
 sample = german.sample(100, random_state=0)
@@ -86,9 +90,10 @@ model.estimate(german["text"], checked=sample["text"], checked_labels=sample["la
 # The table gives the mean absolute error of the estimated share, on Amazon reviews in German,
 # French and Japanese. An error of 0.05 means that a true 80% is typically reported as 75% or 85%.
 #
-# In the **paper** setting, a method may standardise over a test set that is exactly half
-# positive. In the **field** setting it sees only a collection whose mix is not disclosed, as you
-# do.
+# The *published recipe* is the best method of the 2019 paper that this book reproduces. In the
+# **paper** setting it may centre its features on a test set that is exactly half positive. In the
+# **field** setting a method sees only a collection whose mix is not disclosed, as you do. In the
+# last row, `calibrate` has adjusted the model by 100 checked labels before it meets new reviews.
 
 # %% tags=["hide-input"]
 paper = helpers.results("quantification").query("measure == 'AE' and projection == 'DCI'")
@@ -99,7 +104,7 @@ rows = {
     ),
     ("field", "the published recipe"): field.query("method == 'paper recipe'"),
     ("field", "cltq, no labels"): field.query("method == 'no labels'"),
-    ("field", "cltq, 100 checked labels"): field.query("method == 'calibrated'"),
+    ("field", "cltq, calibrated on 100 labels"): field.query("method == 'calibrated'"),
 }
 errors = pd.DataFrame({name: t.groupby("language")["AE"].mean() for name, t in rows.items()}).T
 helpers.show(errors.assign(mean=errors.mean(axis=1)))
@@ -113,7 +118,7 @@ helpers.show(errors.assign(mean=errors.mean(axis=1)))
 # A second batch of reviews arrives, and only 60% are positive. Is the drop real, as far as the
 # model can tell? Use `compare`.
 
-# %% tags=["hide-cell"]
+# %% mystnb={"code_prompt_show": "Show the solution"} tags=["hide-cell"]
 later = cltq.datasets.thin(task.test, positive=0.6)
 # The interval leaves out zero, so the drop is real.
 helpers.show(model.compare(german["text"], later["text"]), 2, index=False)

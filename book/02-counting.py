@@ -42,16 +42,17 @@ import cltq
 #
 # ## The algebra
 #
-# Let $p$ be the true share of positives, also called their *prevalence*. The classifier finds a
-# share $\mathrm{tpr}$ of the positives, its *true positive rate*, and wrongly accepts a share
-# $\mathrm{fpr}$ of the negatives. *Classify and count* (CC) then expects to report
+# Let $p$ be the true share of positives, also called their *prevalence*; all the classes' shares
+# together are a collection's *mix*. The classifier finds a share $\mathrm{tpr}$ of the positives,
+# its *true positive rate*, and wrongly accepts a share $\mathrm{fpr}$ of the negatives. *Classify
+# and count* (CC) then expects to report
 #
 # $$
 # \hat p_\text{CC} = \mathrm{tpr}\, p + \mathrm{fpr}\,(1 - p).
 # $$
 #
-# This is a straight line in $p$, but its slope is $\mathrm{tpr} - \mathrm{fpr}$, which is less
-# than 1. If we know the two rates, we can solve for $p$. That is *adjusted classify and count*
+# This is a straight line in $p$, but its slope is the *gap* $\mathrm{tpr} - \mathrm{fpr}$, which is
+# less than 1. If we know the two rates, we can solve for $p$. That is *adjusted classify and count*
 # (ACC) {cite:p}`forman2008`:
 #
 # $$
@@ -77,9 +78,9 @@ plt.show()
 #
 # ## On real reviews
 #
-# In practice the rates come from cross-validation on the labelled documents. cltq's quantifiers
-# do that in `fit`, on any feature matrix. We train on English book reviews, and test on other
-# English reviews of books.
+# In practice the rates come from cross-validation on the labelled documents. cltq's *quantifiers*,
+# the methods that estimate shares, do that in `fit`, on any feature matrix. We train on English
+# book reviews, and test on other English reviews of books.
 
 # %%
 task = helpers.get_task()
@@ -91,7 +92,7 @@ X, X_test = (cltq.text.tfidf(c, counts) for c in (counts, vocabulary.count(test[
 # %% [markdown]
 # One test set has one prevalence, so it can test only one estimate. The remedy is the
 # *artificial-prevalence protocol*: draw 100 samples of 200 documents at each of 21 prevalences,
-# from 1% to 99%. Every evaluation in this book uses these 2,100 samples.
+# from 1% to 99%. Most evaluations in this book use such a set of 2,100 samples.
 
 # %%
 indices, true = cltq.evaluation.draw_samples(test["label"])
@@ -138,14 +139,14 @@ helpers.show(errors, 2)
 # **1.** A classifier has $\mathrm{tpr} = 0.95$ and $\mathrm{fpr} = 0.20$. At which prevalence is
 # counting unbiased?
 
-# %% tags=["hide-cell"]
+# %% mystnb={"code_prompt_show": "Show the solution"} tags=["hide-cell"]
 # Set the count equal to p and solve: p = fpr / (1 - tpr + fpr).
 round(0.20 / (1 - 0.95 + 0.20), 2)
 
 # %% [markdown]
 # **2.** The true share is 90%. How do the errors of CC and ACC change as the collection grows?
 
-# %% tags=["hide-cell"]
+# %% mystnb={"code_prompt_show": "Show the solution"} tags=["hide-cell"]
 rows = []
 for n in [30, 100, 300, 1000, 3000, 10_000]:
     count = (rng.binomial(n * 9 // 10, tpr, 2000) + rng.binomial(n // 10, fpr, 2000)) / n

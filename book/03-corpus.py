@@ -47,14 +47,14 @@ pd.Series({part: len(getattr(task, part)) for part in parts}, name="reviews").to
 # | --- | --- | --- |
 # | `train` | English | the only labels that a method may see |
 # | `source_pool` | English | unlabelled text, for word statistics |
-# | `target_pool` | German | the same |
+# | `target_pool` | German | the same; `in_domain` is its book reviews, and `background` the rest |
 # | `test` | German | to draw samples from, and to score |
 #
-# The papers' pools hold up to 50,000 reviews of the task's domain. Ours are *stand-in pools*:
-# every other review that the labelled files have in that language, from all three domains, less
-# any text that is in the test set. They are a fifth of the size, and only a fifth of each is in
-# the task's domain. [The evaluation](09-evaluation.ipynb) measures what that costs.
-# `load_task(pools="official")` gives the papers' pools.
+# The papers' pools hold up to 50,000 reviews of the task's domain. Ours are *stand-in pools*: every
+# other review that the labelled files have in that language, from all three domains, less any text
+# that is in the test set. They are a fifth of the size, and only a fifth of each is in the task's
+# domain. [The evaluation](09-evaluation.ipynb) measures what the smaller size costs; what the mixed
+# domains cost, we could not test. `load_task(pools="official")` gives the papers' pools.
 
 # %%
 stars = task.test.astype({"rating": int})
@@ -82,7 +82,11 @@ examples = {
 for language, text in examples.items():
     print(language, cltq.text.tokenize(text, language))
 
-# %%
+# %% [markdown]
+# A typical review has about a hundred words, but lengths vary tenfold either way. The weights
+# below have to even that out.
+
+# %% tags=["hide-input"]
 lengths = []
 for language in ["de", "fr", "ja"] if helpers.REAL else ["de"]:
     texts = (
@@ -116,8 +120,8 @@ helpers.show(pd.DataFrame([row.data], ["weight"], [german.words[i] for i in row.
 # %% [markdown]
 # ## Two vocabularies
 #
-# A classifier learns one weight for each English word. How many of the 100 most telling English
-# words are as much as a tenth as common in the German text?
+# A classifier learns one weight for each English word. Which of the 100 most telling English
+# words also occur in the German text, at a tenth of their English rate or more?
 
 # %%
 english = corpus.vocabulary["source"]
@@ -139,7 +143,7 @@ telling = [english.words[i] for i in np.argsort(-corpus.information, kind="stabl
 # Are negative reviews longer than positive ones? If they were much longer, a method could mistake
 # length for sentiment.
 
-# %% tags=["hide-cell"]
+# %% mystnb={"code_prompt_show": "Show the solution"} tags=["hide-cell"]
 words = task.train["text"].str.split().str.len()
 # The medians are close. The model of chapter 10 takes length out of its scores all the same.
 words.groupby(task.train["label"]).median().to_frame("median words")

@@ -12,6 +12,13 @@
 # %% [markdown]
 # # Pivot selection
 #
+# The road to a German share has four stages. Pivots tie the two vocabularies together. A
+# *projection* uses them to put the documents of both languages into one space: DCI in [chapter
+# 5](05-dci.ipynb), or SCL in [chapter 6](06-scl.ipynb). A classifier is trained there on the
+# English labels. Last, [a quantifier](07-adjustment.ipynb) turns its outputs into a share. The 2015
+# paper {cite:p}`esuli2015` introduced DCI, and the 2019 paper {cite:p}`esuli2019` joined the four
+# stages.
+#
 # A *pivot* is a pair of words, one in each language, that we trust to play the same part:
 # *boring* and *langweilig*, say. A few hundred of them will tie two whole vocabularies together.
 # A good pivot
@@ -61,11 +68,13 @@ print(f"{bits:.3f} bits")
 #
 # The most telling words are looked up in a dictionary. The papers call it an *oracle*, and count
 # its calls, since it might be a person. `cltq.Dictionary(entries, budget=500)` sets such a limit.
+# Up to chapter 9, German and French use the dictionaries that come with the corpus. Japanese uses
+# Wiktionary, and so does every language from chapter 10 on.
 #
 # A dictionary lists lemmas and several senses, while text holds inflected forms. So each
-# translation is linked to all of its forms in the pool. Of those, the pivot takes the one with
-# the most senses behind it and the most similar rate of use. Both words must stand in more than
-# $\varphi = 30$ documents of their pool, their *support*.
+# translation is linked to all of its forms in the pool. Of those, the pivot takes the one that is
+# listed for the most senses and has the most similar rate of use. Both words must stand in more
+# than $\varphi = 30$ documents of their pool, their *support*. The papers keep the best 450 pairs.
 
 # %%
 pivots = select_pivots(corpus, n_pivots=450, support=30, drift_filter=False)
@@ -96,7 +105,8 @@ sns.move_legend(ax, "center left", bbox_to_anchor=(1, 0.5))
 plt.show()
 
 # %% [markdown]
-# These are the highest-ranked pairs that the filter throws out:
+# The filter only re-ranks, so a very telling pair survives a poor agreement. These are the best
+# pairs that it pushes out of the 450:
 
 # %%
 filtered = select_pivots(corpus, n_pivots=450, drift_filter=True)
@@ -109,7 +119,7 @@ helpers.show(dropped[["source", "target", "source_rate", "target_rate", "agreeme
 #
 # ## Japanese
 #
-# For Japanese the oracle is Wiktionary. Its entries are often phrases, such as 退屈な for *boring*;
+# Wiktionary's Japanese entries are often phrases, such as 退屈な for *boring*;
 # a short phrase with one content word stands for that word.
 
 # %%
@@ -131,7 +141,7 @@ plt.show()
 #
 # **1.** Your oracle is a colleague who will translate 100 words. How many pivots do you get?
 
-# %% tags=["hide-cell"]
+# %% mystnb={"code_prompt_show": "Show the solution"} tags=["hide-cell"]
 from dataclasses import replace
 
 colleague = corpus.dictionary.fresh()
@@ -142,9 +152,11 @@ len(select_pivots(replace(task, dictionary=colleague).corpus()))
 # %% [markdown]
 # **2.** What happens if the dictionary is the wrong way round?
 
-# %% tags=["hide-cell"]
+# %% mystnb={"code_prompt_show": "Show the solution"} tags=["hide-cell"]
 backwards = dict(zip(pivots["target"], pivots["source"], strict=True))
+# Loanwords and false friends, such as "was" and "war", still find partners, and you are warned.
+# Where not even they do, it is an error.
 try:
-    select_pivots(replace(task, dictionary=backwards).corpus())
+    print(len(select_pivots(replace(task, dictionary=backwards).corpus())), "pairs")
 except ValueError as error:
     print(error)

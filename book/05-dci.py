@@ -135,8 +135,16 @@ for word, language, *place in points.loc[extremity.nsmallest(200).index].to_nump
     if all((np.abs(np.subtract(place, other)) > room).any() for other in placed):
         placed.append(place)
         ax.text(*place, word, color=colours[language], size=9, ha="center")
+for handle in ax.get_legend().legend_handles:
+    handle.set(alpha=1, markersize=6)
+ax.set(title="Common words of both languages, in one space")
+plt.show()
 
 # %% [markdown]
+# The two clouds overlap, and words of complaint from both languages gather on the left. The right
+# is less tidy: a contented reviewer retells the book, so names and words of narration stand among
+# the praise.
+#
 # ## Documents
 #
 # A document is the sum of its words' profiles, weighted by tf-idf and scaled to unit length. In
@@ -152,7 +160,10 @@ labels = pd.concat([task.train["label"], task.test["label"]], ignore_index=True)
 languages = np.repeat(["English", "German"], [len(source), len(target)])
 _, axes = plt.subplots(1, 2, figsize=(9, 3.8), layout="constrained")
 for ax, title, pair in zip(
-    axes, ["As projected", "Standardised"], [(source, target), (source_z, target_z)], strict=True
+    axes,
+    ["As projected", "Standardised, paper setting"],
+    [(source, target), (source_z, target_z)],
+    strict=True,
 ):
     documents = flatten(np.vstack(pair)).assign(review=languages + ", " + labels)
     order = sorted(set(documents["review"]))
@@ -185,7 +196,8 @@ print(f"Accuracy on German, paper setting: {accuracy:.0%}")
 # ## Recap
 #
 # DCI needs no training beyond counting which words occur together, and it takes about a second.
-# It orders German reviews well. Where zero lies, it took from the test set, which happens to be
+# It ranks German reviews well, but cannot tell where zero lies: the boundary between negative and
+# positive. Standardising puts it at the test set's mean, which is right only because that set is
 # half positive. We call that the **paper setting**, and [give it up later](10-unbalanced.ipynb).
 #
 # ## Exercises
@@ -193,7 +205,7 @@ print(f"Accuracy on German, paper setting: {accuracy:.0%}")
 # **1.** How few pivots will do?
 
 
-# %% tags=["hide-cell"]
+# %% mystnb={"code_prompt_show": "Show the solution"} tags=["hide-cell"]
 def accuracy_with(n_pivots):
     fitted = DCI(n_pivots, drift_filter=False).fit(corpus)
     train, test = (
@@ -209,5 +221,5 @@ def accuracy_with(n_pivots):
 # %% [markdown]
 # **2.** Neighbours work in both directions. Which English words are nearest to *langweilig*?
 
-# %% tags=["hide-cell"]
+# %% mystnb={"code_prompt_show": "Show the solution"} tags=["hide-cell"]
 dci.neighbours("langweilig", side="target").index.tolist()

@@ -74,9 +74,10 @@ plt.show()
 # ## Solving the games together
 #
 # The original fits each predictor by stochastic gradient descent, with the modified Huber loss
-# and an elastic net, one after another. **We use the squared error in its place.** Then all
-# predictors share the matrix $P = (X^\top X + \lambda I)^{-1}$, and hiding word $j$ is only the
-# constraint that its weight be zero:
+# and an elastic net, one after another. **We use the squared error in its place.** Let $X$ hold
+# the pool's word counts, $\mathbf y$ mark the documents that have pivot $j$, and $\lambda$ be the
+# ridge penalty. All predictors then share the matrix $P = (X^\top X + \lambda I)^{-1}$, and hiding
+# word $j$ is only the constraint that its weight be zero:
 #
 # $$
 # \mathbf w = P X^\top \mathbf y - P_{:,j}\, \frac{(P X^\top \mathbf y)_j}{P_{jj}}.
@@ -96,34 +97,43 @@ A[:, j] = 0
 assert np.allclose(masked, Ridge(alpha=1, fit_intercept=False).fit(A, y - y.mean()).coef_)
 
 # %% [markdown]
-# `SCL` solves for the pivots and the commonest words in this way. Rarer words seldom meet, so
-# each takes a single step on the error that remains. The elastic net's L1 part then shrinks all
-# weights, and sets the smallest to zero. Two settings differ from the original's, and were chosen
-# on the German tasks: a penalty ten times as strong, and half weight for the jointly solved
-# words. On German books, the result is as
-# accurate as the original loop's, and [far faster](reference/speed.md).
+# `SCL` solves for the pivots and the commonest words in this way. Rarer words seldom occur
+# together, so each one's weight is fitted alone, on the residual. The elastic net's L1 part then
+# shrinks all weights, and sets the smallest to zero.
+#
+# Two settings differ from the original's, and were chosen on the German tasks. The penalty is ten
+# times as strong, and the common words' weights are halved, since they would drown the rest.
 
 # %%
 scl = SCL(n_pivots=450, support=30, n_components=100, l2_share=0.85).fit(corpus)
 scl.word_vectors_["target"].shape
 
+# %% [markdown]
+# On German books, the joint solution classifies as well as the original loop, and is [far
+# faster](reference/speed.md).
+
 # %% tags=["hide-input"]
 solvers = helpers.results("predictors").set_index("solver")
 assert solvers["accuracy"]["joint"] > solvers["accuracy"]["loop"] - 0.01
-helpers.show(solvers)
+helpers.show(solvers.set_axis(["accuracy, paper setting"], axis=1))
 
 # %% [markdown]
 # ## Classifying
 #
-# The 2019 paper pairs SCL with an elastic-net classifier for hard labels, and logistic regression
-# for probabilities. `PaperSetting` sets up both, and shows their rates in each language.
+# The 2019 paper pairs SCL with two classifiers: an elastic net for *hard* labels, and logistic
+# regression for *soft* ones, that is, probabilities. `PaperSetting` sets up both, and shows their
+# rates in each language. A soft classifier's tpr and fpr are its mean probabilities on positive and
+# on negative reviews.
 
 # %%
 rates = PaperSetting(task, scl, centre=False).rates().set_index("classifier")
+assert not helpers.REAL or rates["target_fpr"]["hard"] > rates["source_fpr"]["hard"] + 0.05
+rates.columns = rates.columns.str.replace("source_", "English ").str.replace("target_", "German ")
 helpers.show(rates.drop(columns="C"), 2)
 
 # %% [markdown]
-# Over all nine tasks, in the paper setting:
+# The rates move between the languages, which an adjustment cannot know. Here is the hard
+# classifier's accuracy in percent, over all nine tasks in the paper setting:
 
 # %% tags=["hide-input"]
 ours = helpers.results("rates").query("searched and classifier == 'hard'")
@@ -136,8 +146,8 @@ assert table["SCL"]["mean"] < table["DCI"]["mean"]
 helpers.show(100 * table, 1)
 
 # %% [markdown]
-# SCL falls short of its published accuracy. It had five times the text there, all of it in the
-# task's domain. DCI gets more out of our small pools.
+# SCL falls short of its published accuracy, probably because it had five times the text there, all
+# of it in the task's domain. DCI gets more out of our small pools.
 #
 # "SCL centred" standardises the target vectors over the test set, as DCI's recipe does. That
 # hardly moves the accuracy, but it matters a great deal for quantification, as [the
@@ -146,13 +156,14 @@ helpers.show(100 * table, 1)
 # ## Recap
 #
 # SCL and DCI both give each word a vector by way of the pivots. SCL's comes from predicting them,
-# followed by a singular value decomposition.
+# followed by a singular value decomposition. DCI does better here, so [the next
+# chapter](07-adjustment.ipynb) goes on with it.
 #
 # ## Exercise
 #
 # How much does the number of dimensions $k$ matter?
 
-# %% tags=["hide-cell"]
+# %% mystnb={"code_prompt_show": "Show the solution"} tags=["hide-cell"]
 # Too few dimensions hold the topics, but not yet the sentiment.
 settings = {
     k: PaperSetting(task, SCL(n_components=k).fit(corpus), centre=False, C=1) for k in (5, 25, 200)

@@ -15,9 +15,9 @@
 # We now have a classifier that reads German. This chapter turns its outputs into a share, in
 # seven ways that fall into three families:
 #
-# - **counting**: CC and PCC, and their adjusted forms ACC and PACC,
-# - **maximum likelihood**: EMQ, and
-# - **distribution matching**: DyS and KDEy.
+# - **counting**: CC and PCC,
+# - **adjusted counting**: ACC and PACC, and
+# - methods that use the scores' **whole distribution**: EMQ, DyS and KDEy.
 #
 # Each is a few lines of numpy. Everything here is in the paper setting, on DCI vectors.
 
@@ -48,7 +48,11 @@ y, (english, german) = setting.y, setting.scores["soft"]
 task = setting.task
 _, axes = plt.subplots(1, 2, figsize=(8, 3), sharey=True, layout="constrained")
 for ax, scores, reviews, title in zip(
-    axes, [english, german], [task.train, task.test], ["English, held out", "German"], strict=True
+    axes,
+    [english, german],
+    [task.train, task.test],
+    ["English, held out", "German, paper setting"],
+    strict=True,
 ):
     sns.histplot(
         x=scores[:, 1],
@@ -135,7 +139,7 @@ ax.axvline(true[400, 1], color="0.3", linestyle=":")
 ax.set(
     xlabel="candidate share",
     ylabel="Hellinger distance",
-    title=f"DyS says {dys:.2f}; the dots mark the truth",
+    title=f"DyS says {dys:.2f}; the dotted line is the truth",
 )
 plt.show()
 
@@ -156,10 +160,11 @@ for method in (CC, PCC, ACC, PACC, EMQ, DyS, KDEy):
     estimates[method.__name__] = method().fit_scores(held_out, y).aggregate(test, indices)
 
 # %% tags=["hide-input"]
-_, axes = plt.subplots(1, 3, figsize=(10, 3.6), layout="constrained")
+figure, axes = plt.subplots(1, 3, figsize=(10, 3.8), layout="constrained")
+figure.suptitle("German books, paper setting")
 families = {
     "Counting": ["CC", "PCC"],
-    "Adjusted": ["ACC", "PACC"],
+    "Adjusted counting": ["ACC", "PACC"],
     "Whole distribution": ["EMQ", "DyS", "KDEy"],
 }
 for ax, (title, names) in zip(axes, families.items(), strict=True):
@@ -177,13 +182,13 @@ helpers.show(errors.to_frame("AE, paper setting").T)
 #
 # Any adjustment beats none, by far. The adjusted lines are still a little too flat, because the
 # classifier separates German reviews less well than English ones, and the methods cannot know
-# that.
+# that. [The next chapter](08-quanet.ipynb) asks whether a neural network can do better.
 #
 # ## Exercises
 #
 # **1.** How good would PACC be if it knew the classifier's true rates in German?
 
-# %% tags=["hide-cell"]
+# %% mystnb={"code_prompt_show": "Show the solution"} tags=["hide-cell"]
 # This uses the test labels, so it is a floor and not a method. What is left is sampling noise.
 oracle = PACC().fit_scores(german, task.test["label"]).aggregate(german, indices)
 round(float(cltq.evaluation.ae(true, oracle).mean()), 3)
@@ -191,7 +196,7 @@ round(float(cltq.evaluation.ae(true, oracle).mean()), 3)
 # %% [markdown]
 # **2.** Squash all posteriors halfway towards 0.5. Which suffers, PACC or EMQ?
 
-# %% tags=["hide-cell"]
+# %% mystnb={"code_prompt_show": "Show the solution"} tags=["hide-cell"]
 # PACC's rates are squashed too, so nothing changes. EMQ takes the posteriors at their word.
 for method in (PACC, EMQ):
     squashed = method().fit_scores(english / 2 + 0.25, y).aggregate(german / 2 + 0.25, indices)

@@ -45,7 +45,11 @@ posteriors = setting.scores["soft"][1][:, 1]
 curves = pd.DataFrame(
     {f"{true[i, 1]:.0%} positive": np.sort(posteriors[indices[i]]) for i in (200, 1000, 1800)}
 )
-sns.lineplot(curves, dashes=False).set(xlabel="place in the sorted sample", ylabel="posterior")
+sns.lineplot(curves, dashes=False).set(
+    xlabel="place in the sorted sample",
+    ylabel="posterior",
+    title="Three samples of German books, paper setting",
+)
 plt.show()
 
 # %% [markdown]
@@ -79,16 +83,22 @@ _, (left, right) = plt.subplots(1, 2, figsize=(9, 3.8), layout="constrained")
 sns.lineplot(np.sqrt(quanet.history_.set_index("step")), marker="o", dashes=False, ax=left)
 left.set(ylabel="root mean squared error", title="Training, on English samples")
 cltq.plots.diagonal(
-    true, {"QuaNet": network["estimate"], "PACC": formula["estimate"]}, right, "On German samples"
+    true,
+    {"QuaNet": network["estimate"], "PACC": formula["estimate"]},
+    right,
+    "German books, paper setting",
 )
 plt.show()
 
 # %% [markdown]
+# Most of the learning is over within the first steps, and on German samples the network's line lies
+# close to PACC's.
+#
 # ## What does the LSTM add?
 #
 # With `recurrent=False`, the network sees only the 16 statistics. The table gives the AE of both
-# versions, fully trained. The German rows are means over three seeds, with their standard
-# deviation; the published ones are over ten.
+# versions in the paper setting, trained on the default, short schedule. The German rows are means
+# over three seeds, with their standard deviation; the published ones are over ten.
 
 # %% tags=["hide-input"]
 ours = helpers.results("quantification").query("measure == 'AE' and projection == 'DCI'")
@@ -114,19 +124,21 @@ helpers.show(
 # Nothing that we can measure: {glue:text}`quanet:.3f` with the LSTM, {glue:text}`no_lstm:.3f`
 # without. Plain PACC, at {glue:text}`quanet_pacc:.3f`, beats both, as it did in the paper.
 #
-# That is no surprise. The error that PACC leaves comes from the difference between the languages,
-# and a network that trains on English samples alone never sees that difference.
+# That is no surprise. Beyond sampling noise, the error that PACC leaves comes from the difference
+# between the languages, and a network that trains on English samples alone never sees that
+# difference.
 #
 # ## Recap
 #
 # QuaNet learns the adjustment that the formulas already make, at far greater cost. We keep it
-# because the paper has it, and do not use it in the field.
+# because the paper has it, and do not use it in the field. We now have every part of the 2019
+# paper, and [the next chapter](09-evaluation.ipynb) tests them on all nine tasks.
 #
 # ## Exercise
 #
 # Train the network without its LSTM. Does it do more than copy PACC, which is one of its inputs?
 
-# %% tags=["hide-cell"]
+# %% mystnb={"code_prompt_show": "Show the solution"} tags=["hide-cell"]
 plain = setting.errors(QuaNet(recurrent=False, device="cpu", progress=False))
 correlation = plain["estimate"].corr(formula["estimate"])
 assert correlation > 0.98

@@ -20,8 +20,9 @@
 # - the 2015 paper's accuracies and nearest words {cite:p}`esuli2015`, and
 # - an attempt to beat the best published figure.
 #
-# Everything is in the **paper setting**, with our smaller [stand-in pools](03-corpus.ipynb). One
-# task runs live. The rest is read from `book/results/`, which `make results` recomputes.
+# Everything is in the **paper setting**, with our smaller [stand-in pools](03-corpus.ipynb). So a
+# method may standardise over the balanced test set; as published, only the 2019 DCI does. One task
+# runs live. The rest is read from `book/results/`, which `make results` recomputes.
 
 # %% tags=["hide-input"]
 import helpers
@@ -45,7 +46,9 @@ four = ["CC", "ACC", "PCC", "PACC"]
 _, axes = plt.subplots(1, 2, figsize=(8.5, 4.2), layout="constrained")
 for ax, (name, setting) in zip(axes, settings.items(), strict=True):
     estimates = {method: setting.errors(method)["estimate"] for method in four}
-    cltq.plots.diagonal(setting.samples.shares, estimates, ax, f"{name}, German books")
+    cltq.plots.diagonal(
+        setting.samples.shares, estimates, ax, f"{name}, German books, paper setting"
+    )
 
 # %% tags=["hide-input"]
 ours, published = helpers.results("quantification"), helpers.results("published-2019")
@@ -57,12 +60,15 @@ if helpers.REAL:
     assert np.isclose(settings["DCI"].errors("PACC")["AE"].mean(), stored, atol=0.002)
 
 # %% [markdown]
+# With DCI, the adjusted lines follow the diagonal. With SCL they run above it, for a reason that we
+# come to below.
+#
 # ## The 2019 table
 #
-# Each cell is the mean error over the same 2,100 samples, with the published figure under it in
-# grey. **Bold** marks our best in a row. A Wilcoxon signed-rank test cannot tell a cell with ††
-# from the best at the 5% level, nor one with † at the 0.5% level. QuaNet is the mean of three
-# seeds in German and one seed elsewhere; [its chapter](08-quanet.ipynb) has the deviations.
+# Each cell is the mean AE over the same 2,100 samples, with the published figure under it in grey.
+# **Bold** marks our best in a row. Daggers mark those that a Wilcoxon signed-rank test can hardly
+# tell from it: †† for p > 0.05, and † for p > 0.005. QuaNet is the mean of three seeds in German
+# and one seed elsewhere; [its chapter](08-quanet.ipynb) has the deviations.
 
 
 # %% tags=["hide-input"]
@@ -88,10 +94,10 @@ beside("AE", "AE")
 # RAE and KLD follow. To be comparable, they use the authors' own smoothing; the stored file also
 # has the usual one.
 
-# %% tags=["hide-cell"]
+# %% mystnb={"code_prompt_show": "Show the RAE table"} tags=["hide-cell"]
 beside("RAE", "RAE paper")
 
-# %% tags=["hide-cell"]
+# %% mystnb={"code_prompt_show": "Show the KLD table"} tags=["hide-cell"]
 beside("KLD", "KLD paper")
 
 # %% [markdown]
@@ -112,7 +118,7 @@ sns.heatmap(
     cbar=False,
     ax=ax,
 )
-ax.set(title="Our AE minus the published AE", xlabel="")
+ax.set(title="Our AE minus the published AE, paper setting", xlabel="")
 mean = mine.loc["mean"]
 helpers.quote(
     dci_pacc=mean["DCI PACC"],
@@ -129,7 +135,8 @@ assert mean[theirs.columns].idxmin() == "DCI PACC"
 # dictionary. SCL's errors differ widely from the published ones, in both directions, and the next
 # section shows why they are so erratic.
 #
-# Averaged over the tasks, the bias at each prevalence looks like this:
+# Averaged over the tasks, every method is biased towards the middle. Adjusting removes most of
+# that for DCI, and less for SCL.
 
 # %% tags=["hide-input"]
 bias = helpers.results("by-prevalence").query("quantifier in @four or quantifier == 'QuaNet'")
@@ -139,6 +146,7 @@ grid = sns.relplot(
     x="true",
     y="bias",
     hue="quantifier",
+    hue_order=[*four, "QuaNet"],
     col="projection",
     col_order=["SCL", "DCI"],
     kind="line",
@@ -146,6 +154,7 @@ grid = sns.relplot(
     aspect=1.15,
 )
 grid.refline(y=0).set_axis_labels("true share", "estimate − truth")
+grid.set_titles("{col_name}, paper setting")
 plt.show()
 
 # %% [markdown]
@@ -153,7 +162,7 @@ plt.show()
 #
 # In the paper, SCL + PACC has an AE of 0.254, against 0.054 for SCL + ACC, and is even worse than
 # the unadjusted PCC. Here it is also worse than ACC, though by far less, and it does not lose to
-# PCC on average.
+# PCC on average. The table gives the mean AE over the nine tasks.
 
 # %% tags=["hide-input"]
 quantifiers = ["CC", "ACC", "PCC", "PACC"]
@@ -165,7 +174,7 @@ assert table["ACC"]["SCL"] < table["PACC"]["SCL"] < table["PCC"]["SCL"]
 helpers.show(table)
 
 # %% [markdown]
-# The authors suspected poor posteriors. But PACC does not need calibrated posteriors, only rates
+# The authors suspected poor posteriors. But PACC does not need exact posteriors, only rates
 # that carry over. They can fail to in two ways. Both rates can move together, which we call the
 # *shift*. And the *gap* between them, $\mathrm{tpr} - \mathrm{fpr}$, can shrink. At a true share
 # $p$, the estimate is then off by
@@ -174,7 +183,7 @@ helpers.show(table)
 # \frac{\text{shift}}{\text{gap}} - (1 - \text{share of the gap kept}) \left(p - \tfrac12\right).
 # $$
 #
-# With the test labels, we can measure both.
+# With the test labels, we can measure both. ACC uses the hard classifier, and PACC the soft one.
 
 # %% tags=["hide-input"]
 rates = helpers.results("rates")
@@ -190,7 +199,7 @@ rates = rates.assign(
         "gap": gap,
         "|shift| / gap": shift.abs() / gap,
         "gap kept": kept,
-        "AE from these two": foreseen,
+        "predicted AE": foreseen,
         "AE": rates["adjusted_AE"],
     }
 )
@@ -207,12 +216,10 @@ helpers.show(causes, 2)
 # %% tags=["hide-input"]
 _, ax = plt.subplots(figsize=(5, 4))
 ax.axline((0, 0), slope=1, color="0.3", linestyle=":")
-sns.scatterplot(
-    searched, x="AE from these two", y="AE", hue="projection", style="classifier", ax=ax
-)
-ax.set(title="Shift and gap explain the error of ACC and PACC", ylabel="measured AE")
+sns.scatterplot(searched, x="predicted AE", y="AE", hue="projection", style="classifier", ax=ax)
+ax.set(title="Shift and gap explain the error, paper setting", ylabel="measured AE")
 sns.move_legend(ax, "center left", bbox_to_anchor=(1, 0.5))
-assert searched["AE"].corr(searched["AE from these two"]) > 0.95
+assert searched["AE"].corr(searched["predicted AE"]) > 0.95
 
 # %% [markdown]
 # Two causes add up.
@@ -231,7 +238,7 @@ assert searched["AE"].corr(searched["AE from these two"]) > 0.95
 # ## Can the table be beaten?
 #
 # The paper's best is 0.033. Of the further configurations below, we chose the one with the lowest
-# error on the German tasks. French and Japanese then test that choice.
+# error on the German tasks. French and Japanese then test that choice. The table gives the AE.
 
 # %% tags=["hide-input"]
 more = pd.concat(
@@ -250,13 +257,13 @@ assert chosen == ("DCI, drift filter, 200 pivots", "EMQ")
 assert 0.033 <= more["mean"][chosen] < 0.0335
 helpers.quote(best_paper=more["mean"][chosen])
 print("Chosen on German:", " + ".join(chosen))
-helpers.show(more)
+helpers.show(more.rename(index={"auto": "cltq's default"}))
 
 # %% [markdown]
 # The winner has fewer pivots, the drift filter and EMQ. Its AE is {glue:text}`best_paper:.4f`:
 # level with the paper's best, though not below it, on a fifth of the unlabelled text. Japanese
-# holds it back. "DCI and dictionary" is the model of
-# [the next chapter](10-unbalanced.ipynb), given the paper's privilege of the balanced test set.
+# holds it back. "DCI and dictionary" is the model of [the next chapter](10-unbalanced.ipynb), given
+# the paper's privilege of the balanced test set.
 #
 # ## What the small pools cost
 
@@ -266,7 +273,8 @@ sizes = (
     .groupby(["language", "fraction"], as_index=False)
     .mean(numeric_only=True)
 )
-_, axes = plt.subplots(1, 2, figsize=(8.5, 3.2), layout="constrained")
+figure, axes = plt.subplots(1, 2, figsize=(8.5, 3.4), layout="constrained")
+figure.suptitle("Means over the three domains, paper setting")
 for ax, column, label in zip(
     axes, ["accuracy", "PACC"], ["accuracy of DCI", "AE of DCI + PACC"], strict=True
 ):
@@ -281,10 +289,13 @@ for ax, column, label in zip(
 #
 # ## The 2015 table
 #
-# The earlier paper reports accuracy, with the linear function and no standardising at all.
-# *Upper* is an SVM trained in the target language. The published translation baseline used
-# machine translation; ours translates **word by word** through the dictionary. Ours stands above,
-# and the published figure below in grey. LSI, KCCA, OPCA and SSMC are only quoted.
+# The earlier paper reports accuracy, with the linear function and no standardising at all, so this
+# DCI is weaker than the 2019 one above. DCI20 has 20 pivots, and so on. *Upper* is an SVM trained
+# in the target language. The published translation baseline used machine translation; ours
+# translates **word by word** through the dictionary. Ours stands above, and the published figure
+# below in grey. Four older projections are only quoted: latent semantic indexing (LSI), kernel
+# canonical correlation analysis (KCCA), oriented principal component analysis (OPCA) and
+# semi-supervised matrix completion (SSMC).
 
 # %% tags=["hide-input"]
 accuracy = 100 * helpers.by_task(helpers.results("accuracy"), "method", "accuracy")
@@ -341,12 +352,15 @@ for domain, colour in zip(cltq.datasets.DOMAINS, sns.color_palette(), strict=Fal
         ax.scatter([20, 100, 450], points, color=colour, marker="x")
 grid.set(xscale="log", xticks=[20, 100, 450], xticklabels=["20", "100", "450"])
 plt.minorticks_off()
-grid.figure.suptitle("Accuracy by the number of pivots; crosses are published", y=1.04)
+grid.figure.suptitle(
+    "The 2015 DCI gains from more pivots, paper setting; crosses are published", y=1.04
+)
 assert accuracy["DCI20"]["mean"] < accuracy["DCI100"]["mean"] < accuracy["DCI450"]["mean"]
 
 # %% [markdown]
-# Last, the paper's three examples of nearest words. A cosine of 1 marks the word's own pivot
-# partner.
+# Last, the paper's three examples of nearest words: *beautifully* in German, *classical* in French
+# and *delightful* in Japanese. A cosine of 1 marks the word's own pivot partner. Past that, ours
+# are weaker than the published ones, since these words are rare in our pools.
 
 # %% tags=["hide-input"]
 nearest = helpers.results("neighbours")
@@ -370,10 +384,10 @@ helpers.show(pd.DataFrame(columns), index=False)
 # | DCI + PACC is the best of the ten (2019) | **Held.** EMQ, which the paper did not try, is better still. |
 # | DCI quantifies better than SCL (2019) | **Held**, in large part because only DCI is centred on the test set. |
 # | PACC harms SCL (2019) | **In part.** It is worse than ACC, but not worse than PCC. |
-# | QuaNet has the lowest KLD (2019) | **Did not hold.** PACC's is lower. |
+# | QuaNet has the lowest KLD (2019) | **Not here**, where it trains on a far shorter schedule. PACC's is lower. |
 # | DCI is level with SCL at a fraction of the cost (2015) | **Held** for accuracy, against our SCL. Solved jointly, SCL costs little more. |
 # | DCI beats LSI, KCCA and OPCA (2015) | **Not shown**; see the tests above. Their figures come from other pools. |
-# | 100 pivots beat 450, and 20 do well (2015) | **Did not hold.** With our pools, more pivots are better. |
+# | 100 pivots beat 450, and 20 do well (2015) | **Did not hold.** With our pools, more pivots make the 2015 DCI more accurate. |
 # | Profiles find related words (2015) | **For common words**, as in [the DCI chapter](05-dci.ipynb). For rare ones, our pools are too small. |
 
 # %% tags=["hide-input"]
@@ -384,9 +398,12 @@ assert mean["SCL ACC"] < mean["SCL CC"]
 assert ttest_rel(accuracy["DCI450"][:9], earlier["LSI"][:9]).pvalue > 0.05
 
 # %% [markdown]
+# So the 2019 recipe largely reproduces. But it owes much to the balanced test set, and [the next
+# chapter](10-unbalanced.ipynb) takes that away.
+#
 # ## Exercise
 #
 # With EMQ, DyS and KDEy in the race too, how often does each method win a task?
 
-# %% tags=["hide-cell"]
+# %% mystnb={"code_prompt_show": "Show the solution"} tags=["hide-cell"]
 mine[:9].idxmin(axis=1).value_counts().to_frame("tasks won")

@@ -20,8 +20,9 @@
 # - explains why, and
 # - mends it, without a single target label.
 #
-# From here on we are in the **field setting**: fitting sees only the pool, and the pool's mix is
-# not disclosed.
+# From here on we are in the **field setting**. The *pool* is now the unlabelled collection that
+# you want to measure, passed as `target_texts`, and its mix is not disclosed. Unlabelled text on
+# other topics is *background*, and serves only for word statistics.
 
 # %% tags=["hide-input"]
 from dataclasses import replace
@@ -39,8 +40,8 @@ from cltq.evaluation.field import fit_field, paper_recipe
 # %% [markdown]
 # ## The failure
 #
-# We drop negative reviews from the German pool until 80% are positive. The recipe standardises
-# over the pool's book reviews, since that is all it has. Then we ask it about those very reviews,
+# We drop negative German reviews until 80% are positive. The book reviews are the pool, and the
+# recipe standardises over them, since that is all it has. Then we ask it about those very reviews,
 # and about the usual samples of the test set.
 
 # %%
@@ -61,7 +62,8 @@ cltq.plots.diagonal(
 plt.show()
 
 # %% [markdown]
-# It would have said about 50% whatever the truth, and nothing would have warned us.
+# Of the pool it would have said about 50% whatever the truth, and nothing would have warned us.
+# Every other sample is dragged down with it.
 #
 # ## Why
 #
@@ -71,9 +73,14 @@ plt.show()
 # Leaving the step out is no cure, because [the two languages do not lie on top of each
 # other](05-dci.ipynb). DCI puts the German reviews in the right *order*, and does not know where
 # zero is. What is missing is a single number, the pool's own mix. Given that, every other
-# collection can be measured against the pool.
+# collection can be measured against the pool. Finding that mix and measuring from it, we call
+# *anchoring*.
 #
 # ## Clues to the mix
+#
+# We score each review twice. The *projection score* comes from DCI. The *dictionary score* adds up
+# the English words' weights, translated through the dictionary. The model classifies by their sum,
+# and they give three clues.
 #
 # **The shape of the scores.** Moving scores does not change their shape. If most reviews are
 # positive, the scores have their hump on the right and a tail on the left. If few are, it is the
@@ -93,15 +100,14 @@ sns.kdeplot(standardised, common_norm=False).set(
 plt.show()
 
 # %% [markdown]
-# We measure shape in two ways: by the *skewness*, which listens to the tails, and by the *lean*,
-# the mean of $\tanh(1.5z)$, which listens to the middle. Shape needs no agreement between the
-# languages about how common a word is. But it is ambiguous: a pool of one class has a single
-# hump, as symmetric as a balanced pool's two.
+# We measure shape in two ways. One is the *skewness* of the dictionary score, which the tails
+# decide. The other is the *lean*, the mean of $\tanh(1.5z)$ for the standardised sum $z$, which the
+# middle decides. Shape needs no agreement between the languages about how common a word is. But it
+# is ambiguous: a pool of one class has a single hump, as symmetric as a balanced pool's two.
 #
-# **The level of the dictionary.** Translate the English words' leanings through the dictionary,
-# and weigh the pool's evidence for *positive* against that for *negative*. This *level* is
-# absolute, and never ambiguous. But it is biased, because no two languages use a pair of words
-# equally often.
+# **The level of the dictionary.** Leave the dictionary score uncentred, and weigh the pool's
+# evidence for *positive* against that for *negative*. This *level* is absolute, and never
+# ambiguous. But it is biased, because no two languages use a pair of words equally often.
 #
 # The English labels tell us what to expect of each clue: re-weight the English reviews to any
 # mix, and measure. The mixes at which all three clues match the pool's are the likely ones. The
@@ -110,8 +116,12 @@ plt.show()
 #
 # ## The mend
 #
-# This is what `CrossLingualQuantifier` does by default. It also adds the dictionary's score to
-# DCI's, and scores each pool document with word vectors that were built without it.
+# Once we have the pool's mix, we shift PACC's two rates together until it returns that mix for the
+# pool. Any other collection is then adjusted with those rates. So that the pool and new documents
+# share one scale, each pool document is scored with word vectors that were built without it.
+#
+# This is what `CrossLingualQuantifier` does by default. Here is each clue's estimate of the pool,
+# which is in truth 80% positive.
 
 # %%
 model = cltq.CrossLingualQuantifier("de", dictionary=task.dictionary)
@@ -126,7 +136,8 @@ helpers.show(pd.concat([model.pool_clues_, model.pool_share_.to_frame("together"
 
 # %% [markdown]
 # If you know more, say so. `target_prevalence` gives the pool's mix outright. `calibrate` takes a
-# few checked documents, and weighs them against the clues.
+# few checked documents, and weighs them against the clues. (It moves the anchor, and has nothing to
+# do with calibrating probabilities.)
 
 # %%
 estimates = {
@@ -136,7 +147,7 @@ estimates = {
 
 checked = pool.sample(100, random_state=0)
 model.calibrate(checked["text"], checked["label"])
-estimates["100 checked"] = model.predict_samples(task.test["text"], indices)
+estimates["calibrated on 100"] = model.predict_samples(task.test["text"], indices)
 
 told = fit_field(task, target_prevalence={"negative": 0.2, "positive": 0.8})
 estimates["mix given"] = told.predict_samples(task.test["text"], indices)
@@ -148,8 +159,11 @@ plt.show()
 #
 # The field benchmark has nine tasks, each with its pool at 20%, 50% and 80% positive and at one
 # random mix. Every method uses Wiktionary. "Dictionary only" is PACC on translated words whose
-# rates agree within a factor of three. We designed the method on German; French and Japanese test
-# it. The table gives AE, by mix and by language.
+# rates agree within a factor of three. The table gives AE in the field setting, by mix and by
+# language.
+#
+# Every constant was chosen on German. French and Japanese are not a blind test all the same,
+# because we saw their results before the design was final.
 
 # %% tags=["hide-input"]
 field = helpers.results("field")
@@ -173,10 +187,12 @@ helpers.quote(
     field_given=table["all"]["given prevalence"],
 )
 assert table["de"][:6].idxmin() == table["fr"][:6].idxmin() == "no labels"
-assert table["ja"][:6].idxmin() == "lean alone"
+assert table["ja"][:6].idxmin() == table["all"][:6].idxmin() == "lean alone"
+assert table["50%"]["paper recipe"] < table["50%"]["no labels"]
 names = {
+    "paper recipe": "the published recipe",
     "no labels": "cltq, no labels",
-    "calibrated": "cltq, 100 checked",
+    "calibrated": "cltq, calibrated on 100",
     "given prevalence": "cltq, mix given",
 }
 helpers.show(table.rename(index=names).rename_axis(None))
@@ -204,17 +220,22 @@ plt.show()
 
 # %% [markdown]
 # The error falls from {glue:text}`field_recipe:.3f` to {glue:text}`field_ours:.3f`. Knowing the
-# mix would give {glue:text}`field_given:.3f`, so most of what could be won is won.
+# mix would give {glue:text}`field_given:.3f`, so most of what could be won is won. Only where the
+# pool happens to be half positive is the recipe's assumption true, and there it does better.
 #
-# **Japanese is the weak spot.** Wiktionary carries less of the sentiment there, so the two clues
-# that rest on it mislead, and the lean alone would have done better. We could not have known that
-# from German, and do not tune on the languages that test us. For Japanese, check a sample.
+# **Japanese is the weak spot.** Wiktionary carries less of the sentiment there, so the level
+# and the skewness mislead. The lean alone does so much better there that it also wins the mean. We
+# keep all three clues, which is what German chose, and do not tune on the languages that test us.
+# For Japanese, check a sample.
 #
 # Other ideas did worse on German and are not in the package: naive Bayes with EM on the pool,
-# regressing words' rates on their leanings, matching the scores of the documents that hold each
+# regressing words' rates on their weights, matching the scores of the documents that hold each
 # pivot, and self-training, which also spoilt the ranking.
 #
 # ## Harder conditions, and other projections
+#
+# The table gives AE in the field setting, without labels. *Coverage* is how often the 95% interval
+# held the truth. The last three rows share their runs; the others differ, and do not compare.
 
 # %% tags=["hide-input"]
 variants = helpers.results("field-variants")
@@ -246,7 +267,7 @@ helpers.show(
 #
 # The last rows compare projections. `projection="encoder"` puts a pretrained multilingual sentence
 # encoder in DCI's place, and is anchored in the same way. It is hundreds of times slower, which is
-# why it ran on books only, and why the default needs no model.
+# why it ran on books only, and why the default needs no pretrained model.
 #
 # ## More than two classes
 #
@@ -263,7 +284,8 @@ topics = cltq.CrossLingualQuantifier("de", dictionary=task.dictionary)
 topics.fit(english["text"], english["domain"], german["text"]).estimate(german["text"])
 
 # %% [markdown]
-# Over three random pool mixes in each language, on samples at 21 random mixes:
+# Here are the error, and the intervals' coverage and width, in the field setting: three random pool
+# mixes in each language, and samples at 21 random mixes.
 
 # %% tags=["hide-input"]
 helpers.show(
@@ -283,7 +305,7 @@ helpers.show(
 # all-negative reviews. Check that this one does not, and that a review's score does not depend on
 # its neighbours.
 
-# %% tags=["hide-cell"]
+# %% mystnb={"code_prompt_show": "Show the solution"} tags=["hide-cell"]
 texts = task.test["text"]
 assert (model.score_documents(texts)[:5] == model.score_documents(texts[:5])).all()
 {

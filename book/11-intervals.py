@@ -53,17 +53,18 @@ print(f"Bootstrap: {low:.0%} to {high:.0%}. The truth is 80%.")
 # %% [markdown]
 # It is narrow, and it would shrink to nothing on a million reviews. It counts only the luck of
 # the draw, while the largest error, in where zero lies, is the same for every resample.
-# `estimate` adds up four sources:
+# `estimate` adds up five sources:
 #
 # | source | does it shrink with more documents? |
 # | --- | --- |
 # | each document's score is noisy | yes |
-# | the rates are estimated, and the gap between them narrows across languages | no; it grows with the distance from the pool's mix |
+# | the rates are estimated, and the gap $\mathrm{tpr} - \mathrm{fpr}$ narrows across languages | no; it grows with the distance from the pool's mix |
 # | the pool's mix is estimated from clues | hardly |
 # | the collection may be on another topic than the pool | no |
+# | some documents have no known word | no |
 #
-# [The reference](reference/method.md) gives each term. Their sizes were set on the German tasks
-# alone.
+# [The reference](reference/method.md) gives each term. Their sizes were set on the German tasks,
+# though French and Japanese are [not a blind test](10-unbalanced.ipynb).
 
 # %%
 model.estimate(reviews["text"])
@@ -74,7 +75,7 @@ model.estimate(reviews["text"])
 # *Coverage* is the share of the protocol's samples whose truth lies in the 95% interval. A wide
 # interval covers cheaply, so we also give the *interval score* {cite:p}`gneiting2007`: the width,
 # plus 40 times the distance of any miss. Lower is better. Beside ours stands a fixed ±0.25 around
-# the same estimates.
+# the same estimates. The figures are means over the last chapter's 36 runs.
 
 # %% tags=["hide-input"]
 field = helpers.results("field")
@@ -91,18 +92,20 @@ helpers.quote(
     width_without=overall["cltq", "width"]["no labels"],
     width_with=overall["cltq", "width"]["calibrated"],
 )
-helpers.show(table.rename(index={"calibrated": "100 checked"}), 2)
+helpers.show(
+    table.rename(index={"calibrated": "calibrated on 100", "given prevalence": "mix given"}), 2
+)
 
 # %% [markdown]
 # The intervals hold. Without labels they are cautious, and at a width of
-# {glue:text}`width_without:.2f` not much narrower than the fixed rule, though they score
-# better. We leave them so, since they have to serve languages that we could not test. With 100
-# checked labels the width is {glue:text}`width_with:.2f`. One weak spot: given the pool's mix,
-# Japanese intervals are too narrow, because its gap shrinks more than German's.
+# {glue:text}`width_without:.2f` not much narrower than the fixed rule, though they score better. We
+# leave them so, since they have to serve languages that we could not test. After `calibrate` on 100
+# labels, the width is {glue:text}`width_with:.2f`. One weak spot: given the pool's mix, Japanese
+# intervals are too narrow, because its gap shrinks more than German's.
 #
 # ## Resting on checked labels
 #
-# Suppose that a reader labels $n$ random documents. Counting their labels $y$ is unbiased, but
+# Suppose that someone labels $n$ random documents. Counting their labels $y$ is unbiased, but
 # noisy. The model's probability $f$ is known for every document, so we can see whether the sample
 # happened to be more positive than the collection, and correct for it:
 #
@@ -159,7 +162,11 @@ table = (
 ours, alone = (table.loc[name, "all"] for name in ("prediction-powered", "counting alone"))
 assert ours["coverage"] > 0.93
 assert ours["width"] < alone["width"]
-helpers.quote(ppi_ratio=ours["AE"] / alone["AE"], ppi_worth=100 * (alone["AE"] / ours["AE"]) ** 2)
+helpers.quote(
+    width_own=ours["width"],
+    ppi_ratio=ours["AE"] / alone["AE"],
+    ppi_worth=100 * (alone["AE"] / ours["AE"]) ** 2,
+)
 helpers.show(table.loc[:, ["de", "fr", "ja", "all"], :].sort_index(level=0, sort_remaining=False))
 
 # %% [markdown]
@@ -174,12 +181,21 @@ helpers.show(table.loc[:, ["de", "fr", "ja", "all"], :].sort_index(level=0, sort
 print(f"For a width of 10 points, check about {round(result.labels_needed(0.10), -1)} more.")
 
 # %% [markdown]
-# `calibrate` serves another end. It moves the model itself, so that later collections gain too.
+# Checked labels thus have two uses, and their figures are not to be confused.
+#
+# | call | what it measures | width with 100 labels |
+# | --- | --- | --- |
+# | `estimate(checked=...)` | the very collection that the sample was drawn from | {glue:text}`width_own:.2f` |
+# | `calibrate`, then `estimate` | later collections; here 200 documents at any mix | {glue:text}`width_with:.2f` |
+#
+# The second is the harder task, and the one in the headline table. Its error falls like this:
 
 # %% tags=["hide-input"]
 curve = field[field["method"].isin(["no labels", "learning curve"])]
 means = curve.groupby("checked")["AE"].mean()
 assert means.max() < means[0] + 0.001
+japanese = curve.query("language == 'ja'").groupby("checked")["AE"].mean()
+assert japanese[5] < 0.8 * japanese[0]
 ax = sns.lineplot(curve, x="checked", y="AE", hue="language", marker="o", errorbar=None)
 ax.set_xscale("symlog", linthresh=5, linscale=0.4)
 ax.set_xticks(means.index, means.index)
@@ -192,8 +208,8 @@ ax.set(
 plt.show()
 
 # %% [markdown]
-# A handful of labels changes little, and does no harm on average. Most of the gain has come by
-# 100.
+# In German and French a handful of labels changes little. In Japanese, where the clues are weak,
+# five already help. Most of the gain has come by 100.
 #
 # ## Groups and changes
 #
@@ -222,7 +238,8 @@ helpers.show(table, 2)
 # alone, or check a sample of it.
 #
 # A change over time is easier. The error in the pool's mix is the same before and after, and it
-# cancels, so `compare` is much sharper than two intervals side by side.
+# cancels, so `compare` is much sharper than two intervals side by side. Here the positive share
+# truly rises by about 0.15.
 
 # %%
 before = task.test.iloc[::2]
@@ -232,15 +249,16 @@ helpers.show(model.compare(before["text"], after["text"]), 2, index=False)
 # %% [markdown]
 # ## Recap
 #
-# Without labels, expect an interval of 15 to 20 points either way. A hundred checked labels give
-# one of about 7, which no longer depends on the model being right.
+# Without labels, expect an interval of 15 to 20 points either way, and 25 in Japanese. A hundred
+# checked labels give their own collection one of about 7, which no longer depends on the model
+# being right. [The last chapter](12-own-data.ipynb) does all this from two spreadsheets.
 #
 # ## Exercise
 #
 # Spoil the model: tell it that the pool is 30% positive. Does the interval with checked labels
 # still hold the true 80%?
 
-# %% tags=["hide-cell"]
+# %% mystnb={"code_prompt_show": "Show the solution"} tags=["hide-cell"]
 spoilt = fit_field(task, target_prevalence={"negative": 0.7, "positive": 0.3})
 result = spoilt.estimate(reviews["text"], checked=sample["text"], checked_labels=sample["label"])
 assert result.low["positive"] < 0.8 < result.high["positive"]

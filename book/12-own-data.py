@@ -22,7 +22,8 @@
 # 4. estimate again, and report.
 #
 # We play the shop with real reviews, thinned to 80% positive, so that at the end we can compare
-# with the truth. This is the field setting.
+# with the truth. This is the field setting. To get the `cltq` command for yourself, run
+# `pip install .` in a clone of the repository.
 
 # %% tags=["hide-input"]
 import shlex
@@ -45,6 +46,7 @@ folder = Path(scratch.name)
 
 def run(command):
     """Run a cltq command in the scratch folder, and show what it prints."""
+    print(f"$ {command}\n")
     program, *flags = shlex.split(command)
     if not helpers.REAL and "--train" in flags:
         pd.Series(task.dictionary).to_csv(folder / "words.csv", header=False)
@@ -75,7 +77,7 @@ export[["Kategorie", "Datum"]].head(3)
 # ## 2. Estimate
 #
 # `--classes` turns stars into classes. The separator, the encoding and the dates need no flags.
-# In a terminal, type what stands between the quotes.
+# Each output begins with the line to type in a terminal.
 
 # %%
 fit = "--train en.csv --label rating --classes negative=1,2 --classes positive=4,5"
@@ -142,15 +144,24 @@ _, ax = plt.subplots(figsize=(8, 3.4))
 ax.vlines(table["group"], table["low"], table["high"], linewidth=7, alpha=0.3)
 sns.scatterplot(table, x="group", y="share", label="estimate, with its 95% interval", ax=ax)
 sns.scatterplot(table, x="group", y="truth", label="truth", marker="X", s=60, ax=ax)
-ax.set(xlabel="", ylabel="share positive", ylim=(0.3, 1.02), title="Groups of 100 reviews or more")
+ax.set(
+    xlabel="",
+    ylabel="share positive",
+    ylim=(0.3, 1.02),
+    title="Groups of 100 reviews or more, field setting",
+)
 ax.legend(loc="lower left")
 held = table.eval("low <= truth <= high")
 assert held.iloc[0]
+if helpers.REAL:
+    lead = table.set_index("group")[["share", "truth"]].T.eval("music - dvd")
+    assert lead["share"] > 0.05 > abs(lead["truth"])
 print(f"{held.sum()} of {len(held)} intervals hold the truth.")
 
 # %% [markdown]
 # The groups were all calibrated on the same 100 reviews, so they share that sample's luck, and
-# tend to err to the same side. Their differences are surer than their levels.
+# tend to err to the same side. Topics add [errors of their own](11-intervals.ipynb): music looks
+# happier than DVDs, and is not. Do not rank groups whose intervals overlap this much.
 #
 # ## Next month
 #
@@ -162,7 +173,9 @@ task.test[["text"]].to_csv(folder / "more.csv", index=False)
 run("cltq estimate --model de.cltq --data more.csv")
 
 # %% [markdown]
-# This batch is in fact half positive, and the model follows it there.
+# This batch is in fact half positive, and the model follows it there. The interval is wide again:
+# the batch holds only books, its mix is far from the pool's, and the 100 labels were not drawn from
+# it.
 #
 # ## Recap
 #
@@ -177,7 +190,7 @@ run("cltq estimate --model de.cltq --data more.csv")
 #
 # A colleague sends dates such as `03/04/2009`. What does cltq make of them?
 
-# %% tags=["hide-cell"]
+# %% mystnb={"code_prompt_show": "Show the solution"} tags=["hide-cell"]
 try:
     cltq.tables.parse_dates(["03/04/2009", "05/06/2009"])
 except ValueError as error:

@@ -48,6 +48,8 @@ def by_task(table, columns, values, mean=True):
 def show(table, digits=3, **options):
     """Display a table with a fixed number of decimals."""
     number = f"{{:.{digits}f}}".format
+    # A name on the columns' axis would be printed over the row labels.
+    table = table.rename_axis(columns=[None] * table.columns.nlevels)
     html = table.to_html(float_format=number, na_rep="", border=0, **options)
     return HTML(f'<div style="overflow-x: auto">{html}</div>')
 

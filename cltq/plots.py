@@ -16,7 +16,9 @@ __all__ = ["diagonal", "use_style"]
 def use_style() -> None:
     """Set the book's look: colours for colour-blind readers, and a font for Japanese."""
     rc = {"font.family": ["DejaVu Sans", "IPAexGothic"], "figure.figsize": (7, 3.6)}
-    sns.set_theme("notebook", "whitegrid", "colorblind", font_scale=0.9, rc=rc)
+    colours = sns.color_palette("colorblind")
+    colours.append(colours.pop(3))  # A second orange, which is hard to tell from the first.
+    sns.set_theme("notebook", "whitegrid", colours, font_scale=0.9, rc=rc)
 
 
 def diagonal(true: Any, estimates: Mapping[str, Any], ax: Any = None, title: str = "") -> Any:

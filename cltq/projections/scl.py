@@ -27,7 +27,7 @@ class SCL(WordProjection):
     n_components : int
         The number of singular vectors kept, the paper's k.
     penalty : float
-        The strength of the predictors' elastic net. The paper's λ is 10⁻⁵, on ten times the text.
+        The strength of the predictors' elastic net. The paper's λ is 10⁻⁵, on five times the text.
     l2_share : float
         The weight of the elastic net's L2 term, the paper's α.
 
