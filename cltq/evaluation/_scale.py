@@ -54,9 +54,9 @@ def _stream(folder: Path, n: int, method: str) -> float:
 def _command(folder: Path, n: int) -> float:
     flags = ["estimate", "--model", str(folder / "de.cltq"), "--data", str(folder / f"{n}.csv")]
     start = perf_counter()
-    with contextlib.redirect_stdout(io.StringIO()):
+    with contextlib.redirect_stdout(said := io.StringIO()), contextlib.redirect_stderr(said):
         if _app(flags, standalone_mode=False):
-            raise RuntimeError("cltq estimate failed.")
+            raise RuntimeError(f"cltq estimate failed: {said.getvalue()[-500:]}")
     return perf_counter() - start
 
 
