@@ -141,9 +141,9 @@ ax.set(title="Common words of both languages, in one space")
 plt.show()
 
 # %% [markdown]
-# The two clouds overlap, and words of complaint from both languages gather on the left. The right
-# is less tidy: a contented reviewer retells the book, so names and words of narration stand among
-# the praise.
+# The two clouds overlap. Disappointment lies on the left in both languages, with *worst* and
+# *wenigstens* (at least), and praise on the right, with *wonderful* and *beste*. Many neutral words
+# lie far out too, because a profile records only the company that a word keeps.
 #
 # ## Documents
 #

@@ -60,8 +60,8 @@ if helpers.REAL:
     assert np.isclose(settings["DCI"].errors("PACC")["AE"].mean(), stored, atol=0.002)
 
 # %% [markdown]
-# With DCI, the adjusted lines follow the diagonal. With SCL they run above it, for a reason that we
-# come to below.
+# With DCI, the adjusted lines follow the diagonal. With SCL they run mostly above it, for a reason
+# that we come to below.
 #
 # ## The 2019 table
 #
@@ -238,7 +238,8 @@ assert searched["AE"].corr(searched["predicted AE"]) > 0.95
 # ## Can the table be beaten?
 #
 # The paper's best is 0.033. Of the further configurations below, we chose the one with the lowest
-# error on the German tasks. French and Japanese then test that choice. The table gives the AE.
+# error on the German tasks. French and Japanese then test that choice, though not blindly: we
+# lengthened the list once after seeing its results. The table gives the AE.
 
 # %% tags=["hide-input"]
 more = pd.concat(
@@ -360,7 +361,7 @@ assert accuracy["DCI20"]["mean"] < accuracy["DCI100"]["mean"] < accuracy["DCI450
 # %% [markdown]
 # Last, the paper's three examples of nearest words: *beautifully* in German, *classical* in French
 # and *delightful* in Japanese. A cosine of 1 marks the word's own pivot partner. Past that, ours
-# are weaker than the published ones, since these words are rare in our pools.
+# are weaker than the published ones, probably because these words are rare in our pools.
 
 # %% tags=["hide-input"]
 nearest = helpers.results("neighbours")
