@@ -167,12 +167,12 @@ def fit(
     # From the texts again, so that the anchor rests on exactly what `estimate` will see.
     scores = scorer.score(target_texts)
     coverage, scores = Coverage.of(scores), scores.take(scores.readable)
-    probabilities = link(scores.z)
+    probabilities, source_probabilities = link(scores.z), link(source_z)
 
     readers = evidence.reading.views.sum(axis=1).T, evidence.projected.T
     agreement = fmean(map(_correlation, *readers))
     notes += [*languages, *filter(None, [_dictionary_doubt(corpus)])]
-    notes += about_fit(len(pivots), len(scores.z), link(source_z), y, agreement)
+    notes += about_fit(len(pivots), len(scores.z), source_probabilities, y, agreement)
     if given is None and mix.misfit > 4:
         notes.append(
             "The estimates of the target documents' mix disagree with each other. Check a random "
@@ -197,7 +197,7 @@ def fit(
         classes=classes,
         scorer=scorer,
         link=link,
-        anchor=Anchor.fit(link(source_z), y, probabilities, share, variance),
+        anchor=Anchor.fit(source_probabilities, y, probabilities, share, variance),
         topics=Topics.fit(scores.topic, probabilities),
         coverage=coverage,
         pool=np.random.default_rng(seed).permutation(probabilities)[:_POOL_SAMPLE],

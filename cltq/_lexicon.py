@@ -13,7 +13,7 @@ from cltq.text import Vocabulary, tokenize
 
 _SIMPLEMMA_CODES = {"no": "nb", "sh": "hbs", "bs": "hbs", "hr": "hbs", "sr": "hbs"}
 _FUNCTION_WORDS = 100
-# Each word is asked for once, so a cache would only cost time.
+# Nearly every word is asked for once, so a cache would only cost time.
 _lemmatize = simplemma.Lemmatizer(cache_max_size=0).lemmatize
 
 

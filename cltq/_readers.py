@@ -16,7 +16,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from cltq.corpus import Corpus
 from cltq.projections import WordProjection
-from cltq.quantifiers._classifiers import Folds, one_thread
+from cltq.quantifiers._classifiers import Folds, trained
 from cltq.text import Vocabulary, _idf, _presence, document_frequency
 
 N_FOLDS = 4
@@ -143,8 +143,7 @@ def learn_direction(X: np.ndarray, y: np.ndarray, folds: Folds) -> tuple[np.ndar
         # Far stronger regularisation than cross-validation would choose: the fine detail that
         # helps in the source language does not cross to the target.
         model = LogisticRegression(C=2 / len(y), class_weight="balanced", max_iter=500, tol=1e-5)
-        with one_thread():
-            coef = model.fit(X[rows], y[rows]).coef_
+        coef = trained(model, X[rows], y[rows]).coef_
         return (np.vstack([-coef, coef]) if len(coef) == 1 else coef).T
 
     scores = np.empty((len(y), y.max() + 1))

@@ -86,15 +86,14 @@ def _dictionary_doubt(corpus: Corpus) -> str | None:
     Loanwords and false friends let such a one yield a hundred pivots or more.
     """
     (source, target), dictionary = corpus.vocabulary.values(), corpus.dictionary
-    rates = [document_frequency(pool) / pool.nnz for pool in corpus.pool.values()]
-    source_listed, target_listed = (
-        [
-            i
-            for i in np.argsort(-rate, kind="stable")[:_COMMONEST]
-            if side.words[i] in dictionary._entries
-        ]
-        for side, rate in zip((source, target), rates, strict=True)
-    )
+    source_rate, target_rate = (document_frequency(p) / p.nnz for p in corpus.pool.values())
+
+    def listed(words: list[str], rate: np.ndarray) -> list[int]:
+        commonest = np.argsort(-rate, kind="stable")[:_COMMONEST]
+        return [i for i in commonest if words[i] in dictionary._entries]
+
+    source_listed = listed(source.words, source_rate)
+    target_listed = listed(target.words, target_rate)
     if len(target_listed) > 2 * max(len(source_listed), _FEWEST):
         return (
             f"The dictionary seems to be reversed: it must go from {source.language!r} to "
@@ -102,7 +101,7 @@ def _dictionary_doubt(corpus: Corpus) -> str | None:
         )
     asked = [i for i in source_listed if source.words[i] in dictionary._asked]
     # Common words have common translations: over three quarters do, in a fitting dictionary.
-    found = (corpus.links[asked] > 0) @ rates[1] > rates[0][asked] / 10
+    found = (corpus.links[asked] > 0) @ target_rate > source_rate[asked] / 10
     if len(asked) > 2 * _FEWEST and found.mean() < 0.3:
         return (
             "The dictionary seems to be for another language: the translations of common words "

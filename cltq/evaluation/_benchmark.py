@@ -18,6 +18,7 @@ from cltq.datasets import DOMAINS, Task, load_reviews, load_task
 from cltq.dictionary import Dictionary
 from cltq.evaluation._baselines import LoopSCL, PlainDCI
 from cltq.evaluation.field import fit_field
+from cltq.evaluation.measures import ae
 from cltq.evaluation.paper import PaperSetting
 from cltq.evaluation.protocol import draw_samples
 from cltq.projections import DCI, SCL
@@ -81,7 +82,7 @@ def _quantifiers(setting: PaperSetting) -> Iterator[_Row]:
         ours.fit(source, setting.y)
         slow, their_error = _timed(quapy.evaluation.evaluate, theirs, protocol, "mae")
         fast, shares = _timed(ours.predict_samples, target, indices, repeats=5)
-        gap = abs(their_error - np.abs(shares - true).mean())
+        gap = abs(their_error - ae(true, shares).mean())
         yield _Row(
             f"{name} on 2,100 samples", "QuaPy's evaluate", slow, fast, "mean AE", gap, 0.005
         )

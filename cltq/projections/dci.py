@@ -60,10 +60,12 @@ class DCI(WordProjection):
             self._unified = {s: np.r_[self._pivots[s], self._columns(shared, s)] for s in SIDES}
         in_use = document_frequency(corpus.labelled) > 0
         with ThreadPoolExecutor(1) as beside:  # SciPy's sparse products let other threads run.
-            task = beside.submit(self._profiles, corpus.pool["source"], "source", in_use)
-            target, source = self._profiles(corpus.pool["target"], "target"), task.result()
+            job = beside.submit(
+                self._profiles, corpus.pool["source"], self._pivots["source"], in_use
+            )
+            target, source = self._target_profiles(corpus.pool["target"]), job.result()
         self._source_halves = source[self._unified["source"]] / 2
-        self._unify(target)
+        target = self._unify(target)
         source[self._unified["source"]] = target[self._unified["target"]]
         self.word_vectors_ = {"source": source, "target": target}
         self._idf = {side: _idf(corpus.pool[side]) for side in SIDES}
@@ -73,7 +75,11 @@ class DCI(WordProjection):
         return {self._vocabulary[side].words[i] for i in often} - set(self.pivots_[side])
 
     def _target_vectors(self, pool: sparse.csr_matrix) -> np.ndarray:
-        return self._unify(self._profiles(pool, "target"))
+        return self._unify(self._target_profiles(pool))
+
+    def _target_profiles(self, pool: sparse.csr_matrix) -> np.ndarray:
+        in_use = document_frequency(pool) >= _FEWEST_TARGET_DOCUMENTS
+        return self._profiles(pool, self._pivots["target"], in_use)
 
     def _unify(self, target: np.ndarray) -> np.ndarray:
         rows = self._unified["target"]
@@ -81,12 +87,9 @@ class DCI(WordProjection):
         return target
 
     def _profiles(
-        self, pool: sparse.csr_matrix, side: str, in_use: np.ndarray | None = None
+        self, pool: sparse.csr_matrix, pivots: np.ndarray, in_use: np.ndarray
     ) -> np.ndarray:
         n, documents = pool.shape[0], document_frequency(pool).astype(np.float32)
-        pivots = self._pivots[side]
-        if in_use is None:
-            in_use = documents >= _FEWEST_TARGET_DOCUMENTS
         if self.function == "linear":
             present = _presence(pool).tocsc()
             both = (present[:, in_use].T @ present[:, pivots]).toarray()

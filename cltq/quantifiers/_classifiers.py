@@ -26,7 +26,7 @@ Folds = list[tuple[np.ndarray, np.ndarray]]
 _thread_pools = cache(ThreadpoolController)
 
 
-def one_thread() -> Any:
+def _one_thread() -> Any:
     """Return a context for small fits, which numpy's and SciPy's threads slow down by competing."""
     return _thread_pools().limit(limits=1)
 
@@ -99,7 +99,7 @@ def tune(
     _, y = encode_labels(y, X.shape[0], _SEARCH_FOLDS)
     folds = stratified_folds(y, _SEARCH_FOLDS, random_state)
     totals: list[float] = []
-    with warnings.catch_warnings(), one_thread():
+    with warnings.catch_warnings(), _one_thread():
         warnings.simplefilter("ignore", ConvergenceWarning)
         for scores in _path(classifier, soft, X, y, folds):
             own = scores[np.arange(len(y)), y]
@@ -141,13 +141,13 @@ def scores_of(classifier: Any, soft: bool, X: Any) -> np.ndarray:
 
 def trained(classifier: Any, X: Any, y: np.ndarray) -> Any:
     """Return a fitted copy."""
-    with one_thread() if isinstance(classifier, LogisticRegression) else nullcontext():
+    with _one_thread() if isinstance(classifier, LogisticRegression) else nullcontext():
         return clone(classifier).fit(X, y)
 
 
 def held_out_scores(classifier: Any, soft: bool, X: Any, y: np.ndarray, folds: Folds) -> np.ndarray:
     """Return each document's scores from a classifier that was trained without it."""
-    with one_thread():
+    with _one_thread():
         if joint := _joint(classifier, X, y, folds):
             scores = joint.scores(classifier.C)
             return scores if soft else np.eye(2)[scores.argmax(axis=1)]
