@@ -67,7 +67,9 @@ indices, true = cltq.evaluation.draw_samples(task.test["label"])
 counted = (model.score_documents(task.test["text"])[:, 1] > 0.5)[indices].mean(axis=1)
 estimated = model.predict_samples(task.test["text"], indices)
 cltq.plots.diagonal(
-    true, {"cltq": estimated, "classify and count": counted}, title="Synthetic reviews"
+    true,
+    {"cltq": estimated, "classify and count": counted},
+    title="Synthetic reviews, field setting",
 )
 plt.show()
 

@@ -139,7 +139,7 @@ ax.axvline(true[400, 1], color="0.3", linestyle=":")
 ax.set(
     xlabel="candidate share",
     ylabel="Hellinger distance",
-    title=f"DyS says {dys:.2f}; the dotted line is the truth",
+    title=f"Paper setting: DyS says {dys:.2f}; the dotted line is the truth",
 )
 plt.show()
 

@@ -136,7 +136,8 @@ ax = sns.kdeplot(
 )
 ax.axvline(y.mean(), color="0.3", linestyle=":")
 ax.set(
-    xlabel="estimated share, over 2,000 draws of the sample", title="Both are centred on the truth"
+    xlabel="estimated share, over 2,000 draws of the sample",
+    title="Both are centred on the truth, field setting",
 )
 plt.show()
 
