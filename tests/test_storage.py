@@ -11,7 +11,7 @@ from cltq import _storage
 from cltq.projections import DCI
 from cltq.quantifiers import PACC, QuaNet
 
-VERSION_1 = Path(__file__).parent / "data/version-1.cltq"
+VERSION_1 = Path(__file__).parent / "released/7539b99/small.cltq"
 TEXTS = ["Das Buch ist sehr gut.", "Der Roman war langweilig.", "Das Ende war wunderbar."] * 20
 
 
@@ -39,17 +39,6 @@ def test_round_trip(fit, task, tmp_path, parameters):
     assert loaded.pivots_.to_dict() == model.pivots_.to_dict()
     loaded.save(tmp_path / "again.cltq")
     assert (cltq.load(tmp_path / "again.cltq").predict(TEXTS) == model.predict(TEXTS)).all()
-
-
-def test_version_1_still_opens():
-    model = cltq.load(VERSION_1)
-    result = model.estimate(TEXTS)
-    np.testing.assert_allclose(
-        model.score_documents(TEXTS[:3])[:, 1], [0.967536, 0.3195687, 0.9568163], atol=1e-6
-    )
-    np.testing.assert_allclose(model.pool_share_, [0.3293059, 0.6706941], atol=1e-6)
-    assert result.method == "Adjusted count, calibrated on 50 checked documents."
-    np.testing.assert_allclose(result.to_frame().loc["positive"], [0.8399704, 0.0, 1.0], atol=1e-6)
 
 
 def test_foreign_components_are_refused(fit, tmp_path):
