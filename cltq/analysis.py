@@ -5,25 +5,62 @@ import os
 import sys
 import warnings
 from collections.abc import Mapping
-from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from cltq._checks import QuantificationWarning, check_fraction
-from cltq._collection import NO_DATE, Collection
-from cltq._findings import Analysis
-from cltq._scoring import Scores
-from cltq._storage import load
-from cltq.corpus import DictionaryLike
-from cltq.model import CrossLingualQuantifier
-from cltq.tables._labels import MISSING, Classes, class_rule, labelled, plain
-from cltq.tables._sample import restore
-from cltq.tables._table import Source, Table
+from cltq.dictionary import DictionaryLike
+from cltq.inference import by_group, changes, small_groups
+from cltq.model import CrossLingualQuantifier, load
+from cltq.report import Findings, render
+from cltq.support.checks import QuantificationWarning, check_fraction
+from cltq.support.files import replacing
+from cltq.tables import (
+    NO_DATE,
+    Classes,
+    Collection,
+    Source,
+    Table,
+    class_rule,
+    labelled,
+    plain_label,
+    read_checked,
+)
 
 __all__ = ["Analysis", "analyse"]
+
+
+class Analysis(Findings):
+    """What `analyse` found. It prints as tables, and shows as a report in Jupyter.
+
+    Attributes
+    ----------
+    name : str
+        The name of the data.
+    estimate : Estimate
+        For the whole collection.
+    groups, periods : DataFrame or None
+        As `CrossLingualQuantifier.estimate_by` returns them.
+    changes : DataFrame or None
+        From each period to the next: ``before, after, class, change, low, high``.
+    words : DataFrame
+        As `CrossLingualQuantifier.top_words` returns it, from at most 5,000 of the documents.
+    warnings : list of str
+        Reasons to doubt the estimate.
+    notes : list of str
+        Rows that were left out, and groups that are small.
+    model : CrossLingualQuantifier
+    """
+
+    def save_report(self, path: str | os.PathLike[str]) -> None:
+        """Write the report: one HTML page that needs no other file and no network."""
+        with replacing(path) as scratch:
+            scratch.write_text(render(self), encoding="utf-8", errors="replace")
+
+    def _repr_html_(self) -> str:
+        return render(self, page=False)
 
 
 def analyse(
@@ -111,8 +148,8 @@ def analyse(
             notes.append("Each rating is a class of its own; --classes merges them.")
     sample = sample_labels = None
     if checked is not None:
-        known = {plain(name): name for name in names or model.classes_.tolist()}
-        sample, sample_labels, left_out = _checked(
+        known = {plain_label(name): name for name in names or model.classes_.tolist()}
+        sample, sample_labels, left_out = read_checked(
             Table(checked, text, target), text, label, rule, known
         )
         notes += left_out
@@ -125,57 +162,28 @@ def analyse(
             if sample is not None:
                 model.calibrate(sample, sample_labels)
         bar = tqdm(collection.texts(), "Scoring", collection.size, unit="doc", disable=not progress)
-        estimate, scores = model._estimate(bar, confidence, sample, sample_labels)
-    parts: list[pd.DataFrame | None] = [None, None]
+        scores = model.scores(bar)
+        estimate = model.estimate(scores, confidence, checked=sample, checked_labels=sample_labels)
+    adjustment, names = model.scorer_.adjustment, model.classes_.tolist()
+    parts: list[pd.DataFrame | None] = [None, None, None]
     for position, values in enumerate([collection.groups, collection.periods]):
         if values is not None:
-            parts[position], small = model._estimator.by_group(scores, values, confidence)
-            notes += small
-    changes = (
-        None
-        if collection.periods is None
-        else _changes(model, scores, collection.periods, confidence)
-    )
+            parts[position] = by_group(adjustment, scores, values, names, confidence)
+            notes += small_groups(scores, values)
+    if collection.periods is not None:
+        dated = np.where(collection.periods == NO_DATE, np.array(None), collection.periods)
+        parts[2] = changes(adjustment, scores, dated, names, confidence)
     words = model.top_words(collection.texts(at_most=5000), 12)
     name = "your data" if isinstance(data, pd.DataFrame) else Path(data).name
     return Analysis(
-        name, estimate, parts[0], parts[1], changes, words, estimate.warnings, notes, model
+        name, estimate, parts[0], parts[1], parts[2], words, estimate.warnings, notes, model
     )
-
-
-def _checked(
-    table: Table, text: str | None, label: str | None, rule: dict[str, str], classes: dict[str, Any]
-) -> tuple[list[str], list[Any], list[str]]:
-    columns = table.find("--text", text, "text"), table.find("--label", "label", label)
-    written = {plain(cells[columns[1]]) for _, cells in table} - MISSING
-    # A rating outside the classes is left out, as in training. Any other label is a slip.
-    slips = {w for w in written if rule.get(w, w) not in classes and not (rule and w[0].isdigit())}
-    if slips:
-        raise ValueError(
-            f"{table.name} has the label {min(slips)!r}; the classes are {list(classes)}."
-        )
-    texts, labels, notes = labelled(table, *columns, {name: name for name in classes} | rule)
-    return [restore(text) for text in texts], [classes[label] for label in labels], notes
 
 
 def _mix(prevalence: Mapping[str, float] | None, names: list[str]) -> dict[str, float] | None:
     if not prevalence:
         return None
-    shares = {plain(name): share for name, share in prevalence.items()}
+    shares = {plain_label(name): share for name, share in prevalence.items()}
     if len(rest := set(names) - set(shares)) == 1 and set(shares) < set(names):
         shares[rest.pop()] = 1 - sum(shares.values())
     return shares
-
-
-def _changes(
-    model: CrossLingualQuantifier, scores: Scores, periods: Any, confidence: float
-) -> pd.DataFrame:
-    rows = pd.Series(periods).groupby(periods).indices
-    names = [name for name in sorted(rows) if name != NO_DATE and scores.readable[rows[name]].any()]
-    table = []
-    for before, after in pairwise(names):
-        ends = model._estimator.change(
-            scores.take(rows[before]), scores.take(rows[after]), confidence
-        )
-        table += [(before, after, *row) for row in zip(model.classes_.tolist(), *ends, strict=True)]
-    return pd.DataFrame(table, columns=["before", "after", "class", "change", "low", "high"])

@@ -10,11 +10,11 @@ from typing import Annotated, Any
 import typer
 
 import cltq
-from cltq._files import check_output
+from cltq.support.files import check_output
 
 __all__ = ["main"]
 
-_app = typer.Typer(
+app = typer.Typer(
     help="Estimate class shares in one language from labelled documents in another.",
     add_completion=False,
     no_args_is_help=True,
@@ -72,7 +72,7 @@ def _version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@_app.callback()
+@app.callback()
 def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_version, help="Show the version.")
@@ -81,7 +81,7 @@ def _options(
     """Take the flags that stand before a command."""
 
 
-@_app.command("estimate")
+@app.command("estimate")
 def _estimate(
     data: _Data,
     train: Annotated[
@@ -172,11 +172,11 @@ def _estimate(
         if report:
             found.save_report(report)
             print(f"Wrote {report}", file=sys.stderr)
-    formats = {"table": found._tables, "csv": found.to_csv, "json": found.to_json}
+    formats = {"table": found.to_text, "csv": found.to_csv, "json": found.to_json}
     print(formats[output]().rstrip("\n"))
 
 
-@_app.command("sample")
+@app.command("sample")
 def _sample(
     data: _Data,
     out: Annotated[Path, _flag("FILE", "The file to write: .csv, .tsv or .xlsx.")],
@@ -207,4 +207,4 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    _app()
+    app()

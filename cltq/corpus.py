@@ -1,21 +1,17 @@
 """Everything that fitting may see, counted once: two pools, the labels and the dictionary."""
 
-import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.special import xlogy
 
-from cltq._checks import check_language, check_texts, encode_labels
-from cltq._lexicon import link
-from cltq.dictionary import Dictionary
+from cltq.dictionary import DictionaryLike, as_dictionary, link_words
+from cltq.support.checks import check_language, check_texts, encode_labels
 from cltq.text import Vocabulary, document_frequency
 
 __all__ = ["Corpus"]
-
-DictionaryLike = Dictionary | Mapping[str, str | Iterable[str]] | str | os.PathLike[str] | None
 
 
 class Corpus:
@@ -72,7 +68,7 @@ class Corpus:
         check_language(target_language, "target_language")
         texts = check_texts(texts)
         self.classes, self.y = encode_labels(labels, len(texts))
-        self.dictionary = _as_dictionary(dictionary, source_language, target_language)
+        self.dictionary = as_dictionary(dictionary, source_language, target_language)
         labelled = set(texts)
         more = [] if source_pool is None else check_texts(source_pool, "source_pool")
         source_texts = texts + [text for text in more if text not in labelled]
@@ -91,25 +87,13 @@ class Corpus:
         self.labelled = self.pool["source"][: len(texts)]
         self.information = mutual_information(self.labelled, self.y)
         order = np.argsort(-self.information, kind="stable")
-        self.links = link(
+        self.links = link_words(
             self.vocabulary["source"],
             self.vocabulary["target"],
             document_frequency(self.pool["target"]),
             self.dictionary,
             order[document_frequency(self.labelled)[order] > 0].tolist(),
         )
-
-
-def _as_dictionary(dictionary: DictionaryLike, source: str, target: str) -> Dictionary:
-    if dictionary is None:
-        return Dictionary.wiktionary(target, source)
-    if isinstance(dictionary, Dictionary):
-        return dictionary.fresh()
-    if isinstance(dictionary, Mapping):
-        return Dictionary(dictionary)
-    if isinstance(dictionary, str | os.PathLike):
-        return Dictionary.read(dictionary, language=target)
-    raise ValueError(f"dictionary must be a path or a mapping, not {type(dictionary).__name__}.")
 
 
 def mutual_information(counts: sparse.csr_matrix, y: np.ndarray) -> np.ndarray:

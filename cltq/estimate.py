@@ -1,4 +1,4 @@
-"""What `CrossLingualQuantifier.estimate` returns."""
+"""What a model's `estimate` returns."""
 
 import html
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from cltq._checks import check_fraction
+from cltq.support.checks import check_fraction
 
 __all__ = ["Estimate"]
 
@@ -57,16 +57,17 @@ class Estimate:
         """Return ``share``, ``low`` and ``high``, one row a class."""
         return pd.DataFrame({"share": self.share, "low": self.low, "high": self.high})
 
-    def _caption(self) -> str:
+    def caption(self) -> str:
+        """Return the size, the confidence and the method in one line."""
         return (
             f"{self.n_documents:,} documents, {100 * self.confidence:g}% intervals. {self.method}"
         )
 
     def __repr__(self) -> str:
         table = self.to_frame().to_string(float_format="{:.1%}".format)
-        return "\n".join([table, self._caption(), *(f"Warning: {w}" for w in self.warnings)])
+        return "\n".join([table, self.caption(), *(f"Warning: {w}" for w in self.warnings)])
 
     def _repr_html_(self) -> str:
         table = self.to_frame().to_html(float_format="{:.1%}".format, border=0)
-        notes = [self._caption(), *(f"Warning: {warning}" for warning in self.warnings)]
+        notes = [self.caption(), *(f"Warning: {warning}" for warning in self.warnings)]
         return table + "".join(f"<p>{html.escape(note)}</p>" for note in notes)

@@ -1,7 +1,7 @@
 """The estimator that users meet."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -9,30 +9,34 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from cltq import _fitting
-from cltq._anchoring import CLUES
-from cltq._checks import (
+from cltq.dictionary import DictionaryLike
+from cltq.estimate import Estimate
+from cltq.inference import FEW_DOCUMENTS, Scores, by_group, checked_interval, rectify, small_groups
+from cltq.scorers import WordScorer
+from cltq.scorers.words import fit_words, tuning
+from cltq.storage import read_archive, restore_words, words_record, write_archive
+from cltq.support.checks import (
     check_count,
     check_fraction,
     check_indices,
     check_labels,
-    check_texts,
-    text_chunks,
+    check_values,
     warn,
 )
-from cltq._estimating import Estimator
-from cltq._scoring import Scores
-from cltq.corpus import DictionaryLike
-from cltq.estimate import Estimate
 
-__all__ = ["CrossLingualQuantifier"]
+__all__ = ["CrossLingualQuantifier", "load"]
+
+Documents = Iterable[str] | Scores
+# The error that is left in a document's share when labels are merely planned for.
+_PLANNING_NOISE = 0.05
 
 
 class CrossLingualQuantifier(BaseEstimator):
     """Estimates class shares in one language from labelled documents in another.
 
     Texts may be any sequence of strings. The methods that estimate also take an iterator, and
-    read it once, in chunks. A document's score never depends on the others passed with it.
+    read it once, in chunks; or the result of `scores`, and then score nothing again. A document's
+    score never depends on the others passed with it.
 
     Parameters
     ----------
@@ -63,6 +67,7 @@ class CrossLingualQuantifier(BaseEstimator):
         The word pairs that tie the languages together.
     warnings_ : list of str
         Reasons to doubt every estimate of this model.
+    scorer_ : Scorer
 
     Examples
     --------
@@ -121,49 +126,55 @@ class CrossLingualQuantifier(BaseEstimator):
         if self.random_state is not None:
             check_count(self.random_state, "random_state", minimum=0)
         more = {"source_background": source_background, "target_background": target_background}
-        fitted = _fitting.fit(self, texts, labels, target_texts, target_prevalence, more)
-        self._adopt(Estimator(fitted, fitted.anchor))
-        for message in fitted.warnings:
+        self._adopt(fit_words(self, texts, labels, target_texts, target_prevalence, more))
+        for message in self.warnings_:
             warn(message)
         return self
 
-    def calibrate(self, checked: Iterable[str], checked_labels: Any) -> Self:
+    def calibrate(self, checked: Documents, checked_labels: Any) -> Self:
         """Adjust the model by a labelled random sample of ``target_texts``.
 
         The labels and the estimate made without them each count by their precision, so even a
         few help. A later call replaces an earlier one.
         """
-        scores, y = self._checked(checked, checked_labels)
-        self._estimator.readable(scores)
-        self._adopt(self._estimator.calibrated(scores, y))
-        for message in self._estimator.calibration_warnings:
+        scores = self.scores(checked, "checked")
+        self._adopt(self.scorer_.calibrated(scores, self._positions(checked_labels, len(scores))))
+        for message in self.scorer_.calibration_warnings:
             warn(message)
         return self
 
-    def predict(self, texts: Iterable[str]) -> np.ndarray:
-        """Return the class shares, shape (n_classes,)."""
-        scores = self._score(texts)
-        return self._estimator.shares(scores)
+    def scores(self, texts: Documents, name: str = "texts") -> Scores:
+        """Score the texts once, for any number of later calls. Errors call them `name`."""
+        check_is_fitted(self)
+        if not isinstance(texts, Scores):
+            return self.scorer_.score(texts, name, self.n_jobs)
+        if texts.scorer != self.scorer_.checksum:
+            raise ValueError(f"{name} was scored by another model; score the texts with this one.")
+        return texts
 
-    def predict_samples(self, texts: Iterable[str], indices: Any) -> np.ndarray:
+    def predict(self, texts: Documents) -> np.ndarray:
+        """Return the class shares, shape (n_classes,)."""
+        scores = self._doubted(texts)
+        return self.scorer_.adjustment.shares(scores)
+
+    def predict_samples(self, texts: Documents, indices: Any) -> np.ndarray:
         """Return the shares in each sample, shape (n_samples, n_classes).
 
         Each row of `indices` holds one sample's positions in `texts`, which are scored once.
         """
-        scores = self._score(texts)
-        return self._estimator.shares(scores, check_indices(indices, len(scores.z)))
+        scores = self._doubted(texts)
+        return self.scorer_.adjustment.shares(scores, check_indices(indices, len(scores)))
 
-    def score_documents(self, texts: Iterable[str]) -> np.ndarray:
+    def score_documents(self, texts: Documents) -> np.ndarray:
         """Return each document's class probabilities, as if all classes were equally common."""
-        scores = self._score(texts, quiet=True)
-        return self._estimator.probabilities(scores)
+        return self.scores(texts).probabilities
 
     def estimate(
         self,
-        texts: Iterable[str],
+        texts: Documents,
         confidence: float = 0.95,
         *,
-        checked: Iterable[str] | None = None,
+        checked: Documents | None = None,
         checked_labels: Any = None,
     ) -> Estimate:
         """Return the collection's class shares with intervals.
@@ -176,41 +187,72 @@ class CrossLingualQuantifier(BaseEstimator):
             A random sample of these very texts, with its true labels. The interval then rests on
             the labels, and holds even where the model is poor.
         """
-        return self._estimate(texts, confidence, checked, checked_labels)[0]
+        check_fraction(confidence, "confidence")
+        if (checked is None) != (checked_labels is None):
+            raise ValueError("checked and checked_labels go together; pass both or neither.")
+        sample = None if checked is None else self.scores(checked, "checked")
+        y = np.empty(0) if sample is None else self._positions(checked_labels, len(sample))
+        scores = self._doubted(texts)
+        n, doubts, (method, warnings) = (
+            len(scores),
+            self.scorer_.doubts(scores),
+            self.scorer_.describe(),
+        )
+        ends = share, low, high = self.scorer_.adjustment.interval(scores, confidence)
+        if sample is None:
+            worth = 1 + (share * (1 - share)) / (self.scorer_.anchor.noise + _PLANNING_NOISE)
+            if n < FEW_DOCUMENTS:
+                doubts.append(f"There are only {n} documents, too few for a precise share.")
+        else:
+            if len(y) > n:
+                raise ValueError(f"{len(y):,} checked documents cannot be a sample of {n:,}.")
+            outside = len(np.setdiff1d(sample.columns["key"], scores.columns["key"]))
+            counted, size = rectify(sample.probabilities, y, scores.probabilities, share)
+            ends = checked_interval(counted, size, 0 if outside else len(y) / n, confidence)
+            if ((ends[1] > high) | (ends[2] < low)).any():
+                doubts.append(
+                    "The checked labels disagree with the model's own estimate. The labels are "
+                    "trusted, which is right if they are a random sample."
+                )
+            if outside:
+                doubts.append(f"{outside:,} of the checked documents are not in the collection.")
+            worth = size / len(y)
+            method = f"Prediction-powered: the interval rests on {len(y):,} checked documents."
+        table = pd.DataFrame(np.transpose(ends), self.pool_share_.index, ["share", "low", "high"])
+        columns = table["share"], table["low"], table["high"]
+        return Estimate(*columns, confidence, n, len(y), method, warnings + doubts, worth)
 
     def estimate_samples(
-        self, texts: Iterable[str], indices: Any, confidence: float = 0.95
+        self, texts: Documents, indices: Any, confidence: float = 0.95
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return what `predict_samples` does, then the low and the high ends of the intervals."""
         check_fraction(confidence, "confidence")
-        scores = self._score(texts)
-        samples = map(scores.take, check_indices(indices, len(scores.z)))
-        intervals = [self._estimator.interval(sample, confidence) for sample in samples]
+        scores = self._doubted(texts)
+        samples = map(scores.take, check_indices(indices, len(scores)))
+        intervals = [self.scorer_.adjustment.interval(sample, confidence) for sample in samples]
         share, low, high = np.array(intervals).swapaxes(0, 1)
         return share, low, high
 
-    def estimate_by(
-        self, texts: Iterable[str], groups: Any, confidence: float = 0.95
-    ) -> pd.DataFrame:
+    def estimate_by(self, texts: Documents, groups: Any, confidence: float = 0.95) -> pd.DataFrame:
         """Return each group's shares: ``group, class, documents, share, low, high``.
 
         A group whose words differ from the pool's gets a wider interval, since scores shift with
         the topic. Small groups raise a warning.
         """
         check_fraction(confidence, "confidence")
-        scores = self._score(texts)
-        table, doubts = self._estimator.by_group(scores, groups, confidence)
-        for message in doubts:
+        scores = self._doubted(texts)
+        groups = check_values(groups, len(scores), "groups")
+        for message in small_groups(scores, groups):
             warn(message)
-        return table
+        return by_group(self.scorer_.adjustment, scores, groups, self.classes_.tolist(), confidence)
 
     def compare(
-        self, before: Iterable[str], after: Iterable[str], confidence: float = 0.95
+        self, before: Documents, after: Documents, confidence: float = 0.95
     ) -> pd.DataFrame:
         """Return how the shares changed between two collections: ``class, change, low, high``."""
         check_fraction(confidence, "confidence")
-        scores = self._score(before, "before"), self._score(after, "after")
-        change, low, high = self._estimator.change(*scores, confidence)
+        scores = self._doubted(before, "before"), self._doubted(after, "after")
+        change, low, high = self.scorer_.adjustment.change(*scores, confidence)
         return pd.DataFrame({"class": self.classes_, "change": change, "low": low, "high": high})
 
     def top_words(self, texts: Iterable[str], n: int = 10) -> pd.DataFrame:
@@ -219,58 +261,43 @@ class CrossLingualQuantifier(BaseEstimator):
         A word's place follows from its weight and from how many of the texts hold it.
         """
         check_is_fitted(self)
-        words = self._estimator.fitted.scorer.top_words(texts, check_count(n, "n"))
+        words = self.scorer_.linear.top_words(texts, check_count(n, "n"))
         return words.assign(**{"class": self.classes_[words["class"]]})
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to one file, which `cltq.load` reads. It holds no document."""
-        from cltq._storage import save
-
         check_is_fitted(self)
-        save(self, path)
+        write_archive(words_record(self.get_params(deep=False), self.scorer_), path)
 
-    def _adopt(self, estimator: Estimator) -> None:
-        self._estimator, fitted = estimator, estimator.fitted
-        index = pd.Index(fitted.classes.tolist(), name="class")
-        self.classes_ = fitted.classes
-        self.pool_share_ = pd.Series(estimator.anchor.share, index, name="share")
-        self.pool_clues_ = pd.DataFrame(fitted.by_clue, list(CLUES), index)
-        self.pivots_ = fitted.pivots
-        self.warnings_ = estimator.warnings
+    def _adopt(self, scorer: WordScorer) -> Self:
+        index = pd.Index(scorer.classes.tolist(), name="class")
+        self.scorer_, self.classes_, self.pivots_ = scorer, scorer.classes, scorer.pivots
+        self.pool_share_ = pd.Series(scorer.anchor.share, index, name="share")
+        self.pool_clues_ = pd.DataFrame(scorer.by_clue, list(tuning.CLUES), index)
+        self.warnings_ = scorer.describe()[1]
+        return self
 
-    def _score(self, texts: Iterable[str], name: str = "texts", quiet: bool = False) -> Scores:
-        check_is_fitted(self)
-        scores = self._estimator.fitted.scorer.score(texts, name, self.n_jobs)
-        for message in [] if quiet else self._estimator.doubts(scores):
+    def _doubted(self, texts: Documents, name: str = "texts") -> Scores:
+        scores = self.scores(texts, name)
+        for message in self.scorer_.doubts(scores):
             warn(message)
         return scores
 
-    def _checked(self, texts: Iterable[str], labels: Any) -> tuple[Scores, np.ndarray]:
-        scores = self._score(texts, "checked", quiet=True)
-        values = check_labels(labels, len(scores.z), "checked_labels").tolist()
+    def _positions(self, labels: Any, n: int) -> np.ndarray:
+        values = check_labels(labels, n, "checked_labels").tolist()
         position = {name: k for k, name in enumerate(self.classes_.tolist())}
         if unknown := [value for value in values if value not in position]:
             raise ValueError(
                 f"checked_labels holds {unknown[0]!r}; the classes are {list(position)}."
             )
-        return scores, np.array([position[value] for value in values])
-
-    def _estimate(
-        self, texts: Iterable[str], confidence: float, checked: Iterable[str] | None, labels: Any
-    ) -> tuple[Estimate, Scores]:
-        check_fraction(confidence, "confidence")
-        if (checked is None) != (labels is None):
-            raise ValueError("checked and checked_labels go together; pass both or neither.")
-        sample, unseen = None, set()
-        if checked is not None:
-            checked = check_texts(checked, "checked")
-            sample, unseen = self._checked(checked, labels), {text.strip() for text in checked}
-            texts = _ticking_off(texts, unseen)
-        scores = self._score(texts)
-        return self._estimator.estimate(scores, confidence, sample, len(unseen)), scores
+        return np.array([position[value] for value in values])
 
 
-def _ticking_off(texts: Iterable[str], unseen: set[str]) -> Iterator[str]:
-    for chunk in text_chunks(texts):
-        unseen.difference_update(map(str.strip, chunk))
-        yield from chunk
+def load(path: str | os.PathLike[str]) -> CrossLingualQuantifier:
+    """Read a model that `save` wrote. It gives identical estimates."""
+
+    def build(record: dict[str, Any]) -> CrossLingualQuantifier:
+        parameters, scorer = restore_words(record)
+        return CrossLingualQuantifier(**parameters)._adopt(scorer)
+
+    return read_archive(path, build)

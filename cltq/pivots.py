@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from cltq._checks import check_count, warn
 from cltq.corpus import Corpus
+from cltq.support.checks import check_count, warn
 from cltq.text import document_frequency
 
 __all__ = ["select_pivots"]
@@ -74,13 +74,13 @@ def select_pivots(
     if len(pivots) < n_pivots:
         warn(
             f"Only {len(pivots)} of the {n_pivots} pivot pairs wanted qualify, and those are used. "
-            + (_dictionary_doubt(corpus) or "More text or a larger dictionary would give more.")
+            + (dictionary_doubt(corpus) or "More text or a larger dictionary would give more.")
         )
     columns = ["source", "target", "information", "source_rate", "target_rate", "agreement"]
     return pivots[[*columns, "score"]].head(n_pivots).reset_index(drop=True)
 
 
-def _dictionary_doubt(corpus: Corpus) -> str | None:
+def dictionary_doubt(corpus: Corpus) -> str | None:
     """Doubt a dictionary that is reversed, or for another language.
 
     Loanwords and false friends let such a one yield a hundred pivots or more.
@@ -90,7 +90,7 @@ def _dictionary_doubt(corpus: Corpus) -> str | None:
 
     def listed(words: list[str], rate: np.ndarray) -> list[int]:
         commonest = np.argsort(-rate, kind="stable")[:_COMMONEST]
-        return [i for i in commonest if words[i] in dictionary._entries]
+        return [i for i in commonest if words[i] in dictionary.entries]
 
     source_listed = listed(source.words, source_rate)
     target_listed = listed(target.words, target_rate)
@@ -99,7 +99,7 @@ def _dictionary_doubt(corpus: Corpus) -> str | None:
             f"The dictionary seems to be reversed: it must go from {source.language!r} to "
             f"{target.language!r}."
         )
-    asked = [i for i in source_listed if source.words[i] in dictionary._asked]
+    asked = [i for i in source_listed if source.words[i] in dictionary.asked]
     # Common words have common translations: over three quarters do, in a fitting dictionary.
     found = (corpus.links[asked] > 0) @ target_rate > source_rate[asked] / 10
     if len(asked) > 2 * _FEWEST and found.mean() < 0.3:

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import cltq
-from cltq import _wiktionary
 from cltq.datasets import has_webis, make_reviews, webis
+from cltq.dictionary import _wiktionary
 from cltq.evaluation.field import fit_field
 
 settings.register_profile(

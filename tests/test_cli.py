@@ -9,7 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 import cltq
-from cltq.cli import _app
+from cltq.cli import app
 from cltq.tables import read_table, write_sample
 
 FIT = "estimate --train en.csv --data de.csv --language de"
@@ -25,7 +25,7 @@ def files(wiktionary, task, tmp_path, monkeypatch):
 
 
 def run(command):
-    return CliRunner().invoke(_app, command.split(), catch_exceptions=False)
+    return CliRunner().invoke(app, command.split(), catch_exceptions=False)
 
 
 def result(command):

@@ -2,8 +2,8 @@ import joblib
 import pandas as pd
 from distributed import Client, LocalCluster, get_task_stream
 
-from cltq import _checks
-from cltq.evaluation._runner import Experiment
+from cltq.experiments.runner import Experiment
+from cltq.support import checks
 
 
 def test_dask_gives_the_same_results(model, task, tmp_path, monkeypatch):
@@ -15,7 +15,7 @@ def test_dask_gives_the_same_results(model, task, tmp_path, monkeypatch):
         table = experiment.run(folder, folder, n_jobs).read_text()
         return table, model.set_params(n_jobs=n_jobs).estimate(iter(task.test["text"])).to_frame()
 
-    monkeypatch.setattr(_checks, "_CHUNK_DOCUMENTS", 100)
+    monkeypatch.setattr(checks, "_CHUNK_DOCUMENTS", 100)
     table, estimate = run(tmp_path / "here", 1)
     with (
         LocalCluster(

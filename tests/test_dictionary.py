@@ -2,8 +2,8 @@ import hashlib
 
 import pytest
 
-from cltq import Dictionary, _wiktionary
 from cltq.corpus import Corpus
+from cltq.dictionary import Dictionary, _wiktionary
 
 
 def test_wiktionary_notes_and_readings_are_dropped(tmp_path, dsl):

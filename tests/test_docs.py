@@ -14,7 +14,7 @@ import pytest
 from typer.main import get_command
 from typer.testing import CliRunner
 
-from cltq.cli import _app
+from cltq.cli import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "book/index.md", *sorted(ROOT.glob("book/reference/*.md"))]
@@ -55,7 +55,7 @@ def test_examples_run(page, wiktionary, task, model, tmp_path, monkeypatch):
     task.test.to_csv("more.csv")
     model.save("de.cltq")
     for arguments in commands(page):
-        done = CliRunner().invoke(_app, arguments)
+        done = CliRunner().invoke(app, arguments)
         assert done.exit_code == 0, done.output
         if arguments[0] == "sample":  # Play the person who fills it in.
             sample, truth = pd.read_csv(arguments[-1]), task.target_pool.set_index("text")["label"]
@@ -68,7 +68,7 @@ def test_examples_run(page, wiktionary, task, model, tmp_path, monkeypatch):
 
 def test_every_flag_is_documented():
     page = (ROOT / "book/reference/command.md").read_text("utf-8")
-    flags = {flag for c in get_command(_app).commands.values() for p in c.params for flag in p.opts}
+    flags = {flag for c in get_command(app).commands.values() for p in c.params for flag in p.opts}
     assert {flag for flag in flags if f"{flag} " not in page} == set()
 
 
@@ -91,8 +91,8 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
     build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT]
     subprocess.run(build, check=True, capture_output=True)
     shutil.unpack_archive(next(tmp_path.glob("*.whl")), tmp_path / "site", "zip")
-    code = blocks(PAGES[0], "python")[0] + "\nimport cltq._report as r"
-    code += "\nprint(r._TEMPLATES.get_template('_report.html').filename)"
+    code = blocks(PAGES[0], "python")[0] + "\nimport cltq.report._page as r"
+    code += "\nprint(r._TEMPLATES.get_template('page.html').filename)"
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     done = subprocess.run(
         [sys.executable, "-c", code], cwd=tmp_path, env=environment, capture_output=True, text=True

@@ -9,12 +9,14 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 
-from cltq import QuantificationWarning, _checks, _fitting
+from cltq import QuantificationWarning
 from cltq.datasets import make_reviews, thin
 from cltq.evaluation import ae, draw_samples
 from cltq.evaluation.field import fit_field
 from cltq.projections import DCI
 from cltq.quantifiers import PACC
+from cltq.scorers.words import _fitting
+from cltq.support import checks
 
 
 @pytest.mark.parametrize("positive", [0.15, 0.5, 0.85])
@@ -33,7 +35,7 @@ def test_splitting_changes_no_score(model, task, monkeypatch):
     texts = [*task.test["text"][:100], *task.in_domain["text"][:100]]
     whole = model.score_documents(texts)
     assert (np.vstack([model.score_documents([text]) for text in texts]) == whole).all()
-    monkeypatch.setattr(_checks, "_CHUNK_DOCUMENTS", 7)
+    monkeypatch.setattr(checks, "_CHUNK_DOCUMENTS", 7)
     assert (model.set_params(n_jobs=2).score_documents(iter(texts)) == whole).all()
 
 
@@ -41,7 +43,7 @@ def test_a_document_does_not_vouch_for_its_own_words(fit, task):
     """A word that only one text holds, however often it is repeated, is as unknown as a new one."""
     marked = task.in_domain["text"].iloc[0] + " xyzzy"
     model = fit(target=[*task.in_domain["text"], *[marked] * 20])
-    assert model._score([marked], quiet=True).words[0, :2].tolist() == [
+    assert model.scores([marked]).columns["words"][0, :2].tolist() == [
         n := len(marked.split()),
         n - 1,
     ]
@@ -55,6 +57,16 @@ def test_samples_are_like_collections(model, task):
     np.testing.assert_allclose(
         model.predict_samples(texts, indices)[1], model.predict(texts[100:200])
     )
+
+
+def test_scores_stand_in_for_texts(model, fit, task):
+    texts, labels = task.test["text"], task.test["label"][:50]
+    scores = model.scores(iter(texts))
+    ours = model.estimate(scores, checked=scores.take(slice(50)), checked_labels=labels)
+    theirs = model.estimate(texts, checked=texts[:50], checked_labels=labels)
+    assert ours.to_frame().equals(theirs.to_frame())
+    with pytest.raises(ValueError, match="scored by another model"):
+        fit().predict(scores)
 
 
 @pytest.mark.parametrize("names", [[0, 1], [-1, 1], [0, 2], [False, True], ["z", "a"]])
@@ -117,7 +129,7 @@ def test_given_prevalence(fit, task):
 def test_a_large_pool_is_sampled(fit, monkeypatch):
     monkeypatch.setattr(_fitting, "MAX_POOL", 600)
     with pytest.warns(QuantificationWarning, match="a random 600 of the 750"):
-        assert fit()._estimator.anchor.n_documents == 600
+        assert fit().scorer_.anchor.n_documents == 600
 
 
 @pytest.mark.parametrize(

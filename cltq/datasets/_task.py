@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from cltq._checks import check_fraction
-from cltq.corpus import Corpus, DictionaryLike
+from cltq.corpus import Corpus
+from cltq.dictionary import DictionaryLike
+from cltq.support.checks import check_fraction
 
 
 @dataclass(frozen=True)

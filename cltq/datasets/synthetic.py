@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cltq._checks import check_choice, check_count
 from cltq.datasets._phrases import ADJECTIVES, ADVERBS, FRAME_WORDS, FRAMES, NOUNS
 from cltq.datasets._task import Task
+from cltq.support.checks import check_choice, check_count
 
 # For each number of stars, the chance that an opinion in the review is praise.
 _PRAISE = {1: 0.14, 2: 0.27, 4: 0.73, 5: 0.86}

@@ -8,9 +8,9 @@ from pathlib import Path
 import pandas as pd
 from defusedxml import ElementTree
 
-from cltq._checks import check_choice
-from cltq._downloads import DownloadError, download, find, unpack
 from cltq.datasets._task import Task
+from cltq.support.checks import check_choice
+from cltq.support.downloads import DownloadError, download, find, unpack
 
 LANGUAGES = ("de", "fr", "ja")
 DOMAINS = ("books", "dvd", "music")

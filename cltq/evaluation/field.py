@@ -7,14 +7,14 @@ import pandas as pd
 from scipy import sparse
 from sklearn.preprocessing import StandardScaler, normalize
 
-from cltq._intervals import wilson
 from cltq.corpus import Corpus
 from cltq.datasets import Task
 from cltq.evaluation.measures import interval_score
+from cltq.inference import wilson
 from cltq.model import CrossLingualQuantifier
 from cltq.projections import DCI
 from cltq.quantifiers import PACC
-from cltq.text import _presence
+from cltq.text import presence
 
 __all__ = ["dictionary_only", "fit_field", "own_share", "paper_recipe", "score_intervals"]
 
@@ -56,7 +56,7 @@ def dictionary_only(task: Task, corpus: Corpus, indices: np.ndarray) -> np.ndarr
     pairs = pairs.drop_duplicates("source").drop_duplicates("target")
 
     def features(counts: sparse.csr_matrix, side: str) -> sparse.csr_matrix:
-        return normalize(_presence(counts)[:, pairs[side]])
+        return normalize(presence(counts)[:, pairs[side]])
 
     test = features(corpus.vocabulary["target"].count(task.test["text"]), "target")
     return PACC().fit(features(corpus.labelled, "source"), corpus.y).predict_samples(test, indices)
@@ -77,12 +77,12 @@ def own_share(
     model: CrossLingualQuantifier, reviews: pd.DataFrame, n_checked: int = 100, draws: int = 500
 ) -> pd.DataFrame:
     """Score ``estimate(checked=...)`` on random draws, beside counting the same labels alone."""
-    # What `estimate` does, except that the documents are scored once for all draws.
-    scores, y = model._checked(reviews["text"], reviews["label"])
+    scores, labels = model.scores(reviews["text"]), reviews["label"].to_numpy()
+    y = np.searchsorted(model.classes_, labels)
     rng, ours, counted = np.random.default_rng(0), [], []
     for _ in range(draws):
         rows = rng.choice(len(y), n_checked, replace=False)
-        result = model._estimator.estimate(scores, 0.95, (scores.take(rows), y[rows]))
+        result = model.estimate(scores, checked=scores.take(rows), checked_labels=labels[rows])
         ours.append(result.to_frame().to_numpy().T)
         share = np.bincount(y[rows], minlength=len(model.classes_)) / n_checked
         counted.append([share, *wilson(share, n_checked, 0.95)])

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from cltq._checks import check_count, check_fraction, check_shares
+from cltq.support.checks import check_count, check_fraction, check_shares
 
 
 def _pair(true: Any, estimated: Any) -> tuple[np.ndarray, np.ndarray]:

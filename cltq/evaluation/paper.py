@@ -10,20 +10,20 @@ from sklearn.linear_model import SGDClassifier
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
-from cltq._checks import check_choice
 from cltq.corpus import Corpus
 from cltq.datasets import Task
 from cltq.evaluation.measures import ae, kld, rae
 from cltq.evaluation.protocol import Samples, draw_samples
 from cltq.projections import DCI, SCL, WordProjection
-from cltq.quantifiers import _CLASSICAL, QuaNet, tune
-from cltq.quantifiers._classifiers import (
+from cltq.quantifiers import CLASSICAL, QuaNet, tune
+from cltq.quantifiers.classifiers import (
     default_classifier,
     held_out_scores,
     scores_of,
     stratified_folds,
     trained,
 )
+from cltq.support.checks import check_choice
 from cltq.text import tfidf
 
 __all__ = ["PaperSetting", "accuracy_2015", "translation_accuracy", "upper_accuracy"]
@@ -138,8 +138,8 @@ class PaperSetting:
             )
             shares = network.fit(self.vectors[0], self.y).predict_samples(self.vectors[1], indices)
         else:
-            method = _CLASSICAL[check_choice(quantifier, _CLASSICAL, "quantifier")]()
-            source, target = self.scores["soft" if method._soft else "hard"]
+            method = CLASSICAL[check_choice(quantifier, CLASSICAL, "quantifier")]()
+            source, target = self.scores["soft" if method.soft else "hard"]
             shares = method.fit_scores(source, self.y).aggregate(target, indices)
         columns = {"true": true[:, 1], "estimate": shares[:, 1], "AE": ae(true, shares)}
         for name, measure in [("RAE", rae), ("KLD", kld)]:
@@ -161,7 +161,7 @@ def _svm_accuracy(X: Any, y: np.ndarray, X_test: Any, task: Task) -> float:
 def accuracy_2015(task: Task, corpus: Corpus, n_pivots: int) -> float:
     """Return the accuracy of DCI as the 2015 paper defines it, with no standardising."""
     dci = DCI(n_pivots, drift_filter=False, function="linear", unify_shared=True).fit(corpus)
-    source = dci._project(corpus.labelled, "source")
+    source = dci.project(corpus.labelled, "source")
     return _svm_accuracy(source, corpus.y, dci.transform(task.test["text"], "target"), task)
 
 

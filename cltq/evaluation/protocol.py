@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cltq._checks import check_count, check_shares, encode_labels
+from cltq.support.checks import check_count, check_shares, encode_labels
 
 _LEVELS = np.linspace(0, 1, 21).clip(0.01, 0.99)
 

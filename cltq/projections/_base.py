@@ -11,9 +11,9 @@ from sklearn.base import BaseEstimator
 from sklearn.preprocessing import normalize
 from sklearn.utils.validation import check_is_fitted
 
-from cltq._checks import check_choice, check_count
 from cltq.corpus import Corpus
 from cltq.pivots import select_pivots
+from cltq.support.checks import check_choice, check_count
 from cltq.text import document_frequency
 
 SIDES = ("source", "target")
@@ -26,6 +26,8 @@ class WordProjection(BaseEstimator, ABC):
     ----------
     pivots_ : DataFrame
         As `select_pivots` returns it.
+    pivot_columns_ : dict of ndarray
+        Under ``"source"`` and ``"target"``, the pivots' places in that side's vocabulary.
     word_vectors_ : dict of ndarray
         Under ``"source"`` and ``"target"``, one row for each word of that side's vocabulary.
     """
@@ -41,7 +43,7 @@ class WordProjection(BaseEstimator, ABC):
             raise ValueError(f"fit takes a cltq.corpus.Corpus, not {type(corpus).__name__}.")
         self.pivots_ = select_pivots(corpus, self.n_pivots, self.support, self.drift_filter)
         self._vocabulary = corpus.vocabulary
-        self._pivots = {side: self._columns(self.pivots_[side], side) for side in SIDES}
+        self.pivot_columns_ = {side: self._columns(self.pivots_[side], side) for side in SIDES}
         self._documents = {side: document_frequency(corpus.pool[side]) for side in SIDES}
         self._fit(corpus)
         return self
@@ -49,7 +51,7 @@ class WordProjection(BaseEstimator, ABC):
     def transform(self, texts: Sequence[str], side: str) -> np.ndarray:
         """Return one vector a document. `side` is ``"source"`` or ``"target"``."""
         check_is_fitted(self)
-        return self._project(self._vocabulary[check_choice(side, SIDES, "side")].count(texts), side)
+        return self.project(self._vocabulary[check_choice(side, SIDES, "side")].count(texts), side)
 
     def neighbours(self, word: str, side: str = "source", n: int = 5) -> pd.Series:
         """Return the other language's `n` words nearest to `word`, with their cosines.
@@ -76,9 +78,9 @@ class WordProjection(BaseEstimator, ABC):
         """Set ``word_vectors_``."""
 
     @abstractmethod
-    def _project(self, counts: sparse.csr_matrix, side: str) -> np.ndarray:
+    def project(self, counts: sparse.csr_matrix, side: str) -> np.ndarray:
         """Return document vectors from word counts."""
 
     @abstractmethod
-    def _target_vectors(self, pool: sparse.csr_matrix) -> np.ndarray:
+    def target_vectors(self, pool: sparse.csr_matrix) -> np.ndarray:
         """Return the target words' vectors in the fitted space, as another pool gives them."""

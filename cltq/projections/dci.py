@@ -6,10 +6,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from cltq._checks import check_choice
 from cltq.corpus import Corpus
 from cltq.projections._base import SIDES, WordProjection
-from cltq.text import _idf, _presence, _weigh, document_frequency, tfidf
+from cltq.support.checks import check_choice
+from cltq.text import document_frequency, idf, presence, tfidf, weigh
 
 _FEWEST_TARGET_DOCUMENTS = 3
 
@@ -54,32 +54,34 @@ class DCI(WordProjection):
 
     def _fit(self, corpus: Corpus) -> None:
         check_choice(self.function, ("cosine", "linear"), "function")
-        self._unified = self._pivots
+        self._unified = self.pivot_columns_
         if self.unify_shared:
             shared = sorted(self._common("source") & self._common("target"))
-            self._unified = {s: np.r_[self._pivots[s], self._columns(shared, s)] for s in SIDES}
+            self._unified = {
+                s: np.r_[self.pivot_columns_[s], self._columns(shared, s)] for s in SIDES
+            }
         in_use = document_frequency(corpus.labelled) > 0
         with ThreadPoolExecutor(1) as beside:  # SciPy's sparse products let other threads run.
             job = beside.submit(
-                self._profiles, corpus.pool["source"], self._pivots["source"], in_use
+                self._profiles, corpus.pool["source"], self.pivot_columns_["source"], in_use
             )
             target, source = self._target_profiles(corpus.pool["target"]), job.result()
         self._source_halves = source[self._unified["source"]] / 2
         target = self._unify(target)
         source[self._unified["source"]] = target[self._unified["target"]]
         self.word_vectors_ = {"source": source, "target": target}
-        self._idf = {side: _idf(corpus.pool[side]) for side in SIDES}
+        self._idf = {side: idf(corpus.pool[side]) for side in SIDES}
 
     def _common(self, side: str) -> set[str]:
         often = np.flatnonzero(self._documents[side] > self.support)
         return {self._vocabulary[side].words[i] for i in often} - set(self.pivots_[side])
 
-    def _target_vectors(self, pool: sparse.csr_matrix) -> np.ndarray:
+    def target_vectors(self, pool: sparse.csr_matrix) -> np.ndarray:
         return self._unify(self._target_profiles(pool))
 
     def _target_profiles(self, pool: sparse.csr_matrix) -> np.ndarray:
         in_use = document_frequency(pool) >= _FEWEST_TARGET_DOCUMENTS
-        return self._profiles(pool, self._pivots["target"], in_use)
+        return self._profiles(pool, self.pivot_columns_["target"], in_use)
 
     def _unify(self, target: np.ndarray) -> np.ndarray:
         rows = self._unified["target"]
@@ -91,7 +93,7 @@ class DCI(WordProjection):
     ) -> np.ndarray:
         n, documents = pool.shape[0], document_frequency(pool).astype(np.float32)
         if self.function == "linear":
-            present = _presence(pool).tocsc()
+            present = presence(pool).tocsc()
             both = (present[:, in_use].T @ present[:, pivots]).toarray()
             given_pivot = both / np.maximum(documents[pivots], 1)
             otherwise = (documents[in_use, None] - both) / np.maximum(n - documents[pivots], 1)
@@ -106,5 +108,5 @@ class DCI(WordProjection):
         profiles[in_use] = normalize(values, copy=False)
         return profiles
 
-    def _project(self, counts: sparse.csr_matrix, side: str) -> np.ndarray:
-        return normalize(_weigh(counts, self._idf[side]) @ self.word_vectors_[side], copy=False)
+    def project(self, counts: sparse.csr_matrix, side: str) -> np.ndarray:
+        return normalize(weigh(counts, self._idf[side]) @ self.word_vectors_[side], copy=False)

@@ -11,8 +11,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from tqdm import tqdm
 
-from cltq._checks import check_texts
-from cltq._downloads import cache_folder
+from cltq.support.checks import check_texts
+from cltq.support.downloads import cache_folder
 
 _BATCH = 128
 

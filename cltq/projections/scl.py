@@ -4,10 +4,10 @@ import numpy as np
 from scipy import linalg, sparse
 from sklearn.preprocessing import StandardScaler, normalize
 
-from cltq._checks import check_count
 from cltq.corpus import Corpus
 from cltq.projections._base import SIDES, WordProjection
-from cltq.text import _presence, document_frequency
+from cltq.support.checks import check_count
+from cltq.text import document_frequency, presence
 
 _DENSE_WORDS = 300
 # At full weight the commonest words drown the rest of a document. Chosen on the German tasks.
@@ -63,7 +63,7 @@ class SCL(WordProjection):
                 f"not {self.penalty!r} and {self.l2_share!r}."
             )
         self._n_documents = sum(pool.shape[0] for pool in corpus.pool.values())
-        weights = self._predictors(corpus)
+        weights = self.predictors(corpus)
         # The left singular vectors of a tall W are W V / σ, with V and σ² from the small WᵀW.
         squares, right = linalg.eigh(
             np.sum([w.T @ w for w in weights.values()], axis=0).astype(float)
@@ -76,16 +76,17 @@ class SCL(WordProjection):
         labelled = self._scaler.transform(pools[0][: len(corpus.y)])
         self._scale = float(np.linalg.norm(labelled, axis=1).mean())
 
-    def _predictors(self, corpus: Corpus) -> dict[str, np.ndarray]:
+    def predictors(self, corpus: Corpus) -> dict[str, np.ndarray]:
+        """Return each language's words × pivots weights."""
         # With no intercept and no word in common, the two languages are separate problems.
-        return {side: self._solve(corpus.pool[side], self._pivots[side]) for side in SIDES}
+        return {side: self._solve(corpus.pool[side], self.pivot_columns_[side]) for side in SIDES}
 
     def _solve(self, pool: sparse.csr_matrix, pivots: np.ndarray) -> np.ndarray:
         """Return words × pivots weights; each pivot's own word is masked."""
         l2 = self._n_documents * self.penalty * self.l2_share / 2
         l1 = self._n_documents * self.penalty * (1 - self.l2_share) / 2
         X = normalize(pool).tocsc()
-        Y = 2 * _presence(pool)[:, pivots].toarray()
+        Y = 2 * presence(pool)[:, pivots].toarray()
         Y -= Y.mean(axis=0)
         commonest = np.argsort(-document_frequency(pool), kind="stable")[:_DENSE_WORDS]
         dense = np.union1d(commonest, pivots)
@@ -108,8 +109,8 @@ class SCL(WordProjection):
         weights[dense] *= _DENSE_WEIGHT
         return weights
 
-    def _target_vectors(self, pool: sparse.csr_matrix) -> np.ndarray:
-        return self._solve(pool, self._pivots["target"]) @ self._basis
+    def target_vectors(self, pool: sparse.csr_matrix) -> np.ndarray:
+        return self._solve(pool, self.pivot_columns_["target"]) @ self._basis
 
-    def _project(self, counts: sparse.csr_matrix, side: str) -> np.ndarray:
+    def project(self, counts: sparse.csr_matrix, side: str) -> np.ndarray:
         return self._scaler.transform(normalize(counts) @ self.word_vectors_[side]) / self._scale

@@ -8,14 +8,14 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from cltq._checks import check_count, check_indices, encode_labels
-from cltq.quantifiers._classifiers import (
+from cltq.quantifiers.classifiers import (
     held_out_scores,
     prepare,
     scores_of,
     stratified_folds,
     trained,
 )
+from cltq.support.checks import check_count, check_indices, encode_labels
 
 
 class Quantifier(BaseEstimator, ABC):
@@ -38,7 +38,7 @@ class Quantifier(BaseEstimator, ABC):
     classifier_ : estimator
     """
 
-    _soft = True
+    soft = True
     _tuned_by = "likelihood"
     _adjusts = True
     _binary_only = False
@@ -101,14 +101,14 @@ class Quantifier(BaseEstimator, ABC):
         return scores.astype(float)
 
     def _learn(self, X: Any, y: np.ndarray) -> None:
-        classifier = prepare(self.classifier, self._soft, X, y, self.random_state, self._tuned_by)
+        classifier = prepare(self.classifier, self.soft, X, y, self.random_state, self._tuned_by)
         if self._adjusts:
             folds = stratified_folds(y, self.folds, self.random_state)
-            self._fit_scores(held_out_scores(classifier, self._soft, X, y, folds), y)
+            self._fit_scores(held_out_scores(classifier, self.soft, X, y, folds), y)
         self.classifier_ = trained(classifier, X, y)
 
     def _classify(self, X: Any) -> np.ndarray:
-        return scores_of(self.classifier_, self._soft, X)
+        return scores_of(self.classifier_, self.soft, X)
 
     def _fit_scores(self, scores: np.ndarray, y: np.ndarray) -> None:
         """Learn from held-out scores. The methods that do not adjust have nothing to learn."""

@@ -1,6 +1,6 @@
 """QuaNet's network and training loop. This is the only module that imports torch."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,10 +8,7 @@ import torch
 from torch import nn
 from tqdm import tqdm
 
-from cltq.quantifiers._classifiers import stratified_folds
-
-if TYPE_CHECKING:
-    from cltq.quantifiers.quanet import QuaNet
+from cltq.quantifiers.classifiers import stratified_folds
 
 _VALIDATE_EVERY = 10
 Weights = dict[str, np.ndarray]
@@ -79,7 +76,7 @@ def _draw(
 
 
 def train(
-    quanet: "QuaNet", inputs: np.ndarray, y: np.ndarray, schedule: Schedule, device: torch.device
+    quanet: Any, inputs: np.ndarray, y: np.ndarray, schedule: Schedule, device: torch.device
 ) -> tuple[Weights, pd.DataFrame]:
     """Return the weights that validated best, and the history of the loss."""
     rng = np.random.default_rng(quanet.random_state)
@@ -99,7 +96,7 @@ def train(
 
     history, best, waited = [], np.inf, 0
     weights: Weights = {}
-    for step in tqdm(range(1, schedule.steps + 1), "QuaNet", disable=not quanet.progress):
+    for step in tqdm(range(1, schedule.steps + 1), Any, disable=not quanet.progress):
         optimiser.zero_grad()
         loss = loss_on(_draw(training, y, schedule.samples, quanet.sample_size, rng))
         loss.backward()
@@ -120,7 +117,7 @@ def train(
     return weights, pd.DataFrame(history, columns=["step", "training", "validation"])
 
 
-def predict(quanet: "QuaNet", inputs: np.ndarray, samples: np.ndarray) -> np.ndarray:
+def predict(quanet: Any, inputs: np.ndarray, samples: np.ndarray) -> np.ndarray:
     """Return each sample's positive share, unclipped."""
     # A model that was fitted on a GPU still predicts where there is none.
     gpu_gone = str(quanet.device).startswith("cuda") and not torch.cuda.is_available()

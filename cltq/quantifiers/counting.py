@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.optimize import nnls
 
-from cltq._checks import warn
 from cltq.quantifiers._base import Quantifier, class_means, sample_means
+from cltq.support.checks import warn
 
 __all__ = ["ACC", "CC", "PACC", "PCC"]
 
@@ -21,7 +21,7 @@ class CC(Quantifier):
     array([0.25, 0.75])
     """
 
-    _soft = False
+    soft = False
     _adjusts = False
 
     def _aggregate(self, scores: np.ndarray, indices: np.ndarray) -> np.ndarray:
@@ -31,7 +31,7 @@ class CC(Quantifier):
 class PCC(CC):
     """Probabilistic classify and count: the mean posterior (Bella et al., 2010)."""
 
-    _soft = True
+    soft = True
 
 
 class ACC(Quantifier):
@@ -52,7 +52,7 @@ class ACC(Quantifier):
     array([0.5, 0.5])
     """
 
-    _soft = False
+    soft = False
 
     def _fit_scores(self, scores: np.ndarray, y: np.ndarray) -> None:
         self.rates_ = class_means(scores, y)
@@ -73,7 +73,7 @@ class ACC(Quantifier):
 class PACC(ACC):
     """Probabilistic adjusted classify and count: ACC on posteriors (Bella et al., 2010)."""
 
-    _soft = True
+    soft = True
     _tuned_by = "accuracy"
 
 

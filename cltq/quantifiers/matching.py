@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.utils import gen_batches
 
-from cltq._checks import check_count, check_fraction
 from cltq.quantifiers._base import Quantifier, class_means, sample_means
 from cltq.quantifiers.em import most_likely_shares
+from cltq.support.checks import check_count, check_fraction
 
 
 class DyS(Quantifier):

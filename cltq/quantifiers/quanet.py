@@ -5,15 +5,15 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from cltq._checks import check_choice, check_count
 from cltq.quantifiers._base import Quantifier, class_means
-from cltq.quantifiers._classifiers import (
+from cltq.quantifiers.classifiers import (
     held_out_scores,
     prepare,
     scores_of,
     stratified_folds,
     trained,
 )
+from cltq.support.checks import check_choice, check_count
 
 # Samples a step, samples to validate on, learning rate, patience, most steps.
 _SCHEDULES = {"quick": (21, 63, 1e-3, 8, 240), "paper": (420, 420, 1e-4, 20, 10_000)}

@@ -10,10 +10,10 @@ import pandas as pd
 import regex
 from babel import Locale, UnknownLocaleError
 
-from cltq._tokens import bare
 from cltq.tables._formats import as_text
 from cltq.tables._labels import MISSING
-from cltq.tables._table import fold
+from cltq.tables._table import plain_name
+from cltq.text import bare
 
 _TIME = re.compile(
     r"(?:t|\b)\d{1,2}(?::|時)\d{1,2}(?:[:分.,]\d+)*\s*(?:[ap]\.?m\.?)?\s*(?:z|[+-]\d\d:?\d*)?"
@@ -116,7 +116,7 @@ def parse_dates(
     [3, 5, 7]
     """
     codes, unique = pd.factorize(pd.Series([as_text(value) for value in values], dtype=object))
-    texts, months = [fold(text) for text in unique], _months(language)
+    texts, months = [plain_name(text) for text in unique], _months(language)
     given = [text for text in texts if text not in MISSING]
     if date_format:
         days = {text: _by_format(text, date_format, months) for text in given}

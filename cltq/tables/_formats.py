@@ -12,8 +12,8 @@ from typing import Any
 
 import pandas as pd
 
-from cltq._checks import MAX_DOCUMENT_CHARACTERS
-from cltq._decoding import read_lines
+from cltq.support.checks import MAX_DOCUMENT_CHARACTERS
+from cltq.support.decoding import read_lines
 
 MAX_WORKBOOK_BYTES = 1_000_000_000
 Row = tuple[int, list[str]]
@@ -80,7 +80,7 @@ def one_a_line(path: Path, encoding: str) -> Iterator[Row]:
     yield from ((number, [line]) for number, line in enumerate(read_lines(path, encoding), 1))
 
 
-def json_lines(path: Path, encoding: str, fold: Callable[[str], str]) -> Rows:
+def json_lines(path: Path, encoding: str, plain_name: Callable[[str], str]) -> Rows:
     """Return a header of every key in the file, then each object's values."""
 
     def objects() -> Iterator[tuple[int, dict[str, Any]]]:
@@ -95,12 +95,12 @@ def json_lines(path: Path, encoding: str, fold: Callable[[str], str]) -> Rows:
 
     names: dict[str, str] = {}
     for key in dict.fromkeys(key for _, record in objects() for key in record):
-        names.setdefault(fold(key), key)
+        names.setdefault(plain_name(key), key)
 
     def rows() -> Iterator[Row]:
         yield 0, list(names.values())
         for number, record in objects():
-            cells = {fold(key): value for key, value in record.items()}
+            cells = {plain_name(key): value for key, value in record.items()}
             yield number, [as_text(cells.get(name)) for name in names]
 
     return rows

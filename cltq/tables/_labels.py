@@ -6,16 +6,16 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from cltq.tables._formats import as_text
-from cltq.tables._table import Table, fold
+from cltq.tables._table import Table, plain_name
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "nat", "null", "-", "?"}
 _NUMBER = re.compile(r"[+-]?\d{1,15}([.,]\d*)?(e[+-]\d{1,2})?")
 Classes = Mapping[str, Iterable[Any]]
 
 
-def plain(label: Any) -> str:
+def plain_label(label: Any) -> str:
     """Return one spelling for all of ``4``, ``4.0`` and ``4,0``, or ``Good`` and ``good``."""
-    text = fold(as_text(label)).replace("−", "-")
+    text = plain_name(as_text(label)).replace("−", "-")
     return as_text(float(text.replace(",", "."))) if _NUMBER.fullmatch(text) else text
 
 
@@ -24,8 +24,8 @@ def class_rule(classes: Classes | None) -> dict[str, str]:
     rule: dict[str, str] = {}
     for name, labels in (classes or {}).items():
         many = isinstance(labels, Iterable) and not isinstance(labels, str)
-        for label in map(plain, labels if many else [labels]):
-            if rule.setdefault(label, plain(name)) != plain(name):
+        for label in map(plain_label, labels if many else [labels]):
+            if rule.setdefault(label, plain_label(name)) != plain_label(name):
                 raise ValueError(f"The label {label!r} is given to two classes.")
     return {name: name for name in rule.values()} | rule
 
@@ -36,7 +36,7 @@ def labelled(
     """Return the texts, their classes, and a note on each kind of row that was left out."""
     texts, classes, left_out = [], [], Counter[str]()
     for _, cells in table:
-        value = plain(cells[label])
+        value = plain_label(cells[label])
         if not cells[text]:
             left_out["no text"] += 1
         elif value in MISSING and value not in rule:

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cltq._checks import check_count
-from cltq._files import check_output, replacing
+from cltq.support.checks import check_count
+from cltq.support.files import check_output, replacing
+from cltq.tables._labels import MISSING, labelled, plain_label
 from cltq.tables._table import Source, Table
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "＝", "＋", "－", "＠")
@@ -90,3 +91,19 @@ def write_sample(
                 quoting=csv.QUOTE_NONNUMERIC,
             )
     return sample
+
+
+def read_checked(
+    table: Table, text: str | None, label: str | None, rule: dict[str, str], classes: dict[str, Any]
+) -> tuple[list[str], list[Any], list[str]]:
+    """Return a filled-in sample's texts and classes, and notes on the rows left out."""
+    columns = table.find("--text", text, "text"), table.find("--label", "label", label)
+    written = {plain_label(cells[columns[1]]) for _, cells in table} - MISSING
+    # A rating outside the classes is left out, as in training. Any other label is a slip.
+    slips = {w for w in written if rule.get(w, w) not in classes and not (rule and w[0].isdigit())}
+    if slips:
+        raise ValueError(
+            f"{table.name} has the label {min(slips)!r}; the classes are {list(classes)}."
+        )
+    texts, labels, notes = labelled(table, *columns, {name: name for name in classes} | rule)
+    return [restore(text) for text in texts], [classes[label] for label in labels], notes

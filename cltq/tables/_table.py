@@ -10,8 +10,8 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from cltq._checks import MAX_DOCUMENT_CHARACTERS
-from cltq._decoding import find_encoding
+from cltq.support.checks import MAX_DOCUMENT_CHARACTERS
+from cltq.support.decoding import find_encoding
 from cltq.tables import _formats
 from cltq.tables._formats import NO_SEPARATOR, Row, Rows, as_text, head
 
@@ -23,7 +23,7 @@ _NOT_TABLES = {
 }
 
 
-def fold(name: str) -> str:
+def plain_name(name: str) -> str:
     """Return a name without its letter case and stray spaces."""
     return " ".join(unicodedata.normalize("NFKC", name).replace("\u200b", "").casefold().split())
 
@@ -36,7 +36,7 @@ def _header(rows: list[Row], wanted: Sequence[str]) -> tuple[tuple[bool, int, in
     """Return how convincing the header is, and the header. Titles above it are passed over."""
     if not rows:
         return (False, 0, 0), (0, [])
-    named = [row for row in rows[:20] if set(map(fold, row[1])) & set(wanted)]
+    named = [row for row in rows[:20] if set(map(plain_name, row[1])) & set(wanted)]
     usual = median_high(map(_filled, rows))
     full = (row for row in rows if _filled(row) + (not row[1][0].strip()) >= usual)
     header = max(named, key=lambda row: min(_filled(row), 2)) if named else next(full)
@@ -55,7 +55,7 @@ class Table:
         encoding: str | None = None,
         sheet: str | None = None,
     ):
-        self._wanted = [fold(name) for name in (text, "text") if name]
+        self._wanted = [plain_name(name) for name in (text, "text") if name]
         self._rows: Rows
         if isinstance(source, pd.DataFrame):
             self.name, header = "the DataFrame", (0, [str(name) for name in source.columns])
@@ -87,7 +87,7 @@ class Table:
             return self._open_workbook(path, sheet)
         encoding = encoding or find_encoding(path, language)
         if path.suffix.lower() in (".jsonl", ".ndjson", ".json"):
-            rows = _formats.json_lines(path, encoding, fold)
+            rows = _formats.json_lines(path, encoding, plain_name)
             return rows, next(rows())
         headers = {
             separator: _header(
@@ -107,7 +107,7 @@ class Table:
         sheets = _formats.sheets(path)
         headers = {title: _header(head(rows()), self._wanted) for title, rows in sheets.items()}
         titles = [title for title, (_, header) in headers.items() if header[1]]
-        chosen = [title for title in titles if fold(title) == fold(sheet or "")]
+        chosen = [title for title in titles if plain_name(title) == plain_name(sheet or "")]
         if not chosen and (sheet is None or len(titles) == 1):
             chosen = [title for title in titles if headers[title][0][0]] or titles[:1]
         if not titles:
@@ -120,7 +120,9 @@ class Table:
         """Return the position of the first of these columns that is there."""
         wanted = list(dict.fromkeys(filter(None, names)))
         for name in wanted:
-            found = [i for i, column in enumerate(self.columns) if fold(column) == fold(name)]
+            found = [
+                i for i, column in enumerate(self.columns) if plain_name(column) == plain_name(name)
+            ]
             if len(found) > 1:
                 raise ValueError(
                     f"{self.name} has {len(found)} columns named {name!r}; rename one."

@@ -11,7 +11,7 @@ from cltq.text import tfidf
 @pytest.mark.parametrize("function", ["linear", "cosine"])
 def test_dci_profiles_follow_the_formula(corpus, function):
     dci, pool = DCI(20, function=function).fit(corpus), corpus.pool["target"]
-    pivots, present = dci._pivots["target"], pool.toarray() > 0
+    pivots, present = dci.pivot_columns_["target"], pool.toarray() > 0
     if function == "linear":
         eta = [present[has].mean(0) - present[~has].mean(0) for has in present[:, pivots].T]
         expected = normalize(np.transpose(eta))
@@ -22,7 +22,7 @@ def test_dci_profiles_follow_the_formula(corpus, function):
     others = np.setdiff1d(np.arange(pool.shape[1]), pivots)
     source, target = dci.word_vectors_.values()
     np.testing.assert_allclose(target[others], expected[others], atol=1e-4)
-    np.testing.assert_array_equal(target[pivots], source[dci._pivots["source"]])
+    np.testing.assert_array_equal(target[pivots], source[dci.pivot_columns_["source"]])
 
 
 @pytest.mark.parametrize("unify", [False, True])
@@ -43,8 +43,8 @@ def test_neighbours_share_the_sentiment(corpus):
 
 def test_scl_solves_the_masked_ridge_problem(corpus):
     scl, pool = SCL(12, n_components=5, l2_share=1).fit(corpus), corpus.pool["target"]
-    weights = scl._solve(pool, scl._pivots["target"])
-    for column, word in enumerate(scl._pivots["target"]):
+    weights = scl._solve(pool, scl.pivot_columns_["target"])
+    for column, word in enumerate(scl.pivot_columns_["target"]):
         X, y = normalize(pool).toarray(), 2.0 * (pool[:, word].toarray().ravel() > 0)
         X[:, word] = 0
         ridge = Ridge(scl._n_documents * scl.penalty / 2, fit_intercept=False).fit(X, y - y.mean())

@@ -6,7 +6,7 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.svm import LinearSVC
 
 from cltq.quantifiers import tune
-from cltq.quantifiers._classifiers import default_classifier, held_out_scores, stratified_folds
+from cltq.quantifiers.classifiers import default_classifier, held_out_scores, stratified_folds
 
 X, Y = make_classification(300, 12, n_informative=5, weights=[0.6], flip_y=0.1, random_state=0)
 FOLDS = stratified_folds(Y, 5, 0)

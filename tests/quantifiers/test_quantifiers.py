@@ -14,7 +14,7 @@ from sklearn.svm import LinearSVC
 from cltq import QuantificationWarning
 from cltq.evaluation import draw_samples
 from cltq.quantifiers import ACC, CC, EMQ, PACC, PCC, DyS, KDEy, tune
-from cltq.quantifiers._classifiers import stratified_folds
+from cltq.quantifiers.classifiers import stratified_folds
 from cltq.quantifiers.em import _em, _newton
 
 ALL = [CC, ACC, PCC, PACC, EMQ, DyS, KDEy]
@@ -32,13 +32,13 @@ def test_agrees_with_quapy(kind, n_classes):
 
     (X, y), (X_new, y_new) = blobs(n_classes), blobs(n_classes, 1)
     classifier = LogisticRegression().fit(X, y)
-    read = classifier.predict_proba if kind._soft else classifier.predict
+    read = classifier.predict_proba if kind.soft else classifier.predict
     name = "KDEyML" if kind is KDEy else kind.__name__
     options = {"val_split": (X, y)} if kind in (ACC, PACC, DyS, KDEy) else {}
     theirs = getattr(aggregative, name)(classifier, fit_classifier=False, **options).fit(X, y)
     indices = draw_samples(y_new, repeats=1, size=100).indices
     expected = [theirs.aggregate(read(X_new[rows])) for rows in indices]
-    train, new = (read(a) if kind._soft else np.eye(n_classes)[read(a)] for a in (X, X_new))
+    train, new = (read(a) if kind.soft else np.eye(n_classes)[read(a)] for a in (X, X_new))
     found = kind().fit_scores(train, y).aggregate(new, indices)
     # QuaPy stops its iterations earlier than we do.
     np.testing.assert_allclose(found, expected, atol=1e-9 if kind in (CC, PCC) else 4e-3)

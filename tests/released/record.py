@@ -11,6 +11,7 @@ import sys
 import warnings
 from pathlib import Path
 
+from typer import Typer
 from typer.main import get_command
 
 import cltq
@@ -42,7 +43,8 @@ def flags():
     """Return each command's flags and arguments, with their defaults."""
     found = {}
     for module in ("cltq.cli", "cltq.evaluation.__main__"):
-        group = get_command(pkgutil.resolve_name(f"{module}:_app"))
+        values = vars(pkgutil.resolve_name(module)).values()
+        group = get_command(next(value for value in values if isinstance(value, Typer)))
         for name, command in {"": group, **group.commands}.items():
             for p in command.params:
                 found |= {f"{module} {name} {flag}": str(p.default) for flag in p.opts}

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cltq.tables import _formats, parse_dates, read_table
-from cltq.tables._labels import plain
+from cltq.tables._labels import plain_label
 
 TRICKY = ["NA", "null", "None", "4,0", '"', '"a" b', "a;b", "a,b", "a\tb", "a\n\nb", "=1+1"]
 ALPHABETS = {"de": "aäÖß€é ,;\t\n\"'", "ja": 'a面白いソ表ｶ、 ,;\t\n"'}
@@ -127,8 +127,10 @@ def test_sheets_and_unpacked_size(tmp_path, monkeypatch):
 
 
 def test_label_spellings():
-    assert {plain(label) for label in ["4", " 4,0", "4.00", "04", "4.0E+00", 4.0, "４"]} == {"4"}
-    assert [plain(label) for label in ["10", "0", "-1.0", "3,5", " Sehr  GUT"]] == [
+    assert {plain_label(label) for label in ["4", " 4,0", "4.00", "04", "4.0E+00", 4.0, "４"]} == {
+        "4"
+    }
+    assert [plain_label(label) for label in ["10", "0", "-1.0", "3,5", " Sehr  GUT"]] == [
         "10",
         "0",
         "-1",

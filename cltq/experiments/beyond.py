@@ -1,0 +1,206 @@
+"""The experiments that go past the papers, as cells for the runner."""
+
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.preprocessing import scale
+
+from cltq.datasets import DOMAINS, LANGUAGES, Task, load_reviews, load_task, thin
+from cltq.dictionary import Dictionary
+from cltq.evaluation.field import (
+    dictionary_only,
+    fit_field,
+    own_share,
+    paper_recipe,
+    score_intervals,
+)
+from cltq.evaluation.measures import ae
+from cltq.evaluation.paper import PaperSetting
+from cltq.evaluation.protocol import Samples, draw_samples
+from cltq.experiments.reproduction import TASKS, counted
+from cltq.experiments.runner import Experiment
+from cltq.inference import Anchored, Scores
+from cltq.model import CrossLingualQuantifier
+from cltq.projections import DCI
+
+_MIXES = ("20%", "50%", "80%", "random")
+_wiktionary = lru_cache(maxsize=1)(Dictionary.wiktionary)
+
+
+def _field_task(language: str, domain: str, mix: str) -> Task:
+    """Return the task with its pool thinned, and with the dictionary that users get."""
+    drawn = np.random.default_rng(0).uniform(0.1, 0.9, len(TASKS))
+    position = TASKS.index({"language": language, "domain": domain})
+    positive = drawn[position] if mix == "random" else int(mix.rstrip("%")) / 100
+    return replace(load_task(language, domain).with_mix(positive), dictionary=_wiktionary(language))
+
+
+def _protocol(
+    name: str, model: CrossLingualQuantifier, test: pd.DataFrame, samples: Samples
+) -> list[dict[str, Any]]:
+    """Score the model's intervals, and a fixed ±.25 around the same estimates."""
+    share, low, high = model.estimate_samples(test["text"], samples.indices)
+    fixed = score_intervals(
+        samples.shares, share, (share - 0.25).clip(0), (share + 0.25).clip(0, 1)
+    )
+    row = {"method": name, "anchor": model.pool_share_.iloc[-1]}
+    row |= score_intervals(samples.shares, share, low, high)
+    return [row | {f"fixed_{key}": fixed[key] for key in ("coverage", "width", "score")}]
+
+
+def _averaged(rows: list[dict[str, Any]], keys: list[str]) -> pd.DataFrame:
+    return pd.DataFrame(rows).groupby(keys, sort=False).mean().reset_index()
+
+
+def _field(language: str, domain: str, mix: str) -> pd.DataFrame:
+    task = _field_task(language, domain, mix)
+    pool, test, samples = task.in_domain, task.test, draw_samples(task.test["label"])
+    model, corpus = fit_field(task), task.corpus()
+    rows = _protocol("no labels", model, test, samples)
+    scores = model.scores(test["text"])
+    for clue, mix_alone in model.pool_clues_.iterrows():
+        shares = _reanchored(model, share=mix_alone.to_numpy()).shares(scores, samples.indices)
+        error = ae(samples.shares, shares).mean()
+        rows.append({"method": f"{clue} alone", "AE": error, "anchor": mix_alone.iloc[-1]})
+    for name, baseline in [("paper recipe", paper_recipe), ("dictionary only", dictionary_only)]:
+        shares = baseline(task, corpus, samples.indices)
+        rows.append({"method": name, "AE": ae(samples.shares, shares).mean()})
+    rows += own_share(model, pool).reset_index().assign(checked=100).to_dict("records")
+    for seed in range(5):
+        checked = pool.sample(100, random_state=seed)
+        model.calibrate(checked["text"], checked["label"])
+        rows += [r | {"checked": 100} for r in _protocol("calibrated", model, test, samples)]
+    rows += _learning_curve(model, pool, scores, samples)
+    known = pool["label"].value_counts(normalize=True)
+    rows += _protocol("given prevalence", fit_field(task, known), test, samples)
+    table = _averaged([{"checked": 0} | row for row in rows], ["method", "checked"])
+    return table.assign(pool_positive=known["positive"])
+
+
+def _reanchored(model: CrossLingualQuantifier, **changes: np.ndarray) -> Anchored:
+    adjustment = model.scorer_.adjustment
+    return replace(adjustment, anchor=replace(adjustment.anchor, **changes))  # type: ignore[arg-type]
+
+
+def _learning_curve(
+    model: CrossLingualQuantifier, pool: pd.DataFrame, test: Scores, samples: Samples
+) -> list[dict[str, Any]]:
+    """Return the error after `calibrate` on 5 to 400 labels."""
+    scores, rng, rows = model.scores(pool["text"]), np.random.default_rng(0), []
+    for n in np.repeat([5, 10, 25, 50, 100, 200, 400], 40):
+        drawn = rng.choice(len(pool), n, replace=False)
+        model.calibrate(scores.take(drawn), pool["label"].iloc[drawn])
+        error = ae(samples.shares, model.predict_samples(test, samples.indices)).mean()
+        rows.append({"method": "learning curve", "checked": n, "AE": error})
+    return rows
+
+
+def _variant(language: str, domain: str, mix: str, variant: str) -> pd.DataFrame:
+    task = _field_task(language, domain, mix)
+    if variant == "no background":
+        pool = task.in_domain.sample(min(1500, len(task.in_domain)), random_state=0)
+        task = replace(task, source_pool=task.train, target_pool=pool)
+    elif variant == "long documents":
+        # The longest half of all three domains, since one domain has too few long reviews.
+        whole = load_task(language, domain)
+        cut = whole.target_pool["text"].str.len().median()
+        pool, test = (t[t["text"].str.len() > cut] for t in (whole.target_pool, whole.test))
+        pool = thin(pool, int(mix.rstrip("%")) / 100).sample(1500, random_state=0)
+        task = replace(
+            task, source_pool=task.train, target_pool=pool.assign(domain=domain), test=test
+        )
+    model = fit_field(task, projection=variant if variant in ("scl", "encoder") else "dci")
+    return pd.DataFrame(_protocol("no labels", model, task.test, draw_samples(task.test["label"])))
+
+
+def _all_domains(language: str, split: str) -> pd.DataFrame:
+    return pd.concat([load_reviews(language, d, split) for d in DOMAINS], ignore_index=True)
+
+
+def _three_classes(language: str, seed: int) -> pd.DataFrame:
+    english, test = _all_domains("en", "train"), _all_domains(language, "test")
+    pool = _all_domains(language, "train")
+    pool = pool[~pool["text"].isin(test["text"])]
+    mix = np.random.default_rng(seed).dirichlet(np.full(3, 2))
+    pool = pd.concat(
+        pool[pool["domain"] == d].sample(frac=share / mix.max(), random_state=seed)
+        for d, share in zip(DOMAINS, mix, strict=True)
+    )
+    model = CrossLingualQuantifier(language, dictionary=_wiktionary(language))
+    model.fit(english["text"], english["domain"], pool["text"])
+    rows = _protocol("no labels", model, test, draw_samples(test["domain"]))
+    return pd.DataFrame(rows).drop(columns="anchor").assign(**dict(zip(DOMAINS, mix, strict=True)))
+
+
+def _groups(language: str, seed: int) -> pd.DataFrame:
+    """Fit on 3,000 reviews whose categories have mixes of their own, and estimate each."""
+    rng = np.random.default_rng(seed)
+    reviews = pd.concat([_all_domains(language, s) for s in ("train", "test")], ignore_index=True)
+    reviews = pd.concat(
+        thin(part, rng.uniform(0.2, 0.9), seed).sample(1000, random_state=seed)
+        for _, part in reviews.drop_duplicates("text").groupby("domain")
+    )
+    english, tables = _all_domains("en", "train"), []
+    model = CrossLingualQuantifier(language, dictionary=_wiktionary(language))
+    model.fit(english["text"], english["label"], reviews["text"])
+    true = (reviews["label"] == "positive").groupby(reviews["domain"]).mean()
+    for n in (0, 100):
+        if n:
+            checked = reviews.sample(n, random_state=seed)
+            model.calibrate(checked["text"], checked["label"])
+        table = model.estimate_by(reviews["text"], reviews["domain"]).query("`class` == 'positive'")
+        tables.append(
+            table[["group", "share", "low", "high"]].assign(true=true.to_numpy(), checked=n)
+        )
+    return pd.concat(tables, ignore_index=True)
+
+
+def _candidates(language: str, domain: str) -> pd.DataFrame:
+    """Score further configurations in the paper setting."""
+    task, corpus = counted(language, domain)
+    errors: dict[tuple[str, str], float] = {}
+    for n_pivots in (100, 200, 450):
+        setting = PaperSetting(task, DCI(n_pivots).fit(corpus), centre=True)
+        for name in ("PACC", "EMQ", "KDEy"):
+            errors[f"DCI, drift filter, {n_pivots} pivots", name] = setting.errors(name)[
+                "AE"
+            ].mean()
+    indices, true = setting.samples
+    for name in ("auto", "emq"):
+        model = fit_field(task, {"negative": 0.5, "positive": 0.5}, quantifier=name)
+        scores = model.scores(task.test["text"])
+        # The paper's privilege: the whole test set is standardised, and stands for 50%.
+        z = scale(scores.columns["z"])
+        scores = replace(scores, probabilities=model.scorer_.softmax(z), columns={"z": z})
+        shares = _reanchored(model, mean=scores.probabilities.mean(axis=0)).shares(scores, indices)
+        errors["DCI and dictionary", name.replace("emq", "EMQ")] = ae(true, shares).mean()
+    return pd.Series(errors, name="AE").rename_axis(["projection", "quantifier"]).reset_index()
+
+
+def experiments() -> list[Experiment]:
+    """Return the experiments."""
+    runs = [task | {"mix": mix} for task in TASKS for mix in _MIXES]
+    books = [run for run in runs if run["domain"] == "books"]
+    variants = [run | {"variant": "no background"} for run in runs]
+    variants += [r | {"variant": "long documents"} for r in books if r["mix"] != "random"]
+    variants += [run | {"variant": name} for name in ("scl", "encoder") for run in books]
+    variants += [t | {"mix": mix, "variant": "extreme mix"} for t in TASKS for mix in ("5%", "95%")]
+    draws = {"de": 20, "fr": 5, "ja": 5}
+    return [
+        Experiment("field", _field, runs),
+        Experiment("candidates", _candidates, TASKS),
+        Experiment("field-variants", _variant, variants, packages=("sentence-transformers",)),
+        Experiment(
+            "three-classes",
+            _three_classes,
+            [{"language": x, "seed": s} for x in LANGUAGES for s in range(3)],
+        ),
+        Experiment(
+            "groups",
+            _groups,
+            [{"language": x, "seed": s} for x in LANGUAGES for s in range(draws[x])],
+        ),
+    ]

@@ -1,0 +1,157 @@
+"""The papers' classifiers: C by 5-fold search, and scores from documents not trained on."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import nullcontext
+from functools import cache
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import LinearSVC
+from sklearn.utils import check_array
+from threadpoolctl import ThreadpoolController
+
+from cltq.quantifiers._joint import JointFolds
+from cltq.support.checks import check_choice, encode_labels
+
+_GRID = 10.0 ** np.arange(-5, 6)
+_SEARCH_FOLDS = 5
+_WIDEST_JOINT = 1000  # Its change of basis takes cubic time in the features.
+Folds = list[tuple[np.ndarray, np.ndarray]]
+_thread_pools = cache(ThreadpoolController)
+
+
+def _one_thread() -> Any:
+    """Return a context for small fits, which numpy's and SciPy's threads slow down by competing."""
+    return _thread_pools().limit(limits=1)
+
+
+def stratified_folds(y: np.ndarray, n_folds: int, random_state: int | None) -> Folds:
+    """Return (train, held-out) rows. The split does not depend on what the classes are called."""
+    order = np.random.default_rng(random_state).permutation(len(y))
+    fold = np.empty(len(y), int)
+    for k in np.unique(y):
+        rows = order[y[order] == k]
+        fold[rows] = np.arange(len(rows)) % n_folds
+    return [(np.flatnonzero(fold != f), np.flatnonzero(fold == f)) for f in range(n_folds)]
+
+
+def default_classifier(soft: bool) -> Any:
+    """Return logistic regression, or else a linear SVM."""
+    return LogisticRegression(max_iter=1000) if soft else LinearSVC(dual=False, tol=1e-3)
+
+
+def _joint(classifier: Any, X: Any, y: np.ndarray, folds: Folds) -> JointFolds | None:
+    """Return the fast solver, if the problem is one that it takes."""
+    soft = type(classifier) is LogisticRegression
+    default = default_classifier(soft)
+    if type(classifier) is not type(default) or sparse.issparse(X):
+        return None
+    C, seed = classifier.C, classifier.random_state
+    usual = classifier.get_params() == default.set_params(C=C, random_state=seed).get_params()
+    small = y.max() == 1 and X.shape[1] <= _WIDEST_JOINT
+    if usual and small and isinstance(C, Real) and 0 < float(C) < np.inf:
+        return JointFolds(X, y, [held_out for _, held_out in folds], soft)
+    return None
+
+
+def _path(classifier: Any, soft: bool, X: Any, y: np.ndarray, folds: Folds) -> Iterator[np.ndarray]:
+    """Yield the held-out scores at each C of the grid."""
+    if joint := _joint(classifier, X, y, folds):
+        yield from map(joint.scores, _GRID)
+        return
+    warm = {"warm_start": True} if "warm_start" in classifier.get_params() else {}
+    parts = [(clone(classifier).set_params(**warm), X[a], y[a], b) for a, b in folds]
+    for C in _GRID:
+        scores = np.empty((len(y), y.max() + 1))
+        for model, X_train, y_train, rows in parts:
+            scores[rows] = scores_of(model.set_params(C=C).fit(X_train, y_train), soft, X[rows])
+        yield scores
+
+
+def tune(
+    classifier: Any, X: Any, y: Any, random_state: int | None = 0, by: str = "accuracy"
+) -> Any:
+    """Return an unfitted copy of a linear classifier, with the C that cross-validates best.
+
+    C climbs through 10⁻⁵ … 10⁵, from the last solution where the classifier can start warm. The
+    climb ends once the score has fallen twice below its peak, which skips the slowest fits.
+
+    The papers choose `by` ``"accuracy"``. That can pick a C so small that every posterior is near
+    one half, so the methods that rely on posteriors' values choose by ``"likelihood"``.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_classification
+    >>> X, y = make_classification(300, random_state=0)
+    >>> tune(LogisticRegression(), X, y, by="likelihood").C
+    1.0
+    """
+    soft = check_choice(by, ("accuracy", "likelihood"), "by") == "likelihood"
+    if soft and not hasattr(classifier, "predict_proba"):
+        raise ValueError(f"The classifier {classifier!r} has no predict_proba for a likelihood.")
+    X = check_array(X, accept_sparse="csr")
+    _, y = encode_labels(y, X.shape[0], _SEARCH_FOLDS)
+    folds = stratified_folds(y, _SEARCH_FOLDS, random_state)
+    totals: list[float] = []
+    with warnings.catch_warnings(), _one_thread():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        for scores in _path(classifier, soft, X, y, folds):
+            own = scores[np.arange(len(y)), y]
+            totals.append(np.sum(np.log(own + 1e-15) if soft else scores.argmax(axis=1) == y))
+            # Less than half a point is noise, not a fall.
+            if len(totals) > 2 and max(totals[-2:]) < max(totals) - 0.005 * len(y):
+                break
+    return clone(classifier).set_params(C=float(_GRID[np.argmax(totals)]))
+
+
+def prepare(
+    classifier: Any, soft: bool, X: Any, y: np.ndarray, random_state: int | None, by: str
+) -> Any:
+    """Return an unfitted, seeded copy of the caller's classifier, or else the tuned default."""
+    if classifier is None:
+        return tune(default_classifier(soft), X, y, random_state, by if soft else "accuracy")
+    needed = "predict_proba" if soft else "predict"
+    if not (hasattr(classifier, "get_params") and hasattr(classifier, needed)):
+        raise ValueError(f"The classifier {classifier!r} has no {needed}, which is needed here.")
+    return seeded(classifier, random_state)
+
+
+def seeded(estimator: Any, random_state: int | None) -> Any:
+    """Return an unfitted copy in which every seed that was left open is set."""
+    unseeded = [
+        name
+        for name, value in estimator.get_params().items()
+        if name.endswith("random_state") and value is None
+    ]
+    return clone(estimator).set_params(**dict.fromkeys(unseeded, random_state))
+
+
+def scores_of(classifier: Any, soft: bool, X: Any) -> np.ndarray:
+    """Return posterior probabilities, or the predicted class as a row of the identity matrix."""
+    if soft:
+        return classifier.predict_proba(X).astype(float)
+    return np.eye(len(classifier.classes_))[classifier.predict(X)]
+
+
+def trained(classifier: Any, X: Any, y: np.ndarray) -> Any:
+    """Return a fitted copy."""
+    with _one_thread() if isinstance(classifier, LogisticRegression) else nullcontext():
+        return clone(classifier).fit(X, y)
+
+
+def held_out_scores(classifier: Any, soft: bool, X: Any, y: np.ndarray, folds: Folds) -> np.ndarray:
+    """Return each document's scores from a classifier that was trained without it."""
+    with _one_thread():
+        if joint := _joint(classifier, X, y, folds):
+            scores = joint.scores(classifier.C)
+            return scores if soft else np.eye(2)[scores.argmax(axis=1)]
+    scores = np.empty((len(y), y.max() + 1))
+    for train, held_out in folds:
+        scores[held_out] = scores_of(trained(classifier, X[train], y[train]), soft, X[held_out])
+    return scores

@@ -1,0 +1,6 @@
+"""The word method: a dictionary and a projection, anchored on the mix of a pool."""
+
+from cltq.scorers.words._doubts import Coverage
+from cltq.scorers.words._fitting import PROJECTIONS, QUANTIFIERS, fit_words
+from cltq.scorers.words._linear import LinearWords, Softmax
+from cltq.scorers.words._scorer import WordScorer

@@ -1,0 +1,68 @@
+"""A fitted word scorer."""
+
+import zlib
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from cltq.inference import Anchor, Anchored, Scores
+from cltq.scorers._base import Scorer
+from cltq.scorers.words._doubts import SURPRISING_ERRORS, Coverage
+from cltq.scorers.words._linear import LinearWords, Softmax
+
+
+@dataclass
+class WordScorer(Scorer):
+    """The scorer of `CrossLingualQuantifier`. It holds words and numbers, and no document."""
+
+    classes: np.ndarray
+    linear: LinearWords
+    softmax: Softmax
+    fitted: Anchored  # As it was before any checked label.
+    coverage: Coverage
+    pool: np.ndarray  # The probabilities of the pool's documents, or of a part of them.
+    pivots: pd.DataFrame
+    by_clue: np.ndarray
+    mix_given: bool
+    fit_warnings: list[str]
+    anchor: Anchor  # The one in force.
+    n_calibration: int = 0
+    calibration_warnings: list[str] = field(default_factory=list)
+
+    @property
+    def adjustment(self) -> Anchored:
+        return replace(self.fitted, anchor=self.anchor)
+
+    @cached_property
+    def checksum(self) -> int:
+        return zlib.crc32(self.linear.weights.tobytes())
+
+    def describe(self) -> tuple[str, list[str]]:
+        quantifier = self.fitted.quantifier
+        name = "Adjusted count" if quantifier is None else type(quantifier).__name__
+        basis = "on the given prevalence" if self.mix_given else "without target labels"
+        method = f"{name}, anchored {basis}."
+        if self.n_calibration:
+            method = f"{name}, calibrated on {self.n_calibration:,} checked documents."
+        return method, self.fit_warnings + self.calibration_warnings
+
+    def doubts(self, scores: Scores) -> list[str]:
+        return list(self.coverage.about(scores.columns["words"], self.linear.vocabulary.language))
+
+    def score_chunk(self, texts: list[str]) -> Scores:
+        columns = self.linear.columns(texts)
+        readable = columns["words"][:, 1] > 0
+        probabilities = np.where(readable[:, None], self.softmax(columns["z"]), self.anchor.mean)
+        return Scores(probabilities, readable, columns, self.checksum)
+
+    def calibrated(self, checked: Scores, y: np.ndarray) -> Self:
+        """Return the scorer after a labelled random sample of the pool."""
+        self.doubts(checked)
+        anchor, surprise = self.fitted.anchor.updated(checked.probabilities, y, self.pool)
+        before = "the given prevalence" if self.mix_given else "the estimate without labels"
+        doubt = f"The checked labels disagree with {before}. Are they a random sample?"
+        doubts = [doubt] if surprise > SURPRISING_ERRORS else []
+        return replace(self, anchor=anchor, n_calibration=len(y), calibration_warnings=doubts)

@@ -1,0 +1,1 @@
+"""Plumbing that every part uses: checks of arguments, files, and downloads."""

@@ -1,0 +1,102 @@
+"""From text to words, from words to counts, and from counts to weights."""
+
+from collections.abc import Iterable, Sequence
+from itertools import compress
+
+import numpy as np
+from scipy import sparse
+from sklearn.preprocessing import normalize
+
+from cltq.support.checks import text_chunks
+from cltq.text._tally import count_words
+from cltq.text._tokens import END, bare, cut, finish
+
+__all__ = ["Vocabulary", "bare", "document_frequency", "tfidf", "tokenize"]
+
+
+def tokenize(text: str, language: str) -> list[str]:
+    """Split a text into lower-case words, numbers, ``!`` and ``?``.
+
+    Japanese and Chinese are segmented, and Japanese words take their dictionary form.
+
+    Examples
+    --------
+    >>> tokenize("Ｉ didn't like it. 2 stars!", "en")
+    ['i', 'did', 'not', 'like', 'it', '2', 'stars', '!']
+    >>> tokenize("面白かった本", "ja")
+    ['面白い', 'た', '本']
+    """
+    return [word for word in finish(cut(text, language), language) if word != END]
+
+
+class Vocabulary:
+    """The words of one language, each with its column in a matrix of counts.
+
+    Examples
+    --------
+    >>> vocabulary, counts = Vocabulary.learn(["Gut, sehr gut", "nicht gut"], "de")
+    >>> vocabulary.words
+    ['gut', 'nicht', 'sehr']
+    >>> vocabulary.count(["gut gut schlecht"]).toarray()
+    array([[2., 0., 0.]], dtype=float32)
+    """
+
+    def __init__(self, words: Iterable[str], language: str):
+        self.words = list(words)
+        self.language = language
+        self.index = {word: i for i, word in enumerate(self.words)}
+
+    @classmethod
+    def learn(
+        cls, texts: Sequence[str], language: str, min_documents: int = 1
+    ) -> tuple["Vocabulary", sparse.csr_matrix]:
+        """Return the words that stand in enough of the texts, and their counts."""
+        index: dict[str, int] = {}
+        parts = [count_words(chunk, language, index, add=True)[0] for chunk in text_chunks(texts)]
+        for part in parts:
+            part.resize(part.shape[0], len(index))
+        counts = sparse.vstack(parts, "csr")
+        often = document_frequency(counts) >= min_documents
+        words = sorted(compress(index, often.tolist()))
+        return cls(words, language), counts.tocsc()[:, [index[word] for word in words]].tocsr()
+
+    def count(self, texts: Iterable[str]) -> sparse.csr_matrix:
+        """Return a documents × words matrix of counts. Unknown words are passed over."""
+        return sparse.vstack([self.count_chunk(chunk)[0] for chunk in text_chunks(texts)], "csr")
+
+    def count_chunk(self, chunk: list[str]) -> tuple[sparse.csr_matrix, np.ndarray]:
+        """Return the counts, and each text's length with its unknown words."""
+        counts, lengths = count_words(chunk, self.language, self.index)
+        # Transposing twice orders every row in linear time, which beats sorting.
+        return counts.tocsc().tocsr(), lengths
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+
+def document_frequency(counts: sparse.csr_matrix) -> np.ndarray:
+    """Return the number of documents that hold each word."""
+    return np.bincount(counts.indices, minlength=counts.shape[1])
+
+
+def idf(pool: sparse.csr_matrix) -> np.ndarray:
+    """Return each word's inverse document frequency."""
+    return (1 + np.log((1 + pool.shape[0]) / (1 + document_frequency(pool)))).astype(np.float32)
+
+
+def presence(counts: sparse.csr_matrix) -> sparse.csr_matrix:
+    """Return 1 wherever there is a count."""
+    ones = np.ones_like(counts.data)
+    return sparse.csr_matrix((ones, counts.indices.copy(), counts.indptr), shape=counts.shape)
+
+
+def weigh(counts: sparse.csr_matrix, idf: np.ndarray) -> sparse.csr_matrix:
+    """Return sublinear tf-idf rows of unit length."""
+    weights = presence(counts)
+    weights.data = (1 + np.log(counts.data)) * idf[counts.indices]
+    return normalize(weights, copy=False)
+
+
+def tfidf(counts: sparse.csr_matrix, pool: sparse.csr_matrix) -> sparse.csr_matrix:
+    """Return sublinear tf-idf rows of unit length, with the idf of the `pool`'s counts."""
+    return weigh(counts, idf(pool))

@@ -1,0 +1,89 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from cltq.evaluation.paper import PaperSetting, translation_accuracy
+from cltq.experiments import beyond, reproduction
+from cltq.experiments.baselines import LoopSCL
+from cltq.experiments.runner import Experiment
+from cltq.projections import SCL
+
+RESULTS = Path(__file__).parents[2] / "book/results"
+EXPERIMENTS = {e.name: e for e in reproduction.experiments() + beyond.experiments()}
+
+
+def stored(name):
+    return pd.read_csv(RESULTS / f"{name}.csv", comment="#")
+
+
+def test_an_interrupted_run_resumes(tmp_path):
+    calls = []
+
+    def square(n):
+        calls.append(n)
+        if calls == [1, 2]:
+            raise KeyboardInterrupt
+        return pd.DataFrame({"square": [n * n]})
+
+    experiment = Experiment("squares", square, [{"n": n} for n in (1, 2, 3)])
+    with pytest.raises(KeyboardInterrupt):
+        experiment.run(tmp_path, tmp_path / "cells")
+    path = experiment.run(tmp_path, tmp_path / "cells")
+    assert calls == [1, 2, 2, 3]
+    assert pd.read_csv(path, comment="#").to_numpy().tolist() == [[1, 1], [2, 4], [3, 9]]
+    assert f"numpy {np.__version__}" in path.read_text()
+
+
+def test_joint_predictors_match_the_loop(task, corpus):
+    ours, loop = (
+        PaperSetting(task, kind(12, n_components=4).fit(corpus), centre=True).rates()["accuracy"][0]
+        for kind in (SCL, LoopSCL)
+    )
+    assert ours > loop - 0.03
+
+
+def test_translation_uses_what_it_is_given(task, corpus):
+    perfect = task.test["label"].map({"positive": "great wonderful good", "negative": "bad boring"})
+    assert (
+        0.7 < translation_accuracy(task, corpus) < translation_accuracy(task, corpus, perfect) == 1
+    )
+
+
+def test_stored_results_meet_the_bar():
+    paper = stored("quantification").query("measure == 'AE'")
+    assert paper.groupby(["projection", "quantifier"]).size().eq(9).all()
+    dci = paper.query("projection == 'DCI'").set_index(["quantifier", "language"])["value"]
+    assert dci["PACC"].mean() <= 0.050
+    assert dci["PACC"][["de", "fr"]].mean() <= 0.035
+    assert dci["QuaNet"].mean() <= 0.060
+    accuracy = stored("rates").query("searched and classifier == 'hard'").groupby("projection")
+    assert (accuracy["accuracy"].mean()[["DCI", "SCL"]] >= [0.80, 0.73]).all()
+    field = stored("field")
+    assert field.query("method == 'no labels'").groupby("mix")["AE"].mean().max() <= 0.12
+    means = field.groupby("method").mean(numeric_only=True)
+    assert means["AE"]["calibrated"] <= 0.07
+    assert means["coverage"][["no labels", "calibrated"]].min() >= 0.85
+    ours, counted = means.loc["prediction-powered"], means.loc["counting alone"]
+    assert ours["AE"] <= 0.95 * counted["AE"]
+    assert ours["coverage"] >= 0.93
+    assert ours["width"] < counted["width"]
+    groups = stored("groups").query("language == 'de'")
+    assert groups.eval("low <= true <= high").groupby(groups["checked"]).mean().min() >= 0.9
+
+
+@pytest.mark.webis
+def test_a_stored_paper_cell_is_reproduced():
+    cell = {"language": "fr", "domain": "dvd", "projection": "DCI", "group": "classical", "seed": 0}
+    fresh = EXPERIMENTS["quantification"].cell(cell).groupby("quantifier")["AE"].mean()
+    rows = "measure == 'AE' and language == 'fr' and domain == 'dvd' and projection == 'DCI'"
+    expected = stored("quantification").query(rows).set_index("quantifier")["value"]
+    np.testing.assert_allclose(fresh, expected[fresh.index], atol=0.002)
+
+
+@pytest.mark.webis
+def test_a_stored_field_cell_is_reproduced():
+    fresh = EXPERIMENTS["field"].cell({"language": "ja", "domain": "dvd", "mix": "80%"})
+    expected = stored("field").query("language == 'ja' and domain == 'dvd' and mix == '80%'")
+    np.testing.assert_allclose(fresh[["AE", "width"]], expected[["AE", "width"]], atol=0.002)
