@@ -30,7 +30,7 @@ def find(relative: str) -> Path | None:
 
 
 def download(url: str, relative: str, sha256: str | None) -> Path:
-    """Fetch a gzip file into the cache. A failed download leaves nothing behind."""
+    """Fetch a file into the cache. A failed download leaves nothing behind."""
     import pooch  # Only here: importing it makes Jupyter warn about missing widgets.
 
     path = cache_folder() / relative
@@ -40,7 +40,7 @@ def download(url: str, relative: str, sha256: str | None) -> Path:
         pooch.HTTPDownloader(progressbar=True, timeout=60)(url, output, registry)
         with open(output, "rb") as file:
             start = file.read(512)
-        if not start.startswith(b"\x1f\x8b"):
+        if path.suffix in (".gz", ".dz") and not start.startswith(b"\x1f\x8b"):
             kind = "an HTML page" if start.lstrip().startswith(b"<") else "something else"
             raise DownloadError(f"{url} answered with {kind} in place of the file. {advice}")
 

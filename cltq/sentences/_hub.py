@@ -1,0 +1,55 @@
+"""Which encoders there are, and loading one."""
+
+from functools import lru_cache
+from typing import Any
+
+DEFAULT = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
+SMALL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+REVISIONS = {
+    DEFAULT: "8f49ab94166f41af64f5490ac798695eebcbac27",
+    SMALL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+}
+_ALTERNATIVE = "The word method needs no model: see CrossLingualQuantifier."
+
+
+class EncoderError(ImportError, ValueError):
+    """The sentence encoder cannot be had: its library is not installed, or its files are absent."""
+
+
+@lru_cache(maxsize=1)
+def load_network(name: str, revision: str | None = None, precision: str = "float32") -> Any:
+    """Return a sentence-transformers model, on a GPU if there is one."""
+    try:
+        import torch
+        from sentence_transformers import SentenceTransformer
+        from transformers.utils.logging import disable_progress_bar
+    except ImportError as error:
+        raise missing_extra() from error
+    disable_progress_bar()
+    try:
+        network = SentenceTransformer(name, revision=revision)
+    except Exception as error:  # The hub, the network and each kind of file have their own.
+        cause = str(error).partition("\n")[0]
+        raise EncoderError(
+            f"The sentence encoder {name!r} could not be loaded ({cause:.150}). Go online once to "
+            f"download it, or name a folder that holds it as the encoder. {_ALTERNATIVE}"
+        ) from error
+    return network.to(getattr(torch, precision)).eval()
+
+
+def missing_extra() -> EncoderError:
+    """Return the error for an installation without the encoder's libraries."""
+    return EncoderError(
+        "The sentence encoder needs cltq's 'encoder' extra: run pip install \".[encoder]\" in "
+        f"cltq's folder. {_ALTERNATIVE}"
+    )
+
+
+def fastest_precision() -> str:
+    """Return bfloat16 where the processor has it, and there is no GPU; else float32."""
+    try:
+        import torch
+    except ImportError as error:
+        raise missing_extra() from error
+    gpu = torch.cuda.is_available() or torch.backends.mps.is_available()
+    return "bfloat16" if not gpu and torch.cpu._is_avx512_bf16_supported() else "float32"
