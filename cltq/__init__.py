@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from cltq.analysis import Analysis, analyse
     from cltq.dictionary import Dictionary
     from cltq.estimate import Estimate
-    from cltq.model import CrossLingualQuantifier, load
+    from cltq.model import CrossLingualQuantifier, MultilingualQuantifier, load
     from cltq.support.checks import QuantificationWarning
     from cltq.support.downloads import DownloadError
 
@@ -18,6 +18,7 @@ __all__ = [
     "Dictionary",
     "DownloadError",
     "Estimate",
+    "MultilingualQuantifier",
     "QuantificationWarning",
     "analyse",
     "load",
@@ -25,7 +26,8 @@ __all__ = [
 
 # Names load on first use, so that `cltq --help` does not wait for scikit-learn.
 _HOMES = ("support.checks", "support.downloads", "dictionary", "estimate", "model", "analysis")
-_MODULES = "corpus datasets evaluation inference pivots plots projections quantifiers tables text"
+_MODULES = """corpus datasets evaluation inference pivots plots presets projections quantifiers
+sentences tables text"""
 
 
 def __getattr__(name: str) -> Any:

@@ -1,15 +1,21 @@
 """What a model's `estimate` returns."""
 
 import html
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from cltq.inference import FEW_DOCUMENTS, Whole, worth
 from cltq.support.checks import check_fraction
 
 __all__ = ["Estimate"]
+
+# The error that is left in a document's share when labels are merely planned for.
+_PLANNING_NOISE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,3 +77,43 @@ class Estimate:
         table = self.to_frame().to_html(float_format="{:.1%}".format, border=0)
         notes = [self.caption(), *(f"Warning: {warning}" for warning in self.warnings)]
         return table + "".join(f"<p>{html.escape(note)}</p>" for note in notes)
+
+
+def conclude(
+    whole: Whole,
+    classes: Sequence[Any],
+    method: str,
+    warnings: list[str],
+    total: tuple[np.ndarray, ...] | None = None,
+) -> Estimate:
+    """Put what inference found into words. `total` is the cells', where there are any."""
+    n, checked, doubts = len(whole.scores), whole.checked, []
+    share, low, high = whole.unchecked
+    if checked is None:
+        values = np.vstack([mix.values for mix in whole.mixes])
+        noise = (values.var(axis=0) - share * (1 - share)).clip(0) + _PLANNING_NOISE
+        gain = np.where(high - low < 1, 1 + share * (1 - share) / noise, 1)
+        gain = gain * worth(whole.weights) / n
+        if n < FEW_DOCUMENTS:
+            doubts.append(f"There are only {n} documents, too few for a precise share.")
+        if scored := np.count_nonzero(whole.scores.stands_for) % n:
+            method += f" A random {scored:,} of the documents were read."
+    else:
+        gain = whole.size / len(checked.y)
+        method = f"Prediction-powered: the interval rests on {len(checked.y):,} checked documents."
+        if ((whole.interval[1] > high) | (whole.interval[2] < low)).any():
+            doubts.append(
+                "The checked labels disagree with the model's own estimate. The labels are "
+                "trusted, which is right if they are a random sample."
+            )
+        if checked.skipped:
+            doubts.append(
+                f"{checked.skipped:.0%} of the sample was skipped above its last label. The "
+                "intervals allow for any class in those rows; label them to narrow the intervals."
+            )
+    if np.ptp(whole.weights):
+        method += f" Weighted: the documents count as {worth(whole.weights):,.0f} of equal weight."
+    index = pd.Index(classes, name="class")
+    table = pd.DataFrame(np.transpose(total or whole.interval), index, ["share", "low", "high"])
+    ends, n_checked = (table["share"], table["low"], table["high"]), len(getattr(checked, "y", ()))
+    return Estimate(*ends, whole.confidence, n, n_checked, method, warnings + doubts, gain)

@@ -2,10 +2,18 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from cltq.inference._adjustment import Mix, tilt, worth
 from cltq.inference._checked import rectify
+from cltq.inference._intervals import normal
+from cltq.inference._scores import Scores
+from cltq.inference._topics import Topics, distance
+from cltq.quantifiers import Quantifier, sample_means
+from cltq.quantifiers.counting import unmix
+from cltq.support.checks import check_shares
 
 # In judging the labels' noise, the anchor counts as so many of them.
 _ANCHOR_LABELS = 10
@@ -37,25 +45,22 @@ class Anchor:
         inverse = np.linalg.inv(self.rates)
         return np.diag(inverse @ self.within @ inverse.T).clip(0)
 
-    def drift(self, change: np.ndarray, topic: float) -> np.ndarray:
-        """Return the variance of a change in shares that more documents would not remove."""
+    def share_variance(self, share: np.ndarray, n: float) -> np.ndarray:
+        """Return the variance of the shares estimated for `n` documents on the pool's topic."""
+        change = share - self.share
         # With more than two classes, a shift between two others can leak into a third.
         leak = ((change**2).sum() - 2 * change**2).clip(0) / 4
-        return self.slope_variance * (change**2 + leak) + topic
-
-    def share_variance(self, share: np.ndarray, n: int, topic: float) -> np.ndarray:
-        """Return the variance of the shares estimated for `n` documents."""
         sampling = self.noise * (1 / n + 1 / self.n_documents)
-        return self.variance + sampling + self.drift(share - self.share, topic)
+        return self.variance + sampling + self.slope_variance * (change**2 + leak)
 
     def updated(
-        self, probabilities: np.ndarray, y: np.ndarray, pool: np.ndarray
+        self, probabilities: np.ndarray, y: np.ndarray, weights: np.ndarray, pool: np.ndarray
     ) -> tuple["Anchor", float]:
-        """Take in a labelled random sample of the pool.
+        """Take in a labelled random sample of the pool, whose weights undo unequal chances.
 
         Also returns by how many standard errors it contradicts the present shares.
         """
-        counted, size = rectify(probabilities, y, pool, self.share)
+        counted, size, _ = rectify(tilt(probabilities, self.share), y, tilt(pool, self.share), weights)
         middle = (counted * size + self.share * _ANCHOR_LABELS) / (size + _ANCHOR_LABELS)
         noise = (middle * (1 - middle)).clip(1 / (size + _ANCHOR_LABELS)) / size
         surprise = (counted - self.share) ** 2 / (self.variance + noise)
@@ -64,8 +69,9 @@ class Anchor:
         share = (self.share + gain * (counted - self.share)).clip(1e-4)
 
         # The slope is a regression of the checked scores on those that their classes should have.
-        expected = self.gaps.T[y] - self.gaps.T[y].mean(axis=0)
+        expected = self.gaps.T[y] - np.average(self.gaps.T[y], 0, weights)
         whitened = expected @ np.linalg.pinv(self.within, rcond=1e-8)
+        whitened *= weights[:, None] * weights.sum() / (weights @ weights)
         precision = 1 / self.slope_variance + (whitened * expected).sum()
         slope = (1 / self.slope_variance + (whitened * probabilities).sum()) / precision
         slope = max(slope, _FLATTEST_SLOPE)
@@ -80,24 +86,63 @@ class Anchor:
 
 
 @dataclass(frozen=True)
-class Topics:
-    """Measures how far a collection's choice of words lies from the pool's, class mix aside."""
+class Anchored:
+    """The `Adjustment` of scores that were standardised over a pool, whose mix is the anchor."""
 
-    by_class: np.ndarray  # The sketch that the probabilities lead one to expect.
-    variance: float
-    deviation: float  # The error in a share for each unit of that distance.
+    anchor: Anchor
+    topics: Topics
+    topic_deviation: float  # The error in a share for each unit of distance from the pool.
+    quantifier: Any  # None for PACC with the anchor's rates.
+    source_moments: np.ndarray  # Each class's mean of z and of z², among the labelled documents.
 
-    @classmethod
-    def fit(cls, sketches: np.ndarray, probabilities: np.ndarray, deviation: float) -> "Topics":
-        """Learn from the pool."""
-        by_class = np.linalg.lstsq(probabilities, sketches.astype(float))[0]
-        variance = float((sketches - probabilities @ by_class).var(axis=0).sum())
-        return cls(by_class, variance + 1e-12, deviation)
+    @property
+    def linear(self) -> bool:
+        return self.quantifier is None
 
-    def offset(self, sketch: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-        """Return how a collection's mean sketch differs from the expected one."""
-        return sketch - probabilities @ self.by_class
+    def shares(self, scores: Scores, indices: np.ndarray) -> np.ndarray:
+        if self.quantifier is None:
+            shares = unmix(self.anchor.rates, sample_means(scores.probabilities, indices))
+        else:
+            # Move the pool's scores to where source scores lie at the pool's mix.
+            mean, square = self.anchor.share @ self.source_moments
+            X = mean + scores.columns["z"] * np.sqrt(square - mean**2)
+            if isinstance(self.quantifier, Quantifier):
+                shares = self.quantifier.predict_samples(X, indices)
+            else:
+                shares = np.array([self.quantifier.predict(X[sample]) for sample in indices])
+                if shares.shape != (len(indices), X.shape[1]):
+                    raise ValueError("The quantifier's predict must return one share a class.")
+                shares = check_shares(shares, "the quantifier's answer")
+        for row in np.flatnonzero(~scores.readable[indices].all(axis=1)):
+            if not (read := scores.readable[indices[row]]).any():
+                raise ValueError("None of the documents has a word that the model knows.")
+            shares[row] = self.shares(scores, indices[row][read][None])[0]
+        return shares
 
-    def error(self, offset: np.ndarray, n: int, m: int) -> float:
-        """Return the variance that an offset between collections of n and m adds, beyond chance."""
-        return self.deviation**2 * max((offset**2).sum() / self.variance - 1 / n - 1 / m, 0)
+    def mixes(self, scores: Scores, weights: np.ndarray, confidence: float) -> list[Mix]:
+        rows, anchor = np.flatnonzero(scores.readable), self.anchor
+        probabilities, weights = scores.probabilities[rows], weights[rows]
+        share = anchored = unmix(anchor.rates, np.average(probabilities, 0, weights)[None])[0]
+        if self.quantifier is not None:
+            # These quantifiers take no weights, so rows repeat in proportion to theirs.
+            steps = (np.arange(len(rows)) + 0.5) * weights.mean()
+            share = self.shares(scores, rows[np.searchsorted(weights.cumsum(), steps)][None])[0]
+        topics, n = self.topics.offsets(scores.columns["topic"][rows], probabilities), worth(weights)
+        offset = (weights / weights.sum()).astype("f4") @ topics
+        topic = self.topic_deviation * distance(offset, 1 / n + 1 / anchor.n_documents)
+        low, high = normal(anchored, anchor.share_variance(anchored, n) + topic**2, confidence)
+        ones = np.ones(len(share))
+        mix = Mix(
+            rows,
+            interval=(share, np.minimum(low, share), np.maximum(high, share)),
+            probabilities=tilt(probabilities, share),
+            values=probabilities @ np.linalg.inv(anchor.rates).T,
+            level_deviation=np.sqrt(anchor.variance + anchor.noise / anchor.n_documents),
+            pivot=anchor.share,
+            slope_deviation=np.sqrt(anchor.slope_variance) * ones,
+            topics=topics,
+            topic_deviation=self.topic_deviation * ones,
+            group_deviation=0 * ones,
+            period_deviation=0 * ones,
+        )
+        return [mix]

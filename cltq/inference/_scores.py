@@ -29,6 +29,21 @@ class Scores:
     columns: dict[str, np.ndarray]
     scorer: int
 
+    @property
+    def stands_for(self) -> np.ndarray:
+        """How many documents each stands for: 1, unless only a random part was scored."""
+        return self.columns.get("stands_for", np.ones(len(self)))
+
+    def joined(self, *others: "Scores") -> Self:
+        """Return these scores followed by others."""
+        parts = self, *others
+        return replace(
+            self,
+            probabilities=np.concatenate([part.probabilities for part in parts]),
+            readable=np.concatenate([part.readable for part in parts]),
+            columns={key: np.concatenate([p.columns[key] for p in parts]) for key in self.columns},
+        )
+
     def take(self, rows: Any) -> Self:
         """Return the scores of some documents."""
         columns = {name: column[rows] for name, column in self.columns.items()}

@@ -12,7 +12,7 @@ import regex
 from sklearn.preprocessing import normalize
 
 from cltq.sentences._cache import cached
-from cltq.sentences._hub import REVISIONS, fastest_precision, load_network, missing_extra
+from cltq.sentences._hub import REVISIONS, fastest_precision, load_network, missing_extra, model_file
 
 # Saved models score by these, so a change to one needs a new format.
 PASSAGE_PIECES, DOCUMENT_PIECES = 64, 160
@@ -28,7 +28,7 @@ _LINK = regex.compile(r"https?://\S+")
 _PICTURE = regex.compile(r"\p{Extended_Pictographic}")
 _RUN = regex.compile(r"(\p{Extended_Pictographic}\X??)(?:\s*\1)+")
 _LETTER = regex.compile(r"\p{L}")
-_BATCH_DOCUMENTS, _BATCH_PIECES = 1000, 2048
+_BATCH_DOCUMENTS, _BATCH_PIECES = 500, 2048
 
 
 def _from_both_ends(items: list[Any]) -> list[Any]:
@@ -105,9 +105,22 @@ class DocumentEncoder:
 
     @classmethod
     def pinned(cls, name: str | os.PathLike[str]) -> Self:
-        """Return the encoder at the revision that cltq was measured with, if there is one."""
+        """Return the encoder at the revision that cltq was measured with, or else at its newest."""
         name = os.path.expanduser(name)
-        return cls(os.path.abspath(name)) if os.path.isdir(name) else cls(name, REVISIONS.get(name))
+        if os.path.isdir(name):
+            return cls(os.path.abspath(name))
+        load_network(name, revision := REVISIONS.get(name), fastest_precision())
+        config = model_file(name, revision, "config.json")
+        return cls(name, revision or (config and config.parent.name))
+
+    def languages(self) -> list[str]:
+        """Return the codes of the languages that the encoder's model card lists, if it has one."""
+        from huggingface_hub import metadata_load
+
+        card = model_file(self.name, self.revision, "README.md")
+        facts = (card and metadata_load(card)) or {}
+        listed = np.hstack([facts.get(key) or [] for key in ("language", "language_bcp47")])
+        return sorted({str(code).partition("-")[0] for code in listed} - {"multilingual"})
 
     def __call__(self, texts: list[str]) -> np.ndarray:
         """Return the vectors, from the cache where it has them."""

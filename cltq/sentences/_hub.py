@@ -1,6 +1,8 @@
 """Which encoders there are, and loading one."""
 
+import os
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 DEFAULT = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
@@ -9,7 +11,7 @@ REVISIONS = {
     DEFAULT: "8f49ab94166f41af64f5490ac798695eebcbac27",
     SMALL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 }
-_ALTERNATIVE = "The word method needs no model: see CrossLingualQuantifier."
+_ALTERNATIVE = "The word method needs no model: give --language, or use CrossLingualQuantifier."
 
 
 class EncoderError(ImportError, ValueError):
@@ -27,14 +29,24 @@ def load_network(name: str, revision: str | None = None, precision: str = "float
         raise missing_extra() from error
     disable_progress_bar()
     try:
-        network = SentenceTransformer(name, revision=revision)
+        options = {"dtype": getattr(torch, precision)}
+        return SentenceTransformer(name, revision=revision, model_kwargs=options).to(**options).eval()
     except Exception as error:  # The hub, the network and each kind of file have their own.
         cause = str(error).partition("\n")[0]
         raise EncoderError(
             f"The sentence encoder {name!r} could not be loaded ({cause:.150}). Go online once to "
             f"download it, or name a folder that holds it as the encoder. {_ALTERNATIVE}"
         ) from error
-    return network.to(getattr(torch, precision)).eval()
+
+
+def model_file(name: str, revision: str | None, file: str) -> Path | None:
+    """Return a file of an encoder that has been loaded, if it has that file."""
+    from huggingface_hub import try_to_load_from_cache
+
+    if os.path.isdir(name):
+        return Path(name, file) if Path(name, file).is_file() else None
+    path = try_to_load_from_cache(name, file, revision=revision)
+    return Path(path) if isinstance(path, str) else None
 
 
 def missing_extra() -> EncoderError:

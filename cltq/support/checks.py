@@ -63,11 +63,11 @@ def check_texts(texts: Iterable[str], name: str = "texts") -> list[str]:
     return [text for chunk in text_chunks(texts, name) for text in chunk]
 
 
-def check_values(values: Any, n: int, name: str) -> np.ndarray:
+def check_values(values: Any, n: int | None, name: str) -> np.ndarray:
     """Return one value for each of `n` documents, none missing, as a new array."""
     _check_sequence(values, name)
     series = pd.Series(list(values), dtype=object)
-    if len(series) != n:
+    if n is not None and len(series) != n:
         raise ValueError(f"There are {n:,} documents but {len(series):,} {name}.")
     if series.isna().any():
         raise ValueError(f"{name} has a missing value at position {series.isna().argmax()}.")
@@ -169,3 +169,17 @@ def check_shares(shares: Any, name: str) -> np.ndarray:
     if abs((worst := totals[np.abs(totals - 1).argmax()]) - 1) > 1e-5:
         raise ValueError(f"The shares in {name} must sum to 1, not {worst:g}.")
     return array
+
+
+def check_weights(weights: Any, n: int, name: str = "weights") -> np.ndarray:
+    """Return `n` survey weights: finite numbers, none negative, not all 0."""
+    values = check_values(weights, n, name)
+    numbers = pd.to_numeric(values, errors="coerce").astype(float)
+    if (wrong := ~np.isfinite(numbers) | (numbers < 0)).any():
+        raise ValueError(
+            f"{name} has {values[wrong.argmax()]!r} at position {wrong.argmax()}; a weight is a "
+            "number of 0 or more."
+        )
+    if not numbers.any():
+        raise ValueError(f"All {name} are 0.")
+    return numbers

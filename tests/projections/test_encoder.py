@@ -23,7 +23,7 @@ def encoded(no_data, task, monkeypatch):
             ]
             return np.array([np.bincount(row, minlength=256) for row in ids], float)
 
-    monkeypatch.setattr(encoder, "_model", lambda name: Model())
+    monkeypatch.setattr(encoder, "load_network", lambda name: Model())
     return seen
 
 

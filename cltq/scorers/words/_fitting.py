@@ -15,6 +15,7 @@ from cltq.pivots import dictionary_doubt, select_pivots
 from cltq.projections import DCI, SCL, Encoder, WordProjection
 from cltq.quantifiers import CLASSICAL, QuaNet, class_means
 from cltq.quantifiers.classifiers import seeded
+from cltq.scorers._part import reservoir
 from cltq.scorers.words import _doubts, tuning
 from cltq.scorers.words._clues import estimate_mix, reweigh
 from cltq.scorers.words._linear import Softmax, fit_linear
@@ -35,21 +36,10 @@ MAX_POOL = 100_000
 _POOL_SAMPLE = 20_000
 
 
-def _at_most(
-    texts: Iterable[str], name: str, limit: int, seed: int | None, notes: list[str]
-) -> list[str]:
-    """Return the texts, or a random `limit` of them, without holding more."""
-    rng, total = np.random.default_rng(seed), 0
-    kept: list[str] = []
-    keys = np.empty(0)
-    for chunk in text_chunks(texts, name):
-        total += len(chunk)
-        kept, keys = kept + chunk, np.r_[keys, rng.random(len(chunk))]
-        if len(kept) > limit:
-            rows = np.sort(np.argpartition(keys, limit)[:limit])
-            kept, keys = [kept[row] for row in rows], keys[rows]
-    if total > limit:
-        notes.append(f"Fitting used a random {limit:,} of the {total:,} documents in {name}.")
+def _at_most(texts: Iterable[str], name: str, seed: int | None, notes: list[str]) -> list[str]:
+    kept, _, total = reservoir(text_chunks(texts, name), MAX_POOL, seed)
+    if total > MAX_POOL:
+        notes.append(f"Fitting used a random {MAX_POOL:,} of the {total:,} documents in {name}.")
     return kept
 
 
@@ -122,9 +112,9 @@ def fit_words(
     classes, y = encode_labels(labels, len(texts), tuning.SOURCE_FOLDS)
     given = None if target_prevalence is None else _given_mix(target_prevalence, classes)
     notes: list[str] = []
-    target_texts = _at_most(target_texts, "target_texts", MAX_POOL, seed, notes)
+    target_texts = _at_most(target_texts, "target_texts", seed, notes)
     more = {
-        name: [] if extra is None else _at_most(extra, name, MAX_POOL, seed, notes)
+        name: [] if extra is None else _at_most(extra, name, seed, notes)
         for name, extra in backgrounds.items()
     }
     languages = [
@@ -186,12 +176,12 @@ def fit_words(
         for power in (source_z, source_z**2)
     ]
     anchor = _anchor(source_probabilities, y, probabilities, share, variance)
-    topics = Topics.fit(topic[readable], probabilities, tuning.TOPIC_DEVIATION)
+    topics = Topics.fit(topic[readable], probabilities)
     return WordScorer(
         classes=classes,
         linear=linear,
         softmax=softmax,
-        fitted=Anchored(anchor, topics, quantifier, np.array(moments)),
+        fitted=Anchored(anchor, topics, tuning.TOPIC_DEVIATION, quantifier, np.array(moments)),
         coverage=_doubts.Coverage.of(words),
         pool=np.random.default_rng(seed).permutation(probabilities)[:_POOL_SAMPLE],
         pivots=pivots,

@@ -58,10 +58,10 @@ class WordScorer(Scorer):
         probabilities = np.where(readable[:, None], self.softmax(columns["z"]), self.anchor.mean)
         return Scores(probabilities, readable, columns, self.checksum)
 
-    def calibrated(self, checked: Scores, y: np.ndarray) -> Self:
+    def calibrated(self, checked: Scores, y: np.ndarray, weights: np.ndarray) -> Self:
         """Return the scorer after a labelled random sample of the pool."""
         self.doubts(checked)
-        anchor, surprise = self.fitted.anchor.updated(checked.probabilities, y, self.pool)
+        anchor, surprise = self.fitted.anchor.updated(checked.probabilities, y, weights, self.pool)
         before = "the given prevalence" if self.mix_given else "the estimate without labels"
         doubt = f"The checked labels disagree with {before}. Are they a random sample?"
         doubts = [doubt] if surprise > SURPRISING_ERRORS else []

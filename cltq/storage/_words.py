@@ -11,7 +11,7 @@ from sklearn.svm import LinearSVC
 
 from cltq.dictionary import Dictionary
 from cltq.inference import Anchor, Anchored, Topics
-from cltq.scorers.words import PROJECTIONS, QUANTIFIERS, Coverage, LinearWords, Softmax, WordScorer
+from cltq.scorers.words import PROJECTIONS, QUANTIFIERS, Coverage, LinearWords, Softmax, WordScorer, tuning
 from cltq.storage._archive import Record, not_built_in
 from cltq.text import Vocabulary
 
@@ -28,7 +28,6 @@ _SECTIONS = {
     "topics": ("by_class", "variance"),
     "coverage": ("known", "common"),
 }
-_TOPIC_DEVIATION = 0.6  # Not stored.
 _COMPONENTS = PROJECTIONS | QUANTIFIERS
 _CLASSIFIERS = {"logistic": LogisticRegression, "svm": LinearSVC}
 # What fitted quantifiers and their classifiers hold, by their public names.
@@ -122,10 +121,8 @@ def restore_words(record: Record) -> tuple[Record, WordScorer]:
     quantifier = record["quantifier"] and _taught(
         _build(record["quantifier"]), record["quantifier"]
     )
-    by_class, variance = v["topics"]
-    fitted = Anchored(
-        Anchor(*v["anchor"]), Topics(by_class, variance, _TOPIC_DEVIATION), quantifier, moments
-    )
+    topics = Topics(*v["topics"]), tuning.TOPIC_DEVIATION
+    fitted = Anchored(Anchor(*v["anchor"]), *topics, quantifier, moments)
     parts = classes, linear, Softmax(*v["link"]), fitted, Coverage(*v["coverage"]), pool
     facts = pd.DataFrame(record["pivots"]), by_clue, mix_given, warnings
     return parameters, WordScorer(

@@ -1,0 +1,150 @@
+"""The estimator that needs no pretrained model."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from cltq.dictionary import DictionaryLike
+from cltq.model._base import Documents, Model
+from cltq.scorers import WordScorer
+from cltq.scorers.words import fit_words, tuning
+from cltq.storage import words_record
+from cltq.support.checks import check_count, warn
+
+
+class CrossLingualQuantifier(Model):
+    """Estimates class shares in one language from labelled documents in another.
+
+    This is the word method. It needs a dictionary, and no pretrained model. A document's score
+    never depends on the others passed with it.
+
+    Parameters
+    ----------
+    target_language, source_language : str
+        ISO 639-1 codes.
+    dictionary : path, mapping or Dictionary, optional
+        From source to target words. None takes Wiktionary's.
+    projection : {"dci", "scl", "encoder"} or estimator
+        An estimator is a `DCI`, `SCL` or `Encoder` with settings of your own, or any scikit-learn
+        transformer that maps texts of both languages into one space.
+    quantifier : str or estimator
+        ``"auto"`` is PACC with rates corrected for the target language. The others are ``"cc"``,
+        ``"acc"``, ``"pcc"``, ``"pacc"``, ``"emq"``, ``"dys"``, ``"kdey"`` and ``"quanet"``. They
+        and an estimator work on the documents' anchored scores, one feature a class.
+    random_state : int, optional
+    n_jobs : int, optional
+        The joblib workers that score chunks of a large collection. Results do not depend on it.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The sorted classes, in the order of every result.
+    pool_share_ : Series
+        The class mix of ``target_texts`` that the model is anchored on.
+    pool_clues_ : DataFrame
+        What each of the three label-free clues says about that mix, taken alone.
+    pivots_ : DataFrame
+        The word pairs that tie the languages together.
+    warnings_ : list of str
+        Reasons to doubt every estimate of this model.
+    scorer_ : Scorer
+
+    Examples
+    --------
+    >>> from cltq.datasets import make_reviews
+    >>> task = make_reviews().with_mix(positive=0.8)
+    >>> german = task.in_domain["text"]
+    >>> model = CrossLingualQuantifier("de", dictionary=task.dictionary)
+    >>> model = model.fit(task.train["text"], task.train["label"], target_texts=german)
+    >>> result = model.estimate(german)
+    >>> bool(result.low["positive"] < 0.8 < result.high["positive"])
+    True
+    """
+
+    scorer_: WordScorer
+
+    def __init__(
+        self,
+        target_language: str = "de",
+        *,
+        source_language: str = "en",
+        dictionary: DictionaryLike = None,
+        projection: Any = "dci",
+        quantifier: Any = "auto",
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+    ):
+        self.target_language = target_language
+        self.source_language = source_language
+        self.dictionary = dictionary
+        self.projection = projection
+        self.quantifier = quantifier
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(
+        self,
+        texts: Iterable[str],
+        labels: Any,
+        target_texts: Iterable[str],
+        *,
+        target_prevalence: Any = None,
+        source_background: Iterable[str] | None = None,
+        target_background: Iterable[str] | None = None,
+    ) -> Self:
+        """Learn from labelled source documents and unlabelled target ones.
+
+        Parameters
+        ----------
+        texts, labels : sequence
+            The source documents, and two or more classes: strings, integers or booleans.
+        target_texts : sequence of str
+            Unlabelled, and of the kind to be estimated. Their class mix may be anything.
+        target_prevalence : mapping, optional
+            Each class's share of `target_texts`, if you know it.
+        source_background, target_background : sequence of str, optional
+            More unlabelled text on any topic, for word statistics only.
+        """
+        if self.random_state is not None:
+            check_count(self.random_state, "random_state", minimum=0)
+        more = {"source_background": source_background, "target_background": target_background}
+        self._adopt(fit_words(self, texts, labels, target_texts, target_prevalence, more))
+        for message in self.warnings_:
+            warn(message)
+        return self
+
+    def calibrate(
+        self, checked: Documents, checked_labels: Any, checked_chances: Any = None
+    ) -> Self:
+        """Adjust the model by a labelled random sample of ``target_texts``.
+
+        The labels and the estimate made without them each count by their precision, so even a
+        few help. A later call replaces an earlier one. `checked_chances` is as in `estimate`.
+        """
+        scores = self.scores(checked, "checked")
+        y, chances = self._positions(checked_labels, len(scores)), self._chances(checked_chances, len(scores))
+        self._adopt(self.scorer_.calibrated(scores, y, 1 / chances))
+        for message in self.scorer_.calibration_warnings:
+            warn(message)
+        return self
+
+    def top_words(self, texts: Iterable[str], n: int = 10) -> pd.DataFrame:
+        """Return the words that speak most for each class: ``class, word, documents, weight``.
+
+        A word's place follows from its weight and from how many of the texts hold it.
+        """
+        check_is_fitted(self)
+        words = self.scorer_.linear.top_words(texts, check_count(n, "n"))
+        return words.assign(**{"class": self.classes_[words["class"]]})
+
+    def _record(self) -> dict[str, Any]:
+        return words_record(self.get_params(deep=False), self.scorer_)
+
+    def _adopt(self, scorer: WordScorer) -> Self:
+        index = pd.Index(scorer.classes.tolist(), name="class")
+        self.pivots_ = scorer.pivots
+        self.pool_share_ = pd.Series(scorer.anchor.share, index, name="share")
+        self.pool_clues_ = pd.DataFrame(scorer.by_clue, list(tuning.CLUES), index)
+        return super()._adopt(scorer)

@@ -1,0 +1,4 @@
+"""The encoder method: logistic regression on a multilingual sentence encoder's vectors."""
+
+from cltq.scorers.encoder._fitting import fit_encoder
+from cltq.scorers.encoder._scorer import EncoderScorer
