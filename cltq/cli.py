@@ -1,27 +1,29 @@
 """The ``cltq`` command. It only reads flags; `cltq.analyse` does the work."""
 
+import os
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 import cltq
-from cltq.support.files import check_output
 
 __all__ = ["main"]
 
 app = typer.Typer(
-    help="Estimate class shares in one language from labelled documents in another.",
+    help="Estimate class shares in any language from labelled documents in another.",
     add_completion=False,
     no_args_is_help=True,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-_TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".jsonl", ".ndjson", ".txt"}
 
 
 class _Format(StrEnum):
@@ -30,11 +32,29 @@ class _Format(StrEnum):
     json = "json"
 
 
+class _Command(TyperCommand):
+    """Refuses a flag that is given twice, where the last would silently win."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        pairs = [a.split("=", 1) if a.startswith("--") else [a] for a in args]
+        words = [word for pair in pairs for word in pair]
+        for option in (option for option in self.params if not option.multiple):
+            values = {b for a, b in pairwise(words) if a in option.opts}
+            if len(values) > 1:
+                with _plain_errors():
+                    raise ValueError(f"{option.opts[0]} is given twice, and takes one value.")
+        return super().parse_args(ctx, args)
+
+
 def _flag(metavar: str, text: str, *names: str) -> Any:
     return typer.Option(*names, metavar=metavar, help=text)
 
 
-_Data = Annotated[Path, _flag("FILE", "The documents to estimate.")]
+_Data = Annotated[list[Path], _flag("FILE", "The documents, or - for standard input. Repeat it.")]
+_Predictions = Annotated[
+    list[str] | None, _flag("COLUMN", "Another model's labels or probabilities.")
+]
+_Weight = Annotated[str | None, _flag("COLUMN", "Survey weights.")]
 _Language = Annotated[str | None, _flag("CODE", "The data's language, such as de.")]
 _Text = Annotated[str | None, _flag("COLUMN", "The column of documents, if not 'text'.")]
 _Encoding = Annotated[str | None, _flag("NAME", "The files' encoding, if it cannot be told.")]
@@ -45,7 +65,9 @@ _Seed = Annotated[int, typer.Option(min=0, metavar="N", help="The random seed.")
 @contextmanager
 def _plain_errors() -> Iterator[None]:
     try:
-        yield
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: print(f"Note: {message}", file=sys.stderr)
+            yield
     except (ValueError, OSError, ImportError) as error:
         print(f"Error: {error}", file=sys.stderr)
         raise typer.Exit(2) from None
@@ -81,14 +103,28 @@ def _options(
     """Take the flags that stand before a command."""
 
 
-@app.command("estimate")
+@app.command("estimate", cls=_Command)
 def _estimate(
     data: _Data,
-    train: Annotated[
-        Path | None, _flag("FILE", "Labelled documents in the source language.")
+    train: Annotated[list[Path] | None, _flag("FILE", "Labelled documents.")] = None,
+    preset: Annotated[
+        str | None, _flag("NAME", "sentiment: built-in examples, in place of --train.")
+    ] = None,
+    model: Annotated[Path | None, _flag("FILE", "A saved model, in place of --train.")] = None,
+    predictions: _Predictions = None,
+    scorer: Annotated[
+        str | None, _flag("KIND", "encoder, or words, the default with --language.")
+    ] = None,
+    encoder: Annotated[
+        str | None, _flag("NAME", "Another sentence encoder, or its folder.")
+    ] = None,
+    max_documents: Annotated[
+        int | None, _flag("N", "How many documents the encoder reads; 5000 by default.")
     ] = None,
     language: _Language = None,
-    model: Annotated[Path | None, _flag("FILE", "A saved model, in place of --train.")] = None,
+    language_column: Annotated[
+        str | None, _flag("COLUMN", "Each document's language, if not to be detected.")
+    ] = None,
     source_language: Annotated[
         str | None, _flag("CODE", "The language of --train, if not en.")
     ] = None,
@@ -103,7 +139,9 @@ def _estimate(
     classes: Annotated[
         list[str] | None, _flag("CLASS=LABELS", "Such as positive=4,5. Repeat it.")
     ] = None,
-    by: Annotated[str | None, _flag("COLUMN", "Also estimate each group in this column.")] = None,
+    by: Annotated[
+        list[str] | None, _flag("COLUMN", "Also estimate each group. Repeat it to cross them.")
+    ] = None,
     date: Annotated[
         str | None, _flag("COLUMN", "Also estimate each period of these dates.")
     ] = None,
@@ -113,6 +151,9 @@ def _estimate(
     date_format: Annotated[
         str | None, _flag("FORMAT", "Such as %d/%m/%Y, if it is ambiguous.")
     ] = None,
+    weight: _Weight = None,
+    focus: Annotated[str | None, _flag("CLASS", "The class that the report is about.")] = None,
+    examples: Annotated[int, _flag("N", "Quote so many documents of each class in it.")] = 0,
     prevalence: Annotated[
         list[str] | None, _flag("CLASS=SHARE", "The data's mix, if known.")
     ] = None,
@@ -125,16 +166,11 @@ def _estimate(
         _Format, typer.Option("--format", help="How to print the result.")
     ] = _Format.table,
     report: Annotated[Path | None, _flag("FILE", "Write an HTML report.")] = None,
+    scores: Annotated[Path | None, _flag("FILE", "Write each row's probabilities.")] = None,
     save: Annotated[Path | None, _flag("FILE", "Write the fitted model.")] = None,
 ) -> None:
     """Estimate each class's share of a collection, with an interval."""
     with _plain_errors():
-        for path in filter(None, [report, save]):
-            check_output(path, filter(None, [data, train, model, dictionary, checked]))
-            if path.suffix.lower() in _TABLE_SUFFIXES:
-                raise ValueError(f"{path} is the name of a table; use .html or .cltq for it.")
-        if report and save and report.resolve() == save.resolve():
-            raise ValueError("--report and --save name the same file.")
         rule: dict[str, list[str]] = {}
         for name, labels in _pairs(classes, "--classes", "positive=4,5"):
             rule.setdefault(name, []).extend(filter(str.strip, labels.split(",")))
@@ -144,7 +180,13 @@ def _estimate(
         }
         found = cltq.analyse(
             data,
-            train=train,
+            train=train or None,
+            preset=preset,
+            predictions=predictions,
+            scorer=scorer,
+            encoder=encoder,
+            max_documents=max_documents,
+            language_column=language_column,
             language=language and language.lower(),
             model=model,
             source_language=source_language and source_language.lower(),
@@ -157,6 +199,12 @@ def _estimate(
             date=date,
             per=per,
             date_format=date_format,
+            weight=weight,
+            focus=focus,
+            examples=examples,
+            scores=scores,
+            report=report,
+            save=save,
             prevalence=mix,
             confidence=confidence,
             encoding=encoding,
@@ -167,20 +215,26 @@ def _estimate(
         )
         for kind, messages in [("Warning", found.warnings), ("Note", found.notes)]:
             sys.stderr.writelines(f"{kind}: {message}\n" for message in messages)
-        if save:
-            found.model.save(save)
-        if report:
-            found.save_report(report)
-            print(f"Wrote {report}", file=sys.stderr)
-    formats = {"table": found.to_text, "csv": found.to_csv, "json": found.to_json}
-    print(formats[output]().rstrip("\n"))
+        sys.stderr.writelines(f"Wrote {path}\n" for path in (save, scores, report) if path)
+        formats = {"table": found.to_text, "csv": found.to_csv, "json": found.to_json}
+        try:
+            print(formats[output]().rstrip("\n"), flush=True)
+        except OSError as error:
+            # Or Python would try again on its way out, and print a traceback.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            if not isinstance(error, BrokenPipeError):
+                raise OSError(f"Cannot write the result: {error.strerror}.") from None
 
 
-@app.command("sample")
+@app.command("sample", cls=_Command)
 def _sample(
     data: _Data,
     out: Annotated[Path, _flag("FILE", "The file to write: .csv, .tsv or .xlsx.")],
     n: Annotated[int, _flag("N", "How many documents.", "-n")] = 100,
+    by: Annotated[list[str] | None, _flag("COLUMN", "Give each group an equal part.")] = None,
+    model: Annotated[Path | None, _flag("FILE", "Favour the documents it is unsure of.")] = None,
+    predictions: _Predictions = None,
+    weight: _Weight = None,
     text: _Text = None,
     language: _Language = None,
     seed: _Seed = 0,
@@ -198,6 +252,10 @@ def _sample(
             encoding=encoding,
             sheet=sheet,
             random_state=seed,
+            by=by,
+            model=model,
+            predictions=predictions,
+            weight=weight,
         )
         print(f"Wrote {n:,} documents to {out}. Fill in the labels from the top.", file=sys.stderr)
 

@@ -11,7 +11,8 @@ import cltq
 ROOT = Path(cltq.__file__).parent
 # Each may import those before it, and no other. The maintainer's page draws this.
 ORDER = """support text dictionary sentences corpus pivots projections quantifiers inference scorers
-storage presets estimate model tables report analysis cli datasets evaluation plots experiments""".split()  # noqa: SIM905
+storage presets estimate model tables report analysis cli
+datasets evaluation plots experiments""".split()  # noqa: SIM905
 TREES = {
     ".".join(path.relative_to(ROOT.parent).with_suffix("").parts).removesuffix(".__init__"): (
         ast.parse(path.read_text("utf-8"))

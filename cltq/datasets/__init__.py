@@ -7,15 +7,15 @@ from cltq.datasets.wide import DOMAIN_TASKS, WIDE_TASKS, WideTask, load_wide
 
 __all__ = [
     "DOMAINS",
-    "LANGUAGES",
-    "Task",
     "DOMAIN_TASKS",
+    "LANGUAGES",
     "WIDE_TASKS",
+    "Task",
     "WideTask",
-    "load_wide",
     "has_webis",
     "load_reviews",
     "load_task",
+    "load_wide",
     "make_reviews",
     "thin",
 ]

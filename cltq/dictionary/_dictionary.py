@@ -10,15 +10,16 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 from cltq.dictionary._wiktionary import wiktionary_file
 from cltq.support.checks import check_count
 from cltq.support.decoding import find_encoding, read_lines
+from cltq.support.delimited import delimited, find_separator
 
 _MAX_UNPACKED_BYTES = 200_000_000
 # Grammar tags, usage notes, glosses and /readings/: none is part of a translation.
 _DSL_NOTES = re.compile(r"\[p\].*?\[/p\]|\\\[.*?\\\]|\[.*?\]|\([^()]*\)|(?<!\w)/[^/]*/")
+_LIST_SEPARATORS = re.compile(r"(?<=[^\W\d])\s*[,;]\s*(?=[^\W\d])")
 _DSL_SEPARATORS = re.compile(r"[,;:/،、，]")
 
 
@@ -63,12 +64,12 @@ class Dictionary:
         """Read a Wiktionary ``.dsl.dz`` file, or two columns: source word, translation.
 
         Tabs, semicolons, commas or spaces may separate the columns, and further columns are
-        ignored. The target `language` tells which code page a file is in, if it is not in Unicode.
+        ignored. The second may list several translations. `language` has no effect.
         """
         path = Path(path)
         if not path.is_file():
             raise ValueError(f"There is no dictionary file at {path}.")
-        pairs = _dsl_pairs(path) if path.suffix == ".dz" else _column_pairs(path, language)
+        pairs = _dsl_pairs(path) if path.suffix == ".dz" else _column_pairs(path)
         return cls(_group(pairs), budget)
 
     @classmethod
@@ -129,7 +130,7 @@ def as_dictionary(dictionary: DictionaryLike, source: str, target: str) -> Dicti
     if isinstance(dictionary, Mapping):
         return Dictionary(dictionary)
     if isinstance(dictionary, str | os.PathLike):
-        return Dictionary.read(dictionary, language=target)
+        return Dictionary.read(dictionary)
     raise ValueError(f"dictionary must be a path or a mapping, not {type(dictionary).__name__}.")
 
 
@@ -159,24 +160,25 @@ def _dsl_pairs(path: Path) -> Iterator[tuple[str, str]]:
                     yield headword, translation
 
 
-def _column_pairs(path: Path, language: str | None) -> Iterator[tuple[str, str]]:
-    if path.suffix.lower() == ".xlsx":
+def _column_pairs(path: Path) -> Iterator[tuple[str, str]]:
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise ValueError(f"{path} is a workbook; save the dictionary as CSV or tab-separated text.")
     if path.stat().st_size > _MAX_UNPACKED_BYTES:
         raise ValueError(f"{path} has more than {_MAX_UNPACKED_BYTES:,} bytes.")
-    lines = [line for line in read_lines(path, find_encoding(path, language)) if line.strip()]
-    separator = next((s for s in "\t;," if 2 * sum(s in line for line in lines) > len(lines)), " ")
-    # The Webis files are tab-separated and have entries for quotation marks.
-    quoting: Any = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
-    reader = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True)
+    encoding = find_encoding(path)
+    separator = find_separator(path, encoding)[0]
+    lines = list(filter(str.strip, read_lines(path, encoding)))
+    separator = separator if 2 * sum(separator in line for line in lines) > len(lines) else " "
     found = False
     try:
-        for row in reader:
+        # The Webis files are tab-separated and have entries for quotation marks.
+        for _, row in delimited(path, encoding, separator, quotes=separator != "\t", strict=False):
             cells = [cell.strip() for cell in row if cell.strip()]
             if len(cells) > 1:
                 found = True
-                translation = " ".join(cells[1:]) if separator == " " else cells[1]
-                yield cells[0].strip('"') or cells[0], translation.strip('"')
+                listed = " ".join(cells[1:]) if separator == " " else cells[1]
+                for translation in _LIST_SEPARATORS.split(listed.strip('"')):
+                    yield cells[0].strip('"') or cells[0], translation
     except csv.Error as error:
         raise ValueError(f"{path} cannot be read as two columns: {error}.") from None
     if not found:

@@ -26,7 +26,7 @@ FAMILIES = ("webis", "restaurants", "feedback", "topics", "tweets", "other")
 SENTIMENT = [name for name in WIDE_TASKS if name.startswith(("webis", "restaurants", "other"))]
 _EXAMPLES = (3, 10, 30, 100)
 _SHAPE_DOCUMENTS, _SEVERAL = (70, 100, 140, 200), (1, 1.5, 2)
-_START = (0.1, 0.3, 1, 1, 2, 0.8, 10, 0.1, 0.2, 0.5)
+_START = (0.1, 0.3, 1, 1, 2, 0.8, 10, 0.1, 0.2, 0.5, 1, 1)
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,9 @@ class Situation:
 def with_prior(model: MultilingualQuantifier, prior: ShiftPrior | None) -> MultilingualQuantifier:
     """Return the model with other constants."""
     model, scorer = copy.copy(model), model.scorer_
-    model.scorer_ = replace(scorer, shifted=replace(scorer.shifted, prior=prior or scorer.shifted.prior))
+    model.scorer_ = replace(
+        scorer, shifted=replace(scorer.shifted, prior=prior or scorer.shifted.prior)
+    )
     return model
 
 
@@ -133,13 +135,15 @@ def situations(name: str) -> list[Situation]:
 @cache
 def tuned(left_out: str = "none") -> ShiftPrior:
     """Return the most likely constants, where each family but one has an equal say."""
-    seen = [s for name in WIDE_TASKS + DOMAIN_TASKS for s in situations(name) if s.family != left_out]
+    seen = [
+        s for name in WIDE_TASKS + DOMAIN_TASKS for s in situations(name) if s.family != left_out
+    ]
     table = pd.DataFrame([row | {"family": s.family} for s in seen for row in s.shifts()])
     weights = table["weight"] / table.groupby("family")["weight"].transform("sum")
     known = table[["measured", "examples", "distance"]].to_numpy().T
 
     def misfit(logarithms: np.ndarray) -> float:
-        expected, loose, shift = ShiftPrior(*np.exp(logarithms), 0, 1).expect(*known)
+        expected, loose, shift = ShiftPrior(*np.exp(logarithms)).expect(*known)
         fit = student(np.log(table["separation"] / expected) / loose) - np.log(loose)
         fit += student(table["midpoint"] / shift) - np.log(shift)
         return -weights @ fit
@@ -152,7 +156,9 @@ def tuned(left_out: str = "none") -> ShiftPrior:
         return priors[table.groupby([s.family for s in some]).mean().mean().argmin()]
 
     # The last two describe no shift, so they go by the results.
-    prior = best([ShiftPrior(*found, n, 1) for n in _SHAPE_DOCUMENTS], False, "score")
+    prior = best(
+        [replace(ShiftPrior(*found), shape_documents=n) for n in _SHAPE_DOCUMENTS], False, "score"
+    )
     return best([replace(prior, several=factor) for factor in _SEVERAL], True, "AE")
 
 

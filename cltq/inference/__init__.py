@@ -2,7 +2,7 @@
 
 from cltq.inference._adjustment import Adjustment, worth
 from cltq.inference._anchor import Anchor, Anchored
-from cltq.inference._cells import Cells
+from cltq.inference._cells import Cells, crossed
 from cltq.inference._checked import Checked, locate, rectify
 from cltq.inference._design import choose, inclusion
 from cltq.inference._intervals import wilson

@@ -60,7 +60,9 @@ class Anchor:
 
         Also returns by how many standard errors it contradicts the present shares.
         """
-        counted, size, _ = rectify(tilt(probabilities, self.share), y, tilt(pool, self.share), weights)
+        counted, size, _ = rectify(
+            tilt(probabilities, self.share), y, tilt(pool, self.share), weights
+        )
         middle = (counted * size + self.share * _ANCHOR_LABELS) / (size + _ANCHOR_LABELS)
         noise = (middle * (1 - middle)).clip(1 / (size + _ANCHOR_LABELS)) / size
         surprise = (counted - self.share) ** 2 / (self.variance + noise)
@@ -127,7 +129,10 @@ class Anchored:
             # These quantifiers take no weights, so rows repeat in proportion to theirs.
             steps = (np.arange(len(rows)) + 0.5) * weights.mean()
             share = self.shares(scores, rows[np.searchsorted(weights.cumsum(), steps)][None])[0]
-        topics, n = self.topics.offsets(scores.columns["topic"][rows], probabilities), worth(weights)
+        topics, n = (
+            self.topics.offsets(scores.columns["topic"][rows], probabilities),
+            worth(weights),
+        )
         offset = (weights / weights.sum()).astype("f4") @ topics
         topic = self.topic_deviation * distance(offset, 1 / n + 1 / anchor.n_documents)
         low, high = normal(anchored, anchor.share_variance(anchored, n) + topic**2, confidence)

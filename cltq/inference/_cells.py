@@ -62,15 +62,18 @@ class Cells:
     ):
         self.whole, self.classes, self.by = whole, list(classes), list(by or {})
         self._undated = undated
-        columns = [*(by or {}).values(), np.zeros(len(whole.scores)) if periods is None else periods]
+        columns = [
+            *(by or {}).values(),
+            np.zeros(len(whole.scores)) if periods is None else periods,
+        ]
         codes, names = zip(*(pd.factorize(column, sort=True) for column in columns), strict=True)
-        self._cell = cell = _crossed(codes)
+        self._cell = cell = crossed(codes)
         self._names = [name.tolist() for name in names]
         self._codes = np.array(codes)[:, np.unique(cell, return_index=True)[1]]
         self._documents = np.bincount(cell)
         # A cell with no weight still needs a row.
         self._weights = np.bincount(cell, whole.weights) + 1e-12
-        group = _crossed([0 * self._codes[-1], *self._codes[:-1]])
+        group = crossed([0 * self._codes[-1], *self._codes[:-1]])
         partitions = [(codes, False) for codes in self._codes[:-1]]
         partitions += [(group, False)] * (len(self.by) > 1)
         partitions += [(self._codes[-1], True)] * (periods is not None)
@@ -115,7 +118,9 @@ class Cells:
                     shares[i] = whole.adjustment.shares(whole.scores, rows[None])[0]
         return means, shares
 
-    def _table(self, keys: list[Key], columns: list[str], name: str, ends: Interval) -> pd.DataFrame:
+    def _table(
+        self, keys: list[Key], columns: list[str], name: str, ends: Interval
+    ) -> pd.DataFrame:
         rows = [
             (*key, label, *numbers)
             for key, *by_class in zip(keys, *ends, strict=True)
@@ -148,7 +153,9 @@ class Cells:
             return pd.DataFrame(columns=[*columns, "class", "change", "low", "high"])
         keys, befores, afters = map(list, zip(*contrasts, strict=True))
         (before, old), (after, new) = self._means(befores), self._means(afters)
-        half = deviations(confidence or self.whole.confidence) * self._variance(after - before) ** 0.5
+        half = (
+            deviations(confidence or self.whole.confidence) * self._variance(after - before) ** 0.5
+        )
         half += getattr(self.whole.checked, "skipped", 0)
         values = ((after - before) @ self._values).clip(-1, 1)
         ends = bounded(new - old, values - half, values + half, lowest=-1)
@@ -156,7 +163,8 @@ class Cells:
 
     def _series(self, by: Sequence[str]) -> list[tuple[dict[str, Any], dict[Any, list[int]]]]:
         """Return each group with the cells of its periods, where any document can be read."""
-        read, series = np.bincount(self._cell, self.whole.counts * self.whole.scores.readable), {}  # type: ignore[var-annotated]
+        read = np.bincount(self._cell, self.whole.counts * self.whole.scores.readable)
+        series: dict[Key, dict[Any, list[int]]] = {}
         for (*group, period), cells in self._members(by, True).items():
             if period != self._undated and read[cells].any():
                 series.setdefault(tuple(group), {})[period] = cells
@@ -179,7 +187,7 @@ class Cells:
 
         def end(periods: dict[Any, list[int]], names: list[Any]) -> tuple[Any, list[int]]:
             sizes = np.cumsum([self._size(periods[name]) for name in names])
-            taken = sorted(names[: min(np.sum(sizes < FEW_DOCUMENTS) + 1, len(names) // 2)])
+            taken = sorted(names[: min(int(np.sum(sizes < FEW_DOCUMENTS)) + 1, len(names) // 2)])
             name = taken[0] if len(taken) == 1 else f"{taken[0]} to {taken[-1]}"
             return name, [cell for name in taken for cell in periods[name]]
 
@@ -202,13 +210,17 @@ class Cells:
 
     def probabilities(self) -> np.ndarray:
         """Return each document's class probabilities, whose mean in each cell is its share."""
-        return matched(self.whole.probabilities, self._cell, self.whole.counts + 1e-12, self._shares)
+        return matched(
+            self.whole.probabilities, self._cell, self.whole.counts + 1e-12, self._shares
+        )
 
     def small(self, by: Sequence[str] = (), per_period: bool = False) -> list[str]:
         """Return a note on the groups that have few readable documents, if there are any."""
         read = np.bincount(self._cell, self.whole.scores.readable)
         members = self._members(by, per_period).items()
-        small = [" ".join(map(str, key)) for key, cells in members if read[cells].sum() < FEW_DOCUMENTS]
+        small = [
+            " ".join(map(str, key)) for key, cells in members if read[cells].sum() < FEW_DOCUMENTS
+        ]
         names = ", ".join(small[:8]) + (f" and {len(small) - 8:,} more" if len(small) > 8 else "")
         note = f"Small groups, with fewer than {FEW_DOCUMENTS} documents to go on: {names}."
         return [note] if small else []
@@ -235,7 +247,7 @@ class Cells:
         return []
 
 
-def _crossed(codes: Sequence[np.ndarray]) -> np.ndarray:
+def crossed(codes: Sequence[np.ndarray]) -> np.ndarray:
     """Number the combinations of codes, in their order."""
     crossed = np.zeros(len(codes[0]), np.int64)
     for column in codes:

@@ -10,7 +10,10 @@ from sklearn.utils import gen_batches
 
 _BATCH = 2000
 # How many times the usual the biases of this collection's groups may be, and how likely that is.
-_INFLATIONS, _INFLATION_ODDS = np.array([0.5, 1, 2, 4, 8]), np.array([0.35, 0.55, 0.08, 0.015, 0.005])
+_INFLATIONS, _INFLATION_ODDS = (
+    np.array([0.5, 1, 2, 4, 8]),
+    np.array([0.35, 0.55, 0.08, 0.015, 0.005]),
+)
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,11 @@ Variance = Callable[[sparse.csr_array], np.ndarray]
 
 
 def _fill(
-    values: np.ndarray, codes: np.ndarray, over: sparse.csr_array, means: np.ndarray, room: np.ndarray
+    values: np.ndarray,
+    codes: np.ndarray,
+    over: sparse.csr_array,
+    means: np.ndarray,
+    room: np.ndarray,
 ) -> np.ndarray:
     """Move the values of each code together, within their room, until they have its mean."""
     reach = np.abs(values).max() + 1

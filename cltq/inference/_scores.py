@@ -36,7 +36,7 @@ class Scores:
 
     def joined(self, *others: "Scores") -> Self:
         """Return these scores followed by others."""
-        parts = self, *others
+        parts: list[Scores] = [self, *others]
         return replace(
             self,
             probabilities=np.concatenate([part.probabilities for part in parts]),

@@ -1,8 +1,8 @@
 """One class's share, where its scores may have shifted. book/reference/encoder.md has the maths.
 
 Take any share, and any separation of the class from the rest. The scores' mean and variance then
-fix where the midpoint between the two has to lie, and what shape the scores have to have. The likely
-shares are those that need a small shift, and give the shape that is seen.
+fix where the midpoint between the two has to lie, and what shape the scores have to have. The
+likely shares are those that need a small shift, and give the shape that is seen.
 """
 
 from dataclasses import dataclass
@@ -43,14 +43,19 @@ class ShiftPrior:
     shape_documents: float  # The most documents that the scores' shape is trusted as.
     several: float  # The factor on the midpoint's deviation where the rest is itself a mix.
 
-    def expect(self, measured: np.ndarray, examples: np.ndarray, distance: np.ndarray) -> np.ndarray:
+    def expect(
+        self, measured: np.ndarray, examples: np.ndarray, distance: np.ndarray
+    ) -> np.ndarray:
         """Return the separation to expect, its logarithm's deviation, and the midpoint's."""
         learnt = examples / (examples + self.trust_examples)
         expected = self.typical * (measured / self.typical) ** (self.trust * learnt)
         loose = self.separation**2 + (self.separation_far * distance) ** 2
         shift = self.midpoint**2 + (self.midpoint_far * distance) ** 2
         shift = shift * (self.typical / expected) ** (2 * self.weakness)
-        loose, shift = loose + self.separation_few**2 / examples, shift + self.midpoint_few**2 / examples
+        loose, shift = (
+            loose + self.separation_few**2 / examples,
+            shift + self.midpoint_few**2 / examples,
+        )
         return np.array([expected, np.sqrt(loose), np.sqrt(shift)])
 
 
@@ -91,7 +96,9 @@ class Contrast:
         relative = known * variances / variances.mean() + 1 - known
         densities = [
             _density((v - mean) * np.sqrt(wanted / variance), w, wanted)
-            for (v, w), mean, variance, wanted in zip(sides, means, variances, relative, strict=True)
+            for (v, w), mean, variance, wanted in zip(
+                sides, means, variances, relative, strict=True
+            )
         ]
         separation = max((means[1] - means[0]) / spread, _SEPARATIONS[0])
         return cls(means.mean(), spread, separation, examples, relative, np.array(densities))

@@ -32,10 +32,14 @@ def by_language(scores: Scores) -> list[np.ndarray]:
     """Return the readable rows of each language. Those too small to stand alone are pooled."""
     rows = np.flatnonzero(scores.readable)
     stated = "stated" in scores.columns
-    codes = np.unique(scores.columns["stated" if stated else "language"][rows], return_inverse=True)[1]
+    codes = np.unique(
+        scores.columns["stated" if stated else "language"][rows], return_inverse=True
+    )[1]
     sizes = np.bincount(codes, scores.stands_for[rows] > 0)
     small = sizes < max(_FEWEST_IN_A_LANGUAGE, (not stated) * _LEAST_DETECTED * sizes.sum())
-    alone = sizes[small].sum() >= max(_FEWEST_IN_A_LANGUAGE, (not stated) * _MISDETECTED * sizes.sum())
+    alone = sizes[small].sum() >= max(
+        _FEWEST_IN_A_LANGUAGE, (not stated) * _MISDETECTED * sizes.sum()
+    )
     codes[small[codes]] = -1 if alone else sizes.argmax()
     return [rows[codes == code] for code in np.unique(codes)]
 
@@ -44,7 +48,9 @@ def by_language(scores: Scores) -> list[np.ndarray]:
 class Shifted:
     """The `Adjustment` of a multilingual classifier. It learns the shift from the collection."""
 
-    held_out: np.ndarray  # The training documents' log-odds, from classifiers that did not see them.
+    held_out: (
+        np.ndarray
+    )  # The training documents' log-odds, from classifiers that did not see them.
     y: np.ndarray
     prior: ShiftPrior
     linear = True
@@ -67,9 +73,13 @@ class Shifted:
     ) -> tuple[np.ndarray, list[Fit]]:
         x = scores.columns["z"][rows]
         # Copies of a text all err alike.
-        n = worth(np.bincount(np.unique(scores.columns["key"][rows], return_inverse=True)[1], weights))
+        n = worth(
+            np.bincount(np.unique(scores.columns["key"][rows], return_inverse=True)[1], weights)
+        )
         far = self.distance(scores, rows, weights)
-        far += _UNKNOWN_DISTANCE * (np.average(scores.columns["unknown"][rows], None, weights) > 0.5)
+        far += _UNKNOWN_DISTANCE * (
+            np.average(scores.columns["unknown"][rows], None, weights) > 0.5
+        )
         common = weights, n, far, self.prior, x.shape[1], confidence
         if x.shape[1] == 2:
             fit = self._second.fit(x[:, 1], *common)
@@ -104,7 +114,9 @@ class Shifted:
 
     def _mix(self, scores: Scores, rows: np.ndarray, weights: np.ndarray, confidence: float) -> Mix:
         (share, low, high), fits = self._fits(scores, rows, weights, confidence)
-        level, f, gap, slope, sensitivity = (np.transpose(v) for v in [*zip(*fits, strict=True)][3:])
+        level, f, gap, slope, sensitivity = (
+            np.transpose(v) for v in [*zip(*fits, strict=True)][3:]
+        )
         probabilities = (f + 1e-12) / (f + 1e-12).sum(axis=1, keepdims=True)
         sketches = scores.columns["topic"][rows]
         return Mix(

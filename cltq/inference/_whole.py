@@ -91,6 +91,10 @@ class Whole:
         )
         everything = worth(self.weights)
         # Labels leave no doubt about their own documents.
-        unknown = 1 - min(len(checked.y) / len(self.weights), worth(self.label_weights) / everything)
-        low, high = wilson(share, 1 / (unknown / self.size + self._unscored + 1e-12), self.confidence)
+        unknown = 1 - min(
+            len(checked.y) / len(self.weights), worth(self.label_weights) / everything
+        )
+        low, high = wilson(
+            share, 1 / (unknown / self.size + self._unscored + 1e-12), self.confidence
+        )
         return share, low * (1 - checked.skipped), high + (1 - high) * checked.skipped

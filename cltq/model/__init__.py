@@ -3,6 +3,9 @@
 import os
 from typing import Any
 
+import numpy as np
+
+from cltq.inference import Whole
 from cltq.model._base import Model
 from cltq.model._multilingual import MultilingualQuantifier
 from cltq.model._words import CrossLingualQuantifier
@@ -17,8 +20,19 @@ def load(path: str | os.PathLike[str]) -> Any:
     def build(record: dict[str, Any]) -> Model:
         if record["version"] == 1:
             parameters, words = restore_words(record)
-            return CrossLingualQuantifier(**parameters)._adopt(words)
-        parameters, scorer = restore_encoder(record)
-        return MultilingualQuantifier(**parameters)._adopt(scorer)
+            model: Model = CrossLingualQuantifier(**parameters)._adopt(words)
+        else:
+            parameters, scorer = restore_encoder(record)
+            model = MultilingualQuantifier(**parameters)._adopt(scorer)
+        model._check_parameters()
+        # A file that was edited should fail here, and not in the middle of an analysis.
+        with np.errstate(invalid="raise", divide="raise"):
+            trial = model.scorer_.trial()
+            whole = Whole(model.scorer_.adjustment, trial)
+        if not np.isfinite(whole.interval).all() or whole.interval[0].shape != model.classes_.shape:
+            raise ValueError("its numbers give no shares")
+        if not all(isinstance(text, str) for text in model.warnings_):
+            raise ValueError("its warnings are not text")
+        return model
 
     return read_archive(path, build)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import replace
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from cltq.inference import Cells, Scores, Whole, locate
 from cltq.scorers import Part, text_keys
 from cltq.storage import write_archive
 from cltq.support.checks import (
+    check_count,
     check_fraction,
     check_indices,
     check_labels,
@@ -64,7 +66,9 @@ class Model(BaseEstimator):
         if isinstance(texts, Scores) or (limit := self._limit()) is None:
             scores = self.scores(texts, name)
         else:
-            part = Part(limit, self.random_state, cells, np.empty(0, "<u8") if wanted is None else wanted)
+            part = Part(
+                limit, self.random_state, cells, np.empty(0, "<u8") if wanted is None else wanted
+            )
             scores = self.scorer_.score(texts, name, self.n_jobs, part)
         if languages is None:
             return scores
@@ -183,6 +187,13 @@ class Model(BaseEstimator):
     def _record(self) -> dict[str, Any]:
         raise NotImplementedError
 
+    def _check_parameters(self) -> None:
+        if self.random_state is not None:
+            check_count(self.random_state, "random_state", minimum=0)
+        if self.n_jobs is not None and (not isinstance(self.n_jobs, Integral) or not self.n_jobs):
+            raise ValueError(f"n_jobs must be a whole number other than 0, not {self.n_jobs!r}.")
+        self._limit()
+
     def _limit(self) -> int | None:
         """Return how many documents of a collection to read, or None for all."""
         return None
@@ -207,8 +218,10 @@ class Model(BaseEstimator):
             raise ValueError("checked and checked_labels go together; pass both or neither.")
         keys = checked = None
         if documents is not None:
-            scored = isinstance(documents, Scores)
-            keys = documents.columns["key"] if scored else text_keys(check_texts(documents, "checked"))  # type: ignore[arg-type,union-attr]
+            if isinstance(documents, Scores):
+                keys = documents.columns["key"]
+            else:
+                keys = text_keys(check_texts(documents, "checked"))
             y, chances = self._positions(labels, len(keys)), self._chances(chances, len(keys))
         scores = self.read(texts, cells=cells, wanted=keys, languages=languages)
         if cells is not None:

@@ -61,9 +61,7 @@ class MultilingualQuantifier(Model):
 
     def fit(self, texts: Iterable[str], labels: Any) -> Self:
         """Learn from labelled documents: at least three of each of two or more classes."""
-        if self.random_state is not None:
-            check_count(self.random_state, "random_state", minimum=0)
-        self._limit()
+        self._check_parameters()
         self._adopt(fit_encoder(self.encoder, texts, labels, self.random_state))
         for message in self.warnings_:
             warn(message)

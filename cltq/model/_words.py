@@ -44,7 +44,7 @@ class CrossLingualQuantifier(Model):
     pool_share_ : Series
         The class mix of ``target_texts`` that the model is anchored on.
     pool_clues_ : DataFrame
-        What each of the three label-free clues says about that mix, taken alone.
+        What each of the label-free clues says about that mix, taken alone.
     pivots_ : DataFrame
         The word pairs that tie the languages together.
     warnings_ : list of str
@@ -107,8 +107,7 @@ class CrossLingualQuantifier(Model):
         source_background, target_background : sequence of str, optional
             More unlabelled text on any topic, for word statistics only.
         """
-        if self.random_state is not None:
-            check_count(self.random_state, "random_state", minimum=0)
+        self._check_parameters()
         more = {"source_background": source_background, "target_background": target_background}
         self._adopt(fit_words(self, texts, labels, target_texts, target_prevalence, more))
         for message in self.warnings_:
@@ -124,7 +123,10 @@ class CrossLingualQuantifier(Model):
         few help. A later call replaces an earlier one. `checked_chances` is as in `estimate`.
         """
         scores = self.scores(checked, "checked")
-        y, chances = self._positions(checked_labels, len(scores)), self._chances(checked_chances, len(scores))
+        y, chances = (
+            self._positions(checked_labels, len(scores)),
+            self._chances(checked_chances, len(scores)),
+        )
         self._adopt(self.scorer_.calibrated(scores, y, 1 / chances))
         for message in self.scorer_.calibration_warnings:
             warn(message)
@@ -146,5 +148,7 @@ class CrossLingualQuantifier(Model):
         index = pd.Index(scorer.classes.tolist(), name="class")
         self.pivots_ = scorer.pivots
         self.pool_share_ = pd.Series(scorer.anchor.share, index, name="share")
-        self.pool_clues_ = pd.DataFrame(scorer.by_clue, list(tuning.CLUES), index)
+        self.pool_clues_ = pd.DataFrame(
+            scorer.by_clue, list(tuning.CLUES[: len(scorer.by_clue)]), index
+        )
         return super()._adopt(scorer)

@@ -1,13 +1,23 @@
 """What `analyse` returns, in each form that it can be written in."""
 
+import datetime
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
 from cltq.estimate import Estimate
-from cltq.model import CrossLingualQuantifier
 from cltq.tables import defuse
+
+_SHARE_COLUMNS = ["kind", "group", "class", "documents", "share", "low", "high"]
+_CHANGE = ["change", "low", "high"]
+_LUCK = "Shares describe these documents. Changes also allow for the luck of who wrote."
+
+
+def group_name(by: dict[str, Any], period: str | None = None) -> str:
+    """Return one name for a crossed group, with its period if it has one."""
+    return " / ".join(map(str, [*by.values(), *([period] if period else [])])) or "all"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -22,22 +32,69 @@ class Findings:
     words: pd.DataFrame
     warnings: list[str]
     notes: list[str]
-    model: CrossLingualQuantifier
+    model: Any
+    cells: pd.DataFrame = field(default_factory=pd.DataFrame)
+    crossed: pd.DataFrame = field(default_factory=pd.DataFrame)  # The cells, over all periods.
+    group_changes: pd.DataFrame = field(default_factory=pd.DataFrame)
+    trends: pd.DataFrame = field(default_factory=pd.DataFrame)
+    differences: pd.DataFrame = field(default_factory=pd.DataFrame)
+    # The groups' trends and the overall steps again, at a confidence that holds for all at once.
+    moves: pd.DataFrame = field(default_factory=pd.DataFrame)
+    examples: pd.DataFrame | None = None
+    focus: Any = None
+    inputs: dict[str, str] = field(default_factory=dict)
+    date: datetime.date = field(default_factory=datetime.date.today)
 
     def _parts(self) -> list[pd.DataFrame]:
         parts = {"group": self.groups, "period": self.periods}
         return [part.assign(kind=kind) for kind, part in parts.items() if part is not None]
 
     def to_frame(self) -> pd.DataFrame:
-        """Return every share in one table. ``kind`` is ``all``, ``group`` or ``period``."""
+        """Return every share in one table.
+
+        ``kind`` is ``all``, ``group``, ``period``, ``crossed`` for groups of several columns, or
+        ``cell`` for groups in a period.
+        """
         whole = self.estimate.to_frame().reset_index()
-        whole = whole.assign(kind="all", group="all", documents=self.estimate.n_documents)
-        columns = ["kind", "group", "class", "documents", "share", "low", "high"]
-        return pd.concat([whole, *self._parts()], ignore_index=True)[columns]
+        parts = [whole.assign(kind="all", group="all", documents=self.estimate.n_documents)]
+        parts += self._parts()
+        if several := "column" in parts[min(1, len(parts) - 1)]:
+            parts.append(
+                self.crossed.assign(kind="crossed", group=self.crossed["by"].map(group_name))
+            )
+        if self.groups is not None and self.periods is not None:
+            names = list(map(group_name, self.cells["by"], self.cells["period"]))
+            parts.append(self.cells.assign(kind="cell", group=names))
+        return pd.concat(parts, ignore_index=True)[_SHARE_COLUMNS + ["column"] * several]
+
+    def _changes(self) -> pd.DataFrame:
+        """Return every step and trend, under the kind and group of the row that it belongs to."""
+        assert self.changes is not None
+        steps, trends = self.group_changes, self.trends
+        kinds = [("all", "group", "crossed")[min(len(by), 2)] for by in trends["by"]]
+        parts = [
+            self.changes.assign(what="change", kind="period", group=self.changes["after"]),
+            steps.assign(
+                what="change", kind="cell", group=list(map(group_name, steps["by"], steps["after"]))
+            ),
+            trends.assign(what="trend", kind=kinds, group=trends["by"].map(group_name)),
+        ]
+        return pd.concat([part for part in parts if len(part)] or parts[1:2], ignore_index=True)
 
     def to_csv(self) -> str:
-        """Return `to_frame` as CSV in which no text can become a formula."""
-        return self.to_frame().map(defuse).to_csv(index=False, lineterminator="\n")
+        """Return `to_frame` as CSV in which no text can become a formula.
+
+        With dates, a period's row also has its ``change`` from the one before, and a group's its
+        ``trend`` over the whole span, each with ``_low`` and ``_high``.
+        """
+        table, keys = self.to_frame(), _SHARE_COLUMNS[:3]
+        if self.changes is not None:
+            changes = self._changes()
+            for what in ("change", "trend"):
+                part = changes[changes["what"] == what].set_index(keys)[_CHANGE].astype(float)
+                part = part[~part.index.duplicated()].reindex(pd.MultiIndex.from_frame(table[keys]))
+                table[[what, f"{what}_low", f"{what}_high"]] = part.to_numpy()
+        return table.map(defuse).to_csv(index=False, lineterminator="\n")
 
     def to_json(self) -> str:
         """Return the results as JSON."""
@@ -50,19 +107,39 @@ class Findings:
             "warnings": self.warnings + self.notes,
         }
         if parts := self._parts():
-            result["groups"] = pd.concat(parts).to_dict("records")
+            result["groups"] = [row for part in parts for row in part.to_dict("records")]
+            result["cells"] = self.cells.to_dict("records")
+            result["intervals"] = _LUCK
+        if self.groups is not None:
+            result["differences"] = self.differences.to_dict("records")
         if self.changes is not None:
-            result["changes"] = self.changes.to_dict("records")
+            for name in ("changes", "group_changes", "trends"):
+                result[name] = getattr(self, name).to_dict("records")
         return json.dumps(result, ensure_ascii=False, indent=2)
 
     def to_text(self) -> str:
-        """Return `to_frame` as the command prints it."""
-        table = (
-            self.to_frame()
-            .drop(columns="kind")
-            .to_string(index=False, float_format="{:.1%}".format)
-        )
-        return f"{table}\n\n{self.estimate.caption()}"
+        """Return the shares and changes as the command prints them."""
+        shares = self.to_frame().drop(columns="kind").fillna({"column": ""})
+        blocks = [
+            shares.to_string(index=False, float_format="{:.1%}".format),
+            self.estimate.caption(),
+        ]
+        if self.changes is not None and len(changes := self._changes()):
+            changes["group"] = [
+                group_name(by if isinstance(by, dict) else {}) for by in changes["by"]
+            ]
+            changes[_CHANGE] = 100 * changes[_CHANGE].astype(float)
+            for what, title in [
+                ("change", "From each period to the next"),
+                ("trend", "Over the whole span"),
+            ]:
+                part = changes[changes["what"] == what][
+                    ["group", "before", "after", "class", *_CHANGE]
+                ]
+                table = part.to_string(index=False, float_format="{:+.1f}".format)
+                blocks.append(f"{title}, in points:\n{table}")
+            blocks.append(_LUCK)
+        return "\n\n".join(blocks)
 
     def __repr__(self) -> str:
         return "\n".join([self.to_text(), *self.warnings, *self.notes])

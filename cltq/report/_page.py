@@ -1,14 +1,17 @@
 """The report: one HTML page, with its charts drawn in CSS and SVG."""
 
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from babel import Locale
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from cltq import __version__
 from cltq.inference import FEW_DOCUMENTS
-from cltq.report._findings import Findings
+from cltq.report._findings import Findings, group_name
+from cltq.report._summary import answers, is_real, is_uncorrected, points, rows_of, verdict
 from cltq.tables import NO_DATE
 
 _TEMPLATES = Environment(
@@ -19,12 +22,10 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.filters["percent"] = "{:.0%}".format
 _TEMPLATES.filters["number"] = "{:,}".format
-_TEMPLATES.filters["points"] = lambda change: f"{round(100 * change):+d}".replace("-", "−")
-_WANTED_WIDTH = 0.15
-
-
-def _rows(table: pd.DataFrame | None, name: Any) -> list[dict[str, Any]]:
-    return [] if table is None else table[table["class"] == name].to_dict("records")
+_TEMPLATES.filters["points"] = points
+_TEMPLATES.filters["place"] = lambda share: f"{100 * share:.1f}%"
+_TEMPLATES.tests["real"] = is_real
+_MOST_SERIES = 24  # Beyond so many crossed groups, the periods of each are left to the CSV.
 
 
 def _timeline(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -34,11 +35,11 @@ def _timeline(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
         return []
     starts = np.array([_start(row["group"]) for row in rows])
     places = (starts - starts[0]) / (starts[-1] - starts[0]) if len(rows) > 1 else [0.5]
-    last, points = -1.0, []
+    last, placed = -1.0, []
     for row, place in zip(rows, places, strict=True):
-        last = place if (labelled := place - last > 0.13) else last
-        points.append(row | {"place": place, "labelled": labelled})
-    return points
+        last = place if (labelled := place - last > 0.3) else last
+        placed.append(row | {"place": place, "labelled": labelled})
+    return placed
 
 
 def _start(period: str) -> int:
@@ -47,36 +48,71 @@ def _start(period: str) -> int:
     return pd.Period(period).to_timestamp().toordinal()
 
 
-def render(analysis: Findings, page: bool = True) -> str:
+def _series(
+    periods: list[dict[str, Any]], steps: list[dict[str, Any]], trend: list[dict[str, Any]]
+) -> dict[str, Any]:
+    return {
+        "periods": periods,
+        "timeline": _timeline(periods),
+        "steps": {row["after"]: row for row in steps},
+        "trend": next(iter(trend), None),
+    }
+
+
+def _chart(found: Findings, name: Any) -> dict[str, Any]:
+    """Return all that is shown of one class."""
+    groups: dict[str, list[dict[str, Any]]] = {}
+    crossed = [row | {"group": group_name(row["by"])} for row in rows_of(found.crossed, name)]
+    columns = list(crossed[0]["by"]) if crossed else ["group"]
+    for row in rows_of(found.groups, name):
+        groups.setdefault(row.get("column") or columns[0], []).append(row)
+    if len(groups) > 1:
+        groups[" and ".join(columns)] = crossed
+    trends, series = rows_of(found.trends, name), {}
+    if found.periods is not None:
+        overall = [row for row in trends if not row["by"]]
+        series[""] = _series(rows_of(found.periods, name), rows_of(found.changes, name), overall)
+    if series and groups and len(crossed) <= _MOST_SERIES:
+        cells = [row | {"group": row["period"]} for row in rows_of(found.cells, name)]
+        tables = cells, rows_of(found.group_changes, name), trends
+        for group in crossed:
+            own = ([row for row in rows if row["by"] == group["by"]] for rows in tables)
+            series[group["group"]] = _series(*own)
+    return {"name": name, "groups": groups, "series": series}
+
+
+def _method(model: Any) -> str:
+    if model is None:
+        return "another model's predictions"
+    if hasattr(model, "target_language"):
+        return f"the word method, from {model.source_language} to {model.target_language}"
+    encoder = model.scorer_.encoder
+    return f"the sentence encoder {Path(encoder.name).name} {(encoder.revision or '')[:7]}".strip()
+
+
+def render(found: Findings, page: bool = True) -> str:
     """Return the report as a whole page, or as a part of one."""
-    estimate, model = analysis.estimate, analysis.model
-    classes = estimate.share.index.tolist()
+    classes = found.estimate.share.index.tolist()
+    if found.focus is None:
+        found = replace(found, focus=classes[-1])
     # Of two classes, one says it all.
-    charted = [
-        {
-            "name": name,
-            "groups": _rows(analysis.groups, name),
-            "periods": _rows(analysis.periods, name),
-            "timeline": _timeline(_rows(analysis.periods, name)),
-            "changes": {row["after"]: row for row in _rows(analysis.changes, name)},
-        }
-        for name in (classes[1:] if len(classes) == 2 else classes)
-    ]
-    languages = Locale("en").languages
+    others = [name for name in classes if name != found.focus] if len(classes) > 2 else []
     return _TEMPLATES.get_template("page.html").render(
         page=page,
-        analysis=analysis,
-        estimate=estimate,
-        whole=estimate.to_frame().reset_index().to_dict("records"),
-        lead=classes[1] if len(classes) == 2 else estimate.share.idxmax(),
-        charted=charted,
-        words={name: _rows(analysis.words, name) for name in classes},
-        source=languages.get(model.source_language, model.source_language),
-        target=languages.get(model.target_language, model.target_language),
-        calibrated=model.scorer_.n_calibration,
-        given=model.scorer_.mix_given,
-        width=(estimate.high - estimate.low).max(),
-        wanted_width=_WANTED_WIDTH,
-        more_labels=estimate.labels_needed(_WANTED_WIDTH),
+        found=found,
+        estimate=found.estimate,
+        ranged=not is_uncorrected(found),
+        answers=answers(found),
+        verdict=verdict(found),
+        whole=found.estimate.to_frame().reset_index().to_dict("records"),
+        charts=[_chart(found, name) for name in [found.focus, *others]],
+        words={name: rows for name in classes if (rows := rows_of(found.words, name))},
+        examples={
+            name: rows
+            for name in [found.focus, *classes]
+            if (rows := rows_of(found.examples, name))
+        },
+        method=_method(found.model),
+        version=__version__,
         few=FEW_DOCUMENTS,
     )

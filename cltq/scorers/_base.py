@@ -42,6 +42,10 @@ class Scorer(ABC):
     def score_chunk(self, texts: list[str]) -> Scores:
         """Score a few thousand texts."""
 
+    @abstractmethod
+    def trial(self) -> Scores:
+        """Score made-up documents, with no pretrained model, to show that the parts fit."""
+
     def score(
         self,
         texts: Iterable[str],

@@ -64,7 +64,9 @@ class Part:
             # These are known beforehand, so the texts need not be held.
             for texts, rows in passing():
                 if rows[-1] >= len(self.cells):
-                    raise ValueError(f"There are more documents than the {len(self.cells):,} groups.")
+                    raise ValueError(
+                        f"There are more documents than the {len(self.cells):,} groups."
+                    )
                 self._rows += rows[self._stands_for[rows] > 0].tolist()
                 yield from compress(texts, self._stands_for[rows])
         for row, text in extra.items():

@@ -2,8 +2,9 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
 
 import numpy as np
 from tqdm import tqdm
@@ -11,13 +12,25 @@ from tqdm import tqdm
 from cltq.support.downloads import cache_folder
 
 
+@contextmanager
+def _opened(path: Path) -> Iterator[sqlite3.Connection]:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with closing(sqlite3.connect(path, timeout=60)) as connection:
+            yield connection
+    except (sqlite3.Error, PermissionError, NotADirectoryError, FileExistsError) as error:
+        raise OSError(
+            f"The vectors cannot be kept in {path}: {error}. Delete that file, make room, or set "
+            "CLTQ_CACHE to another folder."
+        ) from error
+
+
 def cached(
     texts: Sequence[str], name: str, encode: Callable[[list[str]], np.ndarray], batch: int
 ) -> np.ndarray:
     """Return one vector a text. `encode` is given, in batches, those not yet kept under `name`."""
     keys = [hashlib.sha256(f"{name}\0{t}".encode(errors="replace")).digest() for t in texts]
-    cache_folder().mkdir(parents=True, exist_ok=True)
-    with closing(sqlite3.connect(cache_folder() / "vectors.sqlite", timeout=60)) as cache:
+    with _opened(cache_folder() / "vectors.sqlite") as cache:
         cache.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
         query = "SELECT key, vector FROM vectors WHERE key = ?"
         known = dict(row for key in keys for row in cache.execute(query, (key,)))

@@ -12,7 +12,13 @@ import regex
 from sklearn.preprocessing import normalize
 
 from cltq.sentences._cache import cached
-from cltq.sentences._hub import REVISIONS, fastest_precision, load_network, missing_extra, model_file
+from cltq.sentences._hub import (
+    REVISIONS,
+    fastest_precision,
+    load_network,
+    missing_extra,
+    model_file,
+)
 
 # Saved models score by these, so a change to one needs a new format.
 PASSAGE_PIECES, DOCUMENT_PIECES = 64, 160
@@ -32,7 +38,9 @@ _BATCH_DOCUMENTS, _BATCH_PIECES = 500, 2048
 
 
 def _from_both_ends(items: list[Any]) -> list[Any]:
-    return [item for pair in zip(items, reversed(items), strict=True) for item in pair][: len(items)]
+    return [item for pair in zip(items, reversed(items), strict=True) for item in pair][
+        : len(items)
+    ]
 
 
 def _named(picture: str, facts: dict[str, Any]) -> str:
@@ -111,7 +119,7 @@ class DocumentEncoder:
             return cls(os.path.abspath(name))
         load_network(name, revision := REVISIONS.get(name), fastest_precision())
         config = model_file(name, revision, "config.json")
-        return cls(name, revision or (config and config.parent.name))
+        return cls(name, revision or (config.parent.name if config else None))
 
     def languages(self) -> list[str]:
         """Return the codes of the languages that the encoder's model card lists, if it has one."""
@@ -138,7 +146,7 @@ class DocumentEncoder:
         import torch
 
         found = passages(texts, network.tokenizer)
-        # Passages of one length share a batch. Nothing is padding, and no vector depends on another.
+        # Passages of one length share a batch. So nothing is padding.
         distinct = sorted({tuple(p) for document in found for p in document}, key=len)
         vectors: dict[tuple[int, ...], np.ndarray] = {}
         for length, alike in groupby(distinct, len):

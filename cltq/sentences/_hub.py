@@ -30,7 +30,9 @@ def load_network(name: str, revision: str | None = None, precision: str = "float
     disable_progress_bar()
     try:
         options = {"dtype": getattr(torch, precision)}
-        return SentenceTransformer(name, revision=revision, model_kwargs=options).to(**options).eval()
+        return (
+            SentenceTransformer(name, revision=revision, model_kwargs=options).to(**options).eval()
+        )
     except Exception as error:  # The hub, the network and each kind of file have their own.
         cause = str(error).partition("\n")[0]
         raise EncoderError(

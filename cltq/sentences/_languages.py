@@ -7,7 +7,15 @@ from cltq.sentences._hub import missing_extra
 
 _CHARACTERS = 300
 # The detector's names for varieties that model cards list under another.
-_LISTED_AS = {"no": "nb", "nn": "nb", "bs": "hr", "ary": "ar", "arz": "ar", "wuu": "zh", "yue": "zh"}
+_LISTED_AS = {
+    "no": "nb",
+    "nn": "nb",
+    "bs": "hr",
+    "ary": "ar",
+    "arz": "ar",
+    "wuu": "zh",
+    "yue": "zh",
+}
 NO_LANGUAGE = "zxx"
 
 

@@ -11,7 +11,15 @@ from sklearn.svm import LinearSVC
 
 from cltq.dictionary import Dictionary
 from cltq.inference import Anchor, Anchored, Topics
-from cltq.scorers.words import PROJECTIONS, QUANTIFIERS, Coverage, LinearWords, Softmax, WordScorer, tuning
+from cltq.scorers.words import (
+    PROJECTIONS,
+    QUANTIFIERS,
+    Coverage,
+    LinearWords,
+    Softmax,
+    WordScorer,
+    tuning,
+)
 from cltq.storage._archive import Record, not_built_in
 from cltq.text import Vocabulary
 

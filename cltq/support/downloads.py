@@ -1,6 +1,7 @@
 """Where data lives, and how it gets there."""
 
 import os
+import shutil
 import tarfile
 import tempfile
 import zlib
@@ -9,6 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from platformdirs import user_cache_dir
+
+from cltq import __version__
 
 _MAX_UNPACKED_BYTES = 20_000_000_000
 
@@ -19,7 +22,7 @@ class DownloadError(OSError):
 
 def cache_folder() -> Path:
     """Return the writable folder for downloads and cached vectors."""
-    return Path(os.environ.get("CLTQ_CACHE") or user_cache_dir("cltq"))
+    return Path(os.environ.get("CLTQ_CACHE") or user_cache_dir("cltq")).expanduser()
 
 
 def find(relative: str) -> Path | None:
@@ -37,7 +40,9 @@ def download(url: str, relative: str, sha256: str | None) -> Path:
     advice = f"You can fetch it yourself and put it at {path}."
 
     def fetch(url: str, output: str, registry: Any) -> None:
-        pooch.HTTPDownloader(progressbar=True, timeout=60)(url, output, registry)
+        # Zenodo is reported to refuse the default agent.
+        headers = {"User-Agent": f"cltq/{__version__}"}
+        pooch.HTTPDownloader(progressbar=True, timeout=60, headers=headers)(url, output, registry)
         with open(output, "rb") as file:
             start = file.read(512)
         if path.suffix in (".gz", ".dz") and not start.startswith(b"\x1f\x8b"):
@@ -49,14 +54,30 @@ def download(url: str, relative: str, sha256: str | None) -> Path:
     except DownloadError:
         raise
     except OSError as error:
-        cut = "IncompleteRead" in str(error)
-        cause = "was cut short; try again" if cut else f"failed; are you offline? ({error})"
+        cause = f"failed; are you offline? ({error})"
+        if (response := getattr(error, "response", None)) is not None:
+            cause = f"was refused by the server ({response.status_code} {response.reason})"
+        elif "IncompleteRead" in str(error):
+            cause = "was cut short; try again"
+        elif error.errno is not None:
+            cause = f"cannot be stored in {path.parent} ({error.strerror}); set CLTQ_CACHE"
         raise DownloadError(f"The download of {url} {cause}. {advice}") from error
     except ValueError as error:
         raise DownloadError(
             f"The download of {url} has the wrong checksum: it is damaged or cut short. {advice}"
         ) from error
     return path
+
+
+def _extract(tar: tarfile.TarFile, member: tarfile.TarInfo, folder: Path) -> None:
+    """Copy out a plain file. Python 3.11.2 has no filter that makes `extract` safe."""
+    target = (folder / member.name).resolve()
+    if not target.is_relative_to(folder.resolve()) or not (member.isfile() or member.isdir()):
+        raise tarfile.TarError(f"{member.name} is a link, or lies outside the archive's folder")
+    if source := tar.extractfile(member):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with target.open("wb") as file:
+            shutil.copyfileobj(source, file)
 
 
 def unpack(archive: Path, expected: Iterable[str]) -> None:
@@ -72,7 +93,7 @@ def unpack(archive: Path, expected: Iterable[str]) -> None:
                     size += member.size
                     if size > _MAX_UNPACKED_BYTES:
                         raise tarfile.TarError(f"it holds over {_MAX_UNPACKED_BYTES:,} bytes")
-                    tar.extract(member, scratch, filter="data")
+                    _extract(tar, member, Path(scratch))
         except (tarfile.TarError, EOFError, zlib.error) as error:
             raise DownloadError(f"{archive} cannot be unpacked: {error}. {advice}") from error
         top = Path(scratch, name)

@@ -2,31 +2,51 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a scratch path to write to; it takes the place of `path` if all goes well."""
-    path = Path(path)
-    check_output(path)
-    scratch = path.with_name(f".{secrets.token_hex(6)}{path.suffix}")
+def _scratch_beside(path: Path) -> Iterator[Path]:
+    """Yield a new file beside what `path` leads to. Errors name `path`."""
+    scratch = Path(os.path.realpath(path)).with_name(f".{secrets.token_hex(6)}{path.suffix}")
     try:
+        scratch.touch()
+        try:
+            yield scratch
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise type(error)(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a scratch path to write to; it takes the place of `path` if all goes well.
+
+    A link is followed, and a file that is replaced keeps its permissions.
+    """
+    check_output(path := Path(path))
+    with _scratch_beside(path) as scratch:
+        if path.exists():
+            shutil.copymode(path, scratch)
         yield scratch
         with scratch.open("rb+") as file:
             os.fsync(file.fileno())
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
+        scratch.replace(os.path.realpath(path))
 
 
 def check_output(path: Path, inputs: Iterable[str | os.PathLike[str]] = ()) -> None:
-    """Refuse a path that cannot become a file, or that is one of the inputs."""
+    """Refuse a path that cannot be written as a file, or that is one of the inputs."""
     if path.exists() and any(os.path.exists(other) and path.samefile(other) for other in inputs):
         raise ValueError(f"{path} is also an input, and would be overwritten; choose another name.")
-    if path.is_dir():
-        raise ValueError(f"{path} is a folder; name a file.")
-    if not path.parent.is_dir():
-        raise ValueError(f"Cannot write {path}: there is no folder {path.parent}.")
+    if path.exists() and not path.is_file():
+        raise ValueError(f"{path} is a {'folder' if path.is_dir() else 'device'}; name a file.")
+    if not (folder := Path(os.path.realpath(path)).parent).is_dir():
+        shown = folder if path.is_symlink() else path.parent
+        raise ValueError(f"Cannot write {path}: there is no folder {shown}.")
+    with _scratch_beside(path):
+        if path.exists():
+            path.open("rb+").close()  # Fails if it is read-only, or held by a spreadsheet.

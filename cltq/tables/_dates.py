@@ -2,113 +2,157 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
 import pandas as pd
-import regex
-from babel import Locale, UnknownLocaleError
 
+from cltq.support.delimited import plain_name
 from cltq.tables._formats import as_text
 from cltq.tables._labels import MISSING
-from cltq.tables._table import plain_name
-from cltq.text import bare
 
-_TIME = re.compile(
-    r"(?:t|\b)\d{1,2}(?::|時)\d{1,2}(?:[:分.,]\d+)*\s*(?:[ap]\.?m\.?)?\s*(?:z|[+-]\d\d:?\d*)?"
-)
-_WORD = regex.compile(r"[\p{L}\p{M}]+")
-_ENGLISH = "January February March April May June July August September October November December"
 _ADVICE = "Say how the dates are written with --date-format, such as %d/%m/%Y."
+_LANGUAGES = """en de fr es it pt nl pl ru tr sv da nb fi cs hu ro el bg uk ar fa he hi id vi th ca
+sk hr sr""".split()  # noqa: SIM905
+_YEAR_FIRST = ("ja", "ko", "zh", "hu")
+_CLOCK = re.compile(
+    r"(?<![\d:])t?\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]\.?m\.?(?!\w))?"
+    r"(?: ?(?:z|(?:gmt|utc)? ?[+-]\d\d?:?\d*)(?!\w))?"
+)
+_ERA = re.compile(r"(昭和|平成|令和|^[shr])\s*(\d{1,2}|元)(?=[年./])")
+_ERAS = {"昭和": 1925, "平成": 1988, "令和": 2018, "s": 1925, "h": 1988, "r": 2018}
+_NUMBERS = re.compile(r"(?<!\d)(\d{1,4}) ?([-/.年년 ]) ?(\d{1,2}) ?[-/.月월 ] ?(\d{1,4})(?!\d)")
+# From the word before the first number to the last number that may be the year or the day.
+_CORE = re.compile(r"([^\s\d]+\.? )?(\d.*?(?:(?<!\d)\d{4}(?!\d)|$))")
+# What databases write for "no date".
+_NONE = re.compile(
+    r"0+$|(0000|0001|1753|1899|9999)\D|(1900|1970)-01-01"
+    r"|0?1\D0?1\D(0001|1753|1900|1970)|(31\D12|12\D31)\D9999|00\D00\D00"
+)
+# Forms that need no guess, each with its precision. A period stands for its first day.
+_FORMS: list[tuple[str, str, Any]] = [
+    (r"([2-6]\d{4})([.,]\d+)?", "day", lambda n, _: date(1899, 12, 30) + timedelta(int(n))),
+    (r"((?:19|20)\d{6})(t?\d{6}z?)?", "day", lambda n, _: date.fromisoformat(n)),
+    (
+        r"(\d{9,10})(\d{3}){0,3}(\.\d+)?",
+        "day",
+        lambda n, *_: date(1970, 1, 1) + timedelta(0, int(n)),
+    ),
+    (r"(\d{4})-?w(\d\d)-?(\d)", "day", lambda *n: date.fromisocalendar(*map(int, n))),
+    (r"(\d{4})[- /]?k?w ?(\d\d?)", "week", lambda y, w: date.fromisocalendar(int(y), int(w), 1)),
+    (r"[kc]?w ?(\d\d?)\D+(\d{4})", "week", lambda w, y: date.fromisocalendar(int(y), int(w), 1)),
+    (r"(\d{4})[-/.年년]? ?(\d\d?)[月월.]?", "month", lambda y, m: date(int(y), int(m), 1)),
+    (r"(\d\d?)[-/.](\d{4})", "month", lambda m, y: date(int(y), int(m), 1)),
+    (r"(\d{4})\W?q(\d)", "quarter", lambda y, q: date(int(y), 3 * int(q) - 2, 1)),
+    (r"q(\d)\W?(\d{4})", "quarter", lambda q, y: date(int(y), 3 * int(q) - 2, 1)),
+    (r"((?:19|20)\d\d)", "year", lambda y: date(int(y), 1, 1)),
+]
+_Readings = tuple[dict[str, date], str]
 
 
 @lru_cache
-def _months(language: str) -> dict[str, int]:
-    months = {"sept": 9, "mrz": 3, "maerz": 3, "janner": 1}
-    for code in ("en", language):
-        try:
-            contexts = Locale.parse({"sh": "hr", "no": "nb"}.get(code, code)).months.values()
-        except (UnknownLocaleError, ValueError):
-            continue
-        for names in (context[width] for context in contexts for width in ("abbreviated", "wide")):
-            for number, name in names.items():
-                if not any(map(str.isdigit, name)):
-                    word = max(_WORD.findall(name), key=len)
-                    months[bare(word)] = number
-    return months
+def _parser(language: str | None) -> Any:
+    from dateparser.data import language_order
+    from dateparser.date import DateDataParser
+
+    code = {"sh": "hr", "no": "nb"}.get(str(language), language)
+    return DateDataParser(
+        [code] * (code in language_order) + [c for c in _LANGUAGES if c != code],
+        use_given_order=True,
+        settings={
+            "PARSERS": ["custom-formats", "absolute-time"],
+            "REQUIRE_PARTS": ["month", "year"],
+            "PREFER_DAY_OF_MONTH": "first",
+        },
+    )
 
 
-def _year(number: str) -> int:
-    return int(number) if len(number) == 4 else datetime.strptime(number, "%y").year
+def _by_name(text: str, language: str | None, form: str | None = None) -> _Readings:
+    """Read a date with a month's name, whatever stands before and after it."""
+    core = _CORE.search(text)
+    for part in dict.fromkeys([text, *([core[0], core[2]] if core and not form else [])]):
+        found = _parser(language).get_date_data(part[:80], form and [form])
+        if found.date_obj and (form or re.search(r"[^\W\d]{3}", part)):
+            return {"fixed": found.date_obj.date()}, found.period
+    return {}, "day"
 
 
-def _readings(text: str, months: dict[str, int]) -> dict[str, date]:
-    """Return the dates that a text can mean, by order: ``fixed`` where there is only one way."""
-    text = _TIME.sub(" ", text).strip()
-    numbers = re.findall(r"\d+", text)
-    # The last name wins, as a weekday may look like a month: "mar. 3 juin".
-    named = [months[word] for word in map(bare, _WORD.findall(text)) if word in months][-1:]
-    orders: dict[str, Any] = {}
-    if re.fullmatch(r"[2-6]\d{4}([.,]\d+)?", text):  # A spreadsheet's day number.
-        return {"fixed": date(1899, 12, 30) + timedelta(int(numbers[0]))}
-    if re.fullmatch(r"(19|20)\d{6}", text):
-        orders["fixed"] = text[:4], text[4:6], text[6:]
-    elif named and len(numbers) == 2:
-        day, year = sorted(numbers, key=len)
-        orders["fixed"] = year, named[0], day
-    elif len(numbers) == 3 and len(numbers[0]) == 4:
-        orders["fixed"] = numbers
-    elif len(numbers) == 3:
-        a, b, c = numbers
-        orders = {"day first": (c, b, a)}
-        if not re.search(r"\d\.\s*\d+\.", text):  # With points, the day always comes first.
-            orders |= {"month first": (c, a, b)} | ({"year first": numbers} if len(c) < 3 else {})
+def _readings(text: str, language: str | None) -> _Readings:
+    """Return the dates that a text can mean, by order (``fixed`` if one way), and its precision."""
+    for pattern, precision, build in _FORMS:
+        with suppress(ValueError):
+            if match := re.fullmatch(pattern, text):
+                return {"fixed": build(*match.groups())}, precision
+    if not (match := _NUMBERS.search(text)) or (match[2] == " " and re.search("[a-z]{3}", text)):
+        return _by_name(text, language)
+    a, mark, b, c = match.groups()
+    if len(a) > 2 or mark in "年년":
+        orders = {"fixed": (a, b, c)}
+    else:
+        orders = {"day first": (c, b, a)} | ({} if mark == "." else {"month first": (c, a, b)})
+        orders |= {"year first": (a, b, c)} if len(a) == 2 and len(c) < 3 else {}
     readings = {}
     for order, (year, month, day) in orders.items():
-        try:
-            readings[order] = date(_year(year), int(month), int(day))
-        except (ValueError, OverflowError):
-            continue
-    return readings
+        full = int(year) if len(year) != 2 else datetime.strptime(year, "%y").year
+        if len(year) > 2:
+            _check_year(full, text)
+        with suppress(ValueError):
+            readings[order] = date(full if full > 9 else 0, int(month), int(day))
+    return readings, "day"
 
 
-def _by_format(text: str, form: str, months: dict[str, int]) -> date | None:
-    def english(word: "regex.Match[str]") -> str:
-        number = months.get(bare(word[0]))
-        return _ENGLISH.split()[number - 1] if number else word[0]
-
-    for value, pattern in [(text, form), (_WORD.sub(english, text), form.replace("%b", "%B"))]:
-        for candidate in (value, _TIME.sub("", value).strip()):
-            try:
-                return datetime.strptime(candidate, pattern).date()
-            except (ValueError, re.error):
-                continue
-    return None
+def _check_year(year: int, text: str) -> None:
+    if 90 < year < 200 or 1300 < year < 1500 or 2480 < year < 2600:
+        raise ValueError(
+            f"The date {text!r} seems to be in the Persian, Islamic, Buddhist or Minguo calendar. "
+            "Export the dates in the Gregorian one."
+        )
 
 
-def _by_column(texts: list[str], months: dict[str, int]) -> dict[str, date | None]:
-    readings = {text: _readings(text, months) for text in texts}
-    open_ = {text: r for text, r in readings.items() if r and "fixed" not in r}
-    orders = [
-        o for o in ("day first", "month first", "year first") if all(o in r for r in open_.values())
-    ]
+def _order(open_: dict[str, dict[str, date]], language: str | None) -> str:
+    """Return the one order that fits every date of a column."""
+    every = ("day first", "month first", "year first")
+    orders = [order for order in every if all(order in r for r in open_.values())]
     if not orders:
         examples = {tuple(r): text for text, r in open_.items() if len(r) == 1}
         raise ValueError(f"The dates are written in different orders: {list(examples.values())}.")
+    days = {order: [r[order].toordinal() for r in open_.values()] for order in orders}
+    usual = "year first" if language in _YEAR_FIRST else "day first"
+    settled = language and usual in orders and (usual == "year first" or "." in next(iter(open_)))
+    # The language's custom decides, unless it scatters the dates over many more years.
+    if settled and (len(open_) < 5 or np.ptp(days[usual]) <= 10 * min(map(np.ptp, days.values()))):
+        return usual
     for text, reading in open_.items():
         if len({reading[order] for order in orders}) > 1:
             raise ValueError(f"The date {text!r} could be {' or '.join(orders)}. {_ADVICE}")
-    return {text: r.get("fixed") or r.get(orders[0]) for text, r in readings.items()}
+    return orders[0]
+
+
+def _by_format(text: str, form: str, language: str | None) -> _Readings:
+    precision = "day" if re.search("%[dejVWUxc]", form) else "month"
+    for candidate in (text, _without_clock(text)):
+        with suppress(ValueError, re.error):
+            return {"fixed": datetime.strptime(candidate, form).date()}, precision
+    return _by_name(_without_clock(text), language, form) if "%b" in form.lower() else ({}, "day")
+
+
+def _without_clock(text: str) -> str:
+    text = re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), _CLOCK.sub(" ", text))
+    text = _ERA.sub(lambda era: str(_ERAS[era[1]] + int(era[2].replace("元", "1"))), text)
+    return " ".join(text.replace("\u200e", "").replace("\u200f", "").split()).strip(", '")
 
 
 def parse_dates(
-    values: Iterable[Any], language: str = "en", date_format: str | None = None
+    values: Iterable[Any], language: str | None = "en", date_format: str | None = None
 ) -> pd.Series:
     """Return the calendar day of each value, or NaT where there is none.
 
-    Year-first dates, day-first dates, and month names in `language` or English need no format.
-    It is an error if the column leaves the order open, or if over a tenth cannot be read.
+    A week, month, quarter or year stands for its first day, and ``attrs["precisions"]`` lists
+    which of them there were. It is an error if the column and `language` leave the order of day,
+    month and year open, or if over a tenth cannot be read.
 
     Examples
     --------
@@ -116,19 +160,26 @@ def parse_dates(
     [3, 5, 7]
     """
     codes, unique = pd.factorize(pd.Series([as_text(value) for value in values], dtype=object))
-    texts, months = [plain_name(text) for text in unique], _months(language)
-    given = [text for text in texts if text not in MISSING]
-    if date_format:
-        days = {text: _by_format(text, date_format, months) for text in given}
-    else:
-        days = _by_column(given, months)
-    unread = pd.Series([text in days and days[text] is None for text in texts], dtype=bool)
-    if (
-        unread[codes].sum()
-        > 0.1 * pd.Series([text in days for text in texts], dtype=bool)[codes].sum()
-    ):
+    texts = [plain_name(text) for text in unique]
+    texts = texts if date_format else list(map(_without_clock, texts))
+    found: dict[str, _Readings] = {}
+    for text in dict.fromkeys(t for t in texts if t not in MISSING and not _NONE.match(t)):
+        found[text] = (
+            _by_format(text, date_format, language) if date_format else _readings(text, language)
+        )
+        if len(found) == 50 and not any(readings for readings, _ in found.values()):
+            break  # This is no column of dates, and trying every language is slow.
+    open_ = {text: r for text, (r, _) in found.items() if r and "fixed" not in r}
+    order = _order(open_, language) if open_ else "fixed"
+    days = {text: r.get("fixed") or r.get(order) for text, (r, _) in found.items()}
+    days = {text: day if day and 1700 < day.year < 2200 else None for text, day in days.items()}
+    given = np.array([text in days for text in texts], bool)
+    unread = given & np.array([not days.get(text) for text in texts], bool)
+    if unread[codes].sum() > 0.1 * given[codes].sum():
         raise ValueError(
             f"Dates such as {unique[unread.argmax()][:40]!r} cannot be read. {_ADVICE}"
         )
     parsed = pd.Series([days.get(text) for text in texts], dtype="datetime64[s]")
-    return parsed[codes].reset_index(drop=True)
+    parsed = parsed[codes].reset_index(drop=True)
+    parsed.attrs["precisions"] = {precision for r, precision in found.values() if r}
+    return parsed

@@ -1,30 +1,28 @@
-"""Each file format as numbered rows of strings, which can be read again and again."""
+"""JSON, Parquet, DataFrames and plain lines, as a header and then numbered rows of strings."""
 
-import csv
 import datetime
 import json
-import zipfile
-from collections.abc import Callable, Iterator
-from functools import partial
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from cltq.support.checks import MAX_DOCUMENT_CHARACTERS
 from cltq.support.decoding import read_lines
+from cltq.support.delimited import Row, Rows, plain_name
 
-MAX_WORKBOOK_BYTES = 1_000_000_000
-Row = tuple[int, list[str]]
-Rows = Callable[[], Iterator[Row]]
-NO_SEPARATOR = "\x1f"
+MAX_HELD_BYTES = 1_000_000_000  # For formats that are read whole.
+_Objects = Callable[[], Iterable[tuple[int, dict[str, Any]]]]
 
 
 def as_text(value: Any) -> str:
     """Return a cell as a CSV file would hold it."""
     if isinstance(value, str):
-        return value.replace("\r\n", "\n")
+        # Exports cut emoji in half, and half of one cannot be written anywhere.
+        return value.replace("\r\n", "\n").encode(errors="ignore").decode()
+    if isinstance(value, bytes):
+        return as_text(value.decode(errors="replace"))
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
     if isinstance(value, float) and value.is_integer():
@@ -32,109 +30,93 @@ def as_text(value: Any) -> str:
     return value.isoformat() if isinstance(value, datetime.date) else str(value)
 
 
-def delimited(
-    path: Path, encoding: str, separator: str, quotes: bool = True, strict: bool = True
-) -> Iterator[Row]:
-    """Yield the rows of a CSV-like file. Raises csv.Error where the quoting is broken."""
-    # The limit is global to Python's csv module, so it is only ever raised.
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT_CHARACTERS + 1))
-    reader = csv.reader(
-        read_lines(path, encoding),
-        delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
-        skipinitialspace=True,
-        strict=strict,
-    )
-    line = 1
+def check_size(path: Path, size: int) -> None:
+    """Refuse a file that is too large to read whole."""
+    if size > MAX_HELD_BYTES:
+        raise ValueError(
+            f"{path} unpacks to over {MAX_HELD_BYTES:,} bytes. Save it as CSV, which is streamed."
+        )
+
+
+def numbered(columns: Iterable[Any], rows: Iterable[Iterable[Any]]) -> Iterator[Row]:
+    """Yield the header as row 0, and then the others."""
+    yield 0, [str(name) for name in columns]
+    yield from ((number, list(map(as_text, cells))) for number, cells in enumerate(rows, 1))
+
+
+def parquet(path: Path) -> Iterator[Row]:
+    """Yield the rows, a batch at a time."""
+    from pyarrow import ArrowException
+    from pyarrow.parquet import ParquetFile
+
     try:
-        for cells in reader:
-            yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        cause = "a quotation mark is out of place or never closed"
-        if "field limit" in str(error):
-            cause = f"a field has over {MAX_DOCUMENT_CHARACTERS:,} characters, or {cause}"
-        raise csv.Error(f"{path}, line {line}: {cause}.") from None
+        with ParquetFile(path) as file:
+            for group in range(file.num_row_groups):
+                check_size(path, file.metadata.row_group(group).total_byte_size)
+            batches = (batch.to_pydict().values() for batch in file.iter_batches(1000))
+            rows = (row for columns in batches for row in zip(*columns, strict=True))
+            yield from numbered(file.schema_arrow.names, rows)
+    except (ArrowException, OSError) as error:
+        raise ValueError(f"{path} cannot be read as Parquet: {error}") from None
 
 
-def settle_quoting(path: Path, encoding: str, separator: str, header: Row) -> Rows:
-    """Return the rows under standard quoting, or with none if only that fits the header."""
-    rows = partial(delimited, path, encoding, separator)
+def _records(value: Any, wanted: Sequence[str]) -> list[Any]:
+    """Return the rows of one JSON value, in any of the layouts that pandas writes."""
+    if not isinstance(value, dict):
+        return value if isinstance(value, list) else [None]
+    if {"columns", "data"} <= value.keys():
+        return [dict(zip(value["columns"], row, strict=True)) for row in value["data"]]
+    parts, named = value.values(), not set(map(plain_name, value)).isdisjoint(wanted)
+    if all(isinstance(part, dict) for part in parts):
+        by_row = not named and (all(map(str.isdigit, value)) or _names(parts, wanted))
+        return list(parts) if by_row else pd.DataFrame(value, dtype=object).to_dict("records")
+    if named and all(isinstance(part, list) for part in parts):
+        return pd.DataFrame(value, dtype=object).to_dict("records")
+    lists = [part for part in parts if isinstance(part, list) and part]
+    return [value] if named or len(lists) != 1 else lists[0]
+
+
+def _names(records: Iterable[dict[str, Any]], wanted: Sequence[str]) -> bool:
+    return any(plain_name(key) in wanted for record in records for key in record)
+
+
+def _json_lines(path: Path, encoding: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    for number, line in enumerate(read_lines(path, encoding), 1):
+        record = None
+        with suppress(ValueError, RecursionError):
+            record = json.loads(line, strict=False) if line.strip() else {}
+        if not isinstance(record, dict):
+            raise ValueError(f"{path}, line {number}: JSON Lines has one {{...}} on each line.")
+        yield number, record
+
+
+def _json_objects(path: Path, encoding: str, wanted: Sequence[str]) -> _Objects:
+    with path.open(encoding=encoding, errors="replace") as file:
+        first, more = file.readline(MAX_HELD_BYTES).strip("\ufeff \n"), file.read(4096).strip()
+    if more and first[:1] + first[-1:] in ("{}", ""):
+        return lambda: _json_lines(path, encoding)
+    check_size(path, path.stat().st_size)
     try:
-        for _ in rows():
-            pass
-    except csv.Error as error:
-        try:
-            body = (cells for line, cells in rows(quotes=False) if line >= header[0] and any(cells))
-            if next(body, None) == header[1] and all(len(row) == len(header[1]) for row in body):
-                return partial(rows, quotes=False)
-        except csv.Error:
-            pass
-        raise ValueError(str(error)) from None
-    return rows
+        value = json.loads(path.read_text(encoding).lstrip("\ufeff") or "[]", strict=False)
+        records = [{"text": r} if isinstance(r, str) else r for r in _records(value, wanted)]
+    except (ValueError, TypeError, RecursionError) as error:
+        raise ValueError(f"{path} cannot be read as JSON: {error}.") from None
+    if not all(isinstance(record, dict) for record in records):
+        raise ValueError(f'{path} should hold a list of objects, such as [{{"text": "…"}}].')
+    return lambda: enumerate(records, 1)
 
 
-def one_a_line(path: Path, encoding: str) -> Iterator[Row]:
-    """Yield a ``text`` header, then each line."""
-    yield 0, ["text"]
-    yield from ((number, [line]) for number, line in enumerate(read_lines(path, encoding), 1))
-
-
-def json_lines(path: Path, encoding: str, plain_name: Callable[[str], str]) -> Rows:
+def json_rows(path: Path, encoding: str, wanted: Sequence[str]) -> Rows:
     """Return a header of every key in the file, then each object's values."""
-
-    def objects() -> Iterator[tuple[int, dict[str, Any]]]:
-        for number, line in enumerate(read_lines(path, encoding), 1):
-            try:
-                record = json.loads(line, strict=False) if line.strip() else {}
-            except (ValueError, RecursionError):
-                record = None
-            if not isinstance(record, dict):
-                raise ValueError(f"{path}, line {number}: JSON Lines has one {{...}} on each line.")
-            yield number, record
-
+    objects = _json_objects(path, encoding, wanted)
     names: dict[str, str] = {}
-    for key in dict.fromkeys(key for _, record in objects() for key in record):
+    for key in dict.fromkeys(str(key) for _, record in objects() for key in record):
         names.setdefault(plain_name(key), key)
 
     def rows() -> Iterator[Row]:
         yield 0, list(names.values())
         for number, record in objects():
-            cells = {plain_name(key): value for key, value in record.items()}
+            cells = {plain_name(str(key)): value for key, value in record.items()}
             yield number, [as_text(cells.get(name)) for name in names]
 
     return rows
-
-
-def sheets(path: Path) -> dict[str, Rows]:
-    """Return the rows of each visible sheet of a workbook."""
-    import openpyxl
-    from openpyxl.utils.escape import unescape
-
-    def rows(title: str | None) -> Iterator[Any]:
-        try:
-            with path.open("rb") as file:
-                size = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
-                if size > MAX_WORKBOOK_BYTES:
-                    raise OverflowError(f"it unpacks to over {MAX_WORKBOOK_BYTES:,} bytes")
-                book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-                if title is None:
-                    yield from (s.title for s in book.worksheets if s.sheet_state == "visible")
-                    return
-                book[title].reset_dimensions()  # Some programs record a wrong size.
-                for number, cells in enumerate(book[title].values, 1):
-                    yield number, [as_text(unescape(c) if isinstance(c, str) else c) for c in cells]
-        except Exception as error:  # A damaged workbook can fail anywhere in zip, XML or openpyxl.
-            raise ValueError(f"{path} cannot be read as an xlsx workbook: {error}.") from None
-
-    return {title: partial(rows, title) for title in rows(None)}
-
-
-def head(rows: Iterator[Row], n: int = 60) -> list[Row]:
-    """Return the first rows that are not empty, or as many as can be parsed."""
-    found: list[Row] = []
-    try:
-        found.extend(islice((row for row in rows if any(map(str.strip, row[1]))), n))
-    except csv.Error:
-        return found
-    return found

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from cltq.support.delimited import plain_name
 from cltq.tables._formats import as_text
-from cltq.tables._table import Table, plain_name
+from cltq.tables._table import Table
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "nat", "null", "-", "?"}
 _NUMBER = re.compile(r"[+-]?\d{1,15}([.,]\d*)?(e[+-]\d{1,2})?")
@@ -17,6 +18,15 @@ def plain_label(label: Any) -> str:
     """Return one spelling for all of ``4``, ``4.0`` and ``4,0``, or ``Good`` and ``good``."""
     text = plain_name(as_text(label)).replace("−", "-")
     return as_text(float(text.replace(",", "."))) if _NUMBER.fullmatch(text) else text
+
+
+def as_number(text: str) -> float:
+    """Return the number that a cell holds, with a decimal comma or a percent sign, or NaN."""
+    text = plain_name(text).replace("−", "-").replace(",", ".")
+    try:
+        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        return float("nan")
 
 
 def class_rule(classes: Classes | None) -> dict[str, str]:

@@ -1,44 +1,54 @@
-"""A random sample for a person to label, written so that no spreadsheet runs its text."""
+"""A random sample for a person to label."""
 
-import csv
 import os
+import zipfile
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cltq.support.checks import check_count
-from cltq.support.files import check_output, replacing
-from cltq.tables._labels import MISSING, labelled, plain_label
-from cltq.tables._table import Source, Table
+from cltq.inference import Whole, choose
+from cltq.model import Model, load
+from cltq.support.checks import check_count, warn
+from cltq.support.files import check_output
+from cltq.tables._collection import Collection
+from cltq.tables._predictions import Predictions
+from cltq.tables._table import Sources, Table, listed
+from cltq.tables._workbooks import sheets
+from cltq.tables._writing import write_csv, write_workbook
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "＝", "＋", "－", "＠")
-_COLUMNS = ["row", "text", "label"]
-_WORKBOOK_CELL = 32_767
-
-
-def defuse(cell: Any) -> Any:
-    """Put an apostrophe before text that a spreadsheet would take for a formula."""
-    risky = isinstance(cell, str) and cell.lstrip("'").startswith(_FORMULA_STARTS)
-    return f"'{cell}" if risky else cell
-
-
-def restore(cell: str) -> str:
-    """Undo `defuse`."""
-    return cell[1:] if cell.startswith("'") and defuse(cell) != cell else cell
+_COLUMNS = ["row", "text", "label", "chance"]
 
 
 def _is_blank_sample(path: Path) -> bool:
     try:
         table = Table(path)
-        return table.columns == _COLUMNS and not any(cells[-1] for _, cells in table)
+        alone = not zipfile.is_zipfile(path) or len(sheets(path, hidden=True)) == 1
+        ours = table.columns in (_COLUMNS[:3], _COLUMNS)
+        return alone and ours and not any(cells[2] for _, cells in table)
     except ValueError:
         return path.stat().st_size == 0
 
 
+def _informed(
+    n: int, collection: Collection, model: Model | None, seed: int | None
+) -> tuple[np.ndarray, np.ndarray]:
+    groups, weights, probabilities = collection.cells(), collection.weights, None
+    if collection.predictions:
+        probabilities = Predictions(collection, {}).probabilities
+        probabilities = np.nan_to_num(probabilities, nan=1 / probabilities.shape[1])
+    elif model is not None:
+        scores = model.read(collection.texts(), cells=groups)
+        model.scorer_.doubts(scores)
+        whole = Whole(model.scorer_.adjustment, scores, weights=weights)
+        # Documents that were not read are taken to be in as much doubt as any.
+        probabilities = np.where(scores.readable[:, None], whole.probabilities, whole.interval[0])
+    return choose(n, groups, probabilities, weights, seed)
+
+
 def write_sample(
-    data: Source,
+    data: Sources,
     path: str | os.PathLike[str],
     n: int = 100,
     *,
@@ -47,63 +57,48 @@ def write_sample(
     encoding: str | None = None,
     sheet: str | None = None,
     random_state: int | None = 0,
+    by: str | Sequence[str] | None = None,
+    model: Model | str | os.PathLike[str] | None = None,
+    predictions: str | Sequence[str] | None = None,
+    weight: str | None = None,
 ) -> pd.DataFrame:
     """Write `n` random documents with an empty ``label`` column, as CSV, TSV or xlsx.
 
     The rows are in random order, so the first of them are a random sample too, and a larger `n`
     with the same seed begins with the same rows. A file that is already there is replaced only if
-    it is a sample with no label filled in. See `read_table` for the other parameters.
+    it is a sample with no label filled in.
+
+    `by` gives each group an equal part. `model` or `predictions` favours the documents in doubt,
+    and `weight` those that count most. Each adds the column ``chance``, by which estimates undo
+    the favour. See `read_table` for the other parameters.
     """
     path, n = Path(path), check_count(n, "The sample's size")
-    check_output(path, [] if isinstance(data, pd.DataFrame) else [data])
+    inputs = [*listed(data), model]
+    check_output(path, [source for source in inputs if isinstance(source, str | os.PathLike)])
     if (suffix := path.suffix.lower()) not in (".csv", ".tsv", ".xlsx"):
         raise ValueError(f"The sample's name must end in .csv, .tsv or .xlsx, not {path.name!r}.")
     if path.exists() and not _is_blank_sample(path):
         raise ValueError(f"{path} is already there and may hold your work; choose another name.")
-    table = Table(data, text, language, encoding, sheet)
-    column = table.find("--text", text, "text")
-    lines = [line for line, cells in table if cells[column]]
-    if n > len(lines):
-        raise ValueError(
-            f"{table.name} has {len(lines):,} documents, fewer than the {n:,} asked for."
-        )
-    drawn = dict.fromkeys(np.random.default_rng(random_state).permutation(lines)[:n].tolist(), "")
-    drawn.update((line, cells[column]) for line, cells in table if line in drawn)
-    sample = pd.DataFrame(drawn.items(), columns=_COLUMNS[:2]).assign(label="")
-    safe = sample.map(defuse)
-    with replacing(path) as scratch:
-        if suffix == ".xlsx":
-            if safe["text"].str.len().max() > _WORKBOOK_CELL:
-                raise ValueError(
-                    f"A workbook's cell holds {_WORKBOOK_CELL:,} characters; use .csv."
-                )
-            safe.replace(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", " ", regex=True).to_excel(
-                scratch, index=False
-            )
-        else:
-            # Quoted, so that a spreadsheet which expects semicolons splits no text into formulas.
-            separator = "\t" if suffix == ".tsv" else ","
-            safe.to_csv(
-                scratch,
-                sep=separator,
-                index=False,
-                encoding="utf-8-sig",
-                quoting=csv.QUOTE_NONNUMERIC,
-            )
+    if model is not None and predictions:
+        raise ValueError("Give either --model or --predictions to choose the documents by.")
+    fitted = model if model is None or isinstance(model, Model) else load(model)
+    table = Table(data, text, encoding, sheet)
+    column = table.find("--text", text or "text")
+    collection = Collection(
+        table, column, by=listed(by), weight=weight, predictions=listed(predictions)
+    )
+    size = collection.size if collection.weights is None else np.count_nonzero(collection.weights)
+    if n > size:
+        raise ValueError(f"{table.name} has {size:,} documents, fewer than the {n:,} asked for.")
+    for note in table.notes:
+        warn(note)
+    if by or weight or predictions or fitted is not None:
+        drawn, chances = _informed(n, collection, fitted, random_state)
+        more = {"chance": [float(f"{chance:.6g}") for chance in chances]}
+    else:
+        drawn, more = np.random.default_rng(random_state).permutation(collection.size)[:n], {}
+    texts = collection.at(drawn)
+    sample = pd.DataFrame({"row": collection.rows[drawn], "text": texts, "label": ""} | more)
+    write = write_workbook if suffix == ".xlsx" else write_csv
+    write([list(sample), *sample.itertuples(index=False)], path)
     return sample
-
-
-def read_checked(
-    table: Table, text: str | None, label: str | None, rule: dict[str, str], classes: dict[str, Any]
-) -> tuple[list[str], list[Any], list[str]]:
-    """Return a filled-in sample's texts and classes, and notes on the rows left out."""
-    columns = table.find("--text", text, "text"), table.find("--label", "label", label)
-    written = {plain_label(cells[columns[1]]) for _, cells in table} - MISSING
-    # A rating outside the classes is left out, as in training. Any other label is a slip.
-    slips = {w for w in written if rule.get(w, w) not in classes and not (rule and w[0].isdigit())}
-    if slips:
-        raise ValueError(
-            f"{table.name} has the label {min(slips)!r}; the classes are {list(classes)}."
-        )
-    texts, labels, notes = labelled(table, *columns, {name: name for name in classes} | rule)
-    return [restore(text) for text in texts], [classes[label] for label in labels], notes

@@ -1,182 +1,117 @@
-"""Finds the table in a file: its format, its separator and its header."""
+"""One table, from a DataFrame or from any number of files."""
 
 import os
-import unicodedata
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
-from statistics import median_high
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import pandas as pd
 
-from cltq.support.checks import MAX_DOCUMENT_CHARACTERS
-from cltq.support.decoding import find_encoding
-from cltq.tables import _formats
-from cltq.tables._formats import NO_SEPARATOR, Row, Rows, as_text, head
+from cltq.support.checks import warn
+from cltq.support.delimited import Row, plain_name
+from cltq.tables._file import File, from_frame, from_path
+from cltq.tables._unpacking import plain_files
 
 Source: TypeAlias = pd.DataFrame | str | os.PathLike[str]
-_NOT_TABLES = {
-    b"\xd0\xcf\x11\xe0": "an old or locked Excel file",
-    b"%PDF": "a PDF",
-    b"\x1f\x8b\x08": "compressed",
-}
+Sources: TypeAlias = Source | Sequence[Source]
 
 
-def plain_name(name: str) -> str:
-    """Return a name without its letter case and stray spaces."""
-    return " ".join(unicodedata.normalize("NFKC", name).replace("\u200b", "").casefold().split())
-
-
-def _filled(row: Row) -> int:
-    return sum(bool(cell.strip()) for cell in row[1])
-
-
-def _header(rows: list[Row], wanted: Sequence[str]) -> tuple[tuple[bool, int, int], Row]:
-    """Return how convincing the header is, and the header. Titles above it are passed over."""
-    if not rows:
-        return (False, 0, 0), (0, [])
-    named = [row for row in rows[:20] if set(map(plain_name, row[1])) & set(wanted)]
-    usual = median_high(map(_filled, rows))
-    full = (row for row in rows if _filled(row) + (not row[1][0].strip()) >= usual)
-    header = max(named, key=lambda row: min(_filled(row), 2)) if named else next(full)
-    fitting = sum(len(cells) == len(header[1]) for _, cells in rows) if len(header[1]) > 1 else 0
-    return (bool(named), fitting, len(header[1])), header
+def listed(value: Any) -> list[Any]:
+    """Return an argument that may be absent, single or repeated as a list."""
+    return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
 
 
 class Table:
-    """The rows under a header, from a file or a DataFrame. A file is read anew on each pass."""
+    """Rows under one header. The columns of several files are matched by name."""
 
     def __init__(
         self,
-        source: Source,
+        sources: Sources,
         text: str | None = None,
-        language: str | None = None,
         encoding: str | None = None,
         sheet: str | None = None,
+        lenient: bool = False,
     ):
-        self._wanted = [plain_name(name) for name in (text, "text") if name]
-        self._rows: Rows
-        if isinstance(source, pd.DataFrame):
-            self.name, header = "the DataFrame", (0, [str(name) for name in source.columns])
-            self._rows = lambda: (
-                (number, [as_text(cell) for cell in cells])
-                for number, cells in enumerate(source.itertuples(index=False), 1)
-            )
-        elif isinstance(source, str | os.PathLike):
-            self.name = os.fspath(source)
-            self._rows, header = self._open(Path(source), language, encoding, sheet)
-        else:
-            raise ValueError(f"A table is a DataFrame or a path, not {type(source).__name__}.")
-        self._header_line, self.columns = header[0], [name.strip() for name in header[1]]
-        self.short_name = os.path.basename(self.name)  # For reports, which get passed on.
-        if not any(self.columns):
-            raise ValueError(f"{self.name} is empty.")
+        wanted = [plain_name(name) for name in (text, "text") if name]
+        self._files: list[File] = []
+        for source in listed(sources) or [None]:
+            if isinstance(source, pd.DataFrame):
+                self._files.append(from_frame(source))
+            elif isinstance(source, str | os.PathLike):
+                paths = plain_files(Path(source))
+                self._files += [from_path(p, wanted, encoding, sheet, lenient) for p in paths]
+            else:
+                raise ValueError(f"A table is a DataFrame or a path, not {type(source).__name__}.")
+        names = [file.name for file in self._files]
+        if twice := [n for n in names if names.count(n) > 1 and n != "the DataFrame"]:
+            raise ValueError(f"{twice[0]} is given twice, and its rows would count double.")
+        # Without folders, for reports, which get passed on.
+        self.name, self.short_name = ", ".join(names), ", ".join(map(os.path.basename, names))
+        self.notes = [f"{os.path.basename(f.name)}: {n}" for f in self._files for n in f.notes]
+        self.columns = list(self._files[0].columns)
+        for file in self._files[1:]:
+            self.columns += [name for name in file.columns if not self.has(name)]
 
-    def _open(
-        self, path: Path, language: str | None, encoding: str | None, sheet: str | None
-    ) -> tuple[Rows, Row]:
-        if not path.is_file():
-            raise ValueError(f"There is no file {path}.")
-        with path.open("rb") as file:
-            start = file.read(4)
-        for mark, kind in _NOT_TABLES.items():
-            if start.startswith(mark):
-                raise ValueError(f"{path} is {kind}; save the table as CSV or xlsx.")
-        if start == b"PK\x03\x04":
-            return self._open_workbook(path, sheet)
-        encoding = encoding or find_encoding(path, language)
-        if path.suffix.lower() in (".jsonl", ".ndjson", ".json"):
-            rows = _formats.json_lines(path, encoding, plain_name)
-            return rows, next(rows())
-        headers = {
-            separator: _header(
-                head(_formats.delimited(path, encoding, separator, strict=False)), self._wanted
-            )
-            for separator in (NO_SEPARATOR, "\t", ";", ",", "|")
-        }
-        separator = max(headers, key=lambda s: headers[s][0])
-        (named, _, _), header = headers[separator]
-        # Excel's "Unicode Text" is a table with tabs, though its name ends in .txt.
-        is_table = named and (separator == "\t" or header[0] == 1)
-        if path.suffix.lower() in (".txt", ".text", "") and not is_table:
-            return partial(_formats.one_a_line, path, encoding), (0, ["text"])
-        return _formats.settle_quoting(path, encoding, separator, header), header
-
-    def _open_workbook(self, path: Path, sheet: str | None) -> tuple[Rows, Row]:
-        sheets = _formats.sheets(path)
-        headers = {title: _header(head(rows()), self._wanted) for title, rows in sheets.items()}
-        titles = [title for title, (_, header) in headers.items() if header[1]]
-        chosen = [title for title in titles if plain_name(title) == plain_name(sheet or "")]
-        if not chosen and (sheet is None or len(titles) == 1):
-            chosen = [title for title in titles if headers[title][0][0]] or titles[:1]
-        if not titles:
-            raise ValueError(f"{path} is empty.")
-        if len(chosen) != 1:
-            raise ValueError(f"{path} has the sheets {titles}; choose one with --sheet.")
-        return sheets[chosen[0]], headers[chosen[0]][1]
+    def has(self, name: str) -> bool:
+        """Say whether there is such a column."""
+        return plain_name(name) in map(plain_name, self.columns)
 
     def find(self, flag: str, *names: str | None) -> int:
-        """Return the position of the first of these columns that is there."""
-        wanted = list(dict.fromkeys(filter(None, names)))
-        for name in wanted:
-            found = [
-                i for i, column in enumerate(self.columns) if plain_name(column) == plain_name(name)
-            ]
-            if len(found) > 1:
+        """Return the position of the first of these columns that is there. Every file needs it."""
+        wanted = [name for name in names if name]
+        name = next(filter(self.has, wanted), wanted[0])
+        for file in self._files:
+            n = [plain_name(column) for column in file.columns].count(plain_name(name))
+            if n > 1:
+                raise ValueError(f"{file.name} has {n} columns named {name!r}; rename one.")
+            if not n:
+                columns = ", ".join(f"{column:.30}" for column in file.columns[:20] if column)
                 raise ValueError(
-                    f"{self.name} has {len(found)} columns named {name!r}; rename one."
+                    f"{file.name} has no column {name!r}. Its columns are: {columns}. "
+                    f"Name one with {flag}."
                 )
-            if found:
-                return found[0]
-        listed = ", ".join(f"{column:.30}" for column in self.columns[:20] if column)
-        raise ValueError(
-            f"{self.name} has no column {wanted[0]!r}. Its columns are: {listed}. "
-            f"Name one with {flag}."
-        )
+        return [plain_name(column) for column in self.columns].index(plain_name(name))
+
+    def where(self, number: int) -> str:
+        """Return the file and line of a row that has been read."""
+        start, name = next(part for part in reversed(self._starts) if part[0] < number)
+        return f"{name}, {'row' if name == 'the DataFrame' else 'line'} {number - start}"
 
     def __iter__(self) -> Iterator[Row]:
-        """Yield each row that is not empty, as its line number and its stripped cells."""
-        width = len(self.columns)
-        for line, cells in self._rows():
-            cells = [cell.strip() for cell in cells]
-            # Files that were joined end to end repeat their header.
-            if line <= self._header_line or not any(cells) or (width > 1 and cells == self.columns):
-                continue
-            if cells == ["```"]:  # The end of a table pasted from Markdown.
-                continue
-            if any(cells[width:]):
-                raise ValueError(
-                    f"{self.name}, line {line}, has {len(cells)} fields under a header of {width}. "
-                    "A text that holds the separator must stand in quotation marks."
-                )
-            if max(map(len, cells)) > MAX_DOCUMENT_CHARACTERS:
-                raise ValueError(
-                    f"{self.name}, line {line}: a field has over "
-                    f"{MAX_DOCUMENT_CHARACTERS:,} characters."
-                )
-            yield line, cells[:width] + [""] * (width - len(cells))
+        """Yield each row's number and cells. The numbers are lines, which run on across files."""
+        self._starts, number = [], 0
+        for file in self._files:
+            self._starts.append((start := number, file.name))
+            own = [plain_name(name) for name in file.columns]
+            order = [[*own, plain_name(name)].index(plain_name(name)) for name in self.columns]
+            same = file.columns == self.columns
+            for line, cells in file:
+                yield (number := start + line), cells if same else [[*cells, ""][i] for i in order]
 
 
 def read_table(
-    path: str | os.PathLike[str],
+    path: Sources,
     *,
     text: str | None = None,
     language: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
 ) -> pd.DataFrame:
-    """Read CSV, TSV, xlsx, JSON Lines or one document a line. Every cell stays a string.
+    """Read a table in any format that the command takes. Every cell stays a string.
+
+    What was assumed or passed over raises a warning.
 
     Parameters
     ----------
-    path : path
+    path : path, or a list of them
     text : str, optional
         The name of the text column, if not ``text``. It helps to find the header under a title.
     language : str, optional
-        The language of the text, which tells the code page of a file that is not in Unicode.
+        Has no effect: the encoding is told from the bytes.
     encoding, sheet : str, optional
         Needed only where the file leaves them in doubt.
     """
-    table = Table(path, text, language, encoding, sheet)
+    table = Table(path, text, encoding, sheet)
+    for note in table.notes:
+        warn(note)
     return pd.DataFrame([cells for _, cells in table], columns=table.columns, dtype=str)

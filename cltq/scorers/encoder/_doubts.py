@@ -91,5 +91,5 @@ def about_collection(scores: Scores) -> Iterator[str]:
     ):
         yield (
             f"{copies:.0%} of the documents are copies of another, and the commonest text makes up "
-            f"{sizes.max() / read.sum():.0%}. If they are placeholders or form letters, leave them out."
+            f"{sizes.max() / read.sum():.0%}. Leave out placeholders and form letters."
         )

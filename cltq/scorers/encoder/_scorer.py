@@ -1,7 +1,7 @@
 """A fitted encoder scorer."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -57,13 +57,24 @@ class EncoderScorer(Scorer):
                 f"{self.encoder.name} is no longer the encoder that this model was fitted with. "
                 "Put that one back, or fit again."
             )
-        vectors = self.encoder(texts)
-        readable = vectors.any(axis=1) & [_doubts.has_content(text) for text in texts]
+        return self._scores(texts, self.encoder(texts), detect(texts))
+
+    def trial(self) -> Scores:
+        if not isinstance(self.encoder.name, str) or not isinstance(
+            self.encoder.revision, str | None
+        ):
+            raise ValueError("its encoder has no name")
+        scores = self._scores(
+            [PROBE] * 2, np.array([self.probe, -self.probe]), np.array([b"en"] * 2)
+        )
+        return replace(scores, columns=scores.columns | {"key": np.arange(2)})
+
+    def _scores(self, texts: list[str], vectors: np.ndarray, languages: np.ndarray) -> Scores:
+        readable = vectors.any(axis=1) & np.array([_doubts.has_content(text) for text in texts])
         # Row by row, since the last bits of one product would depend on how many rows it has.
         both = np.hstack([self.weights, self.sketch])
         mapped = np.array([vector.astype(float) @ both[:-1] for vector in vectors]) + both[-1]
         logits, topic = np.hsplit(mapped * readable[:, None], [len(self.classes)])
-        languages = detect(texts)
         columns = {
             "z": against_the_rest(logits),
             "topic": topic.astype("f2"),

@@ -6,16 +6,16 @@ A saved model keeps its own, so a change here moves no stored share.
 from cltq.inference import ShiftPrior
 
 PRIOR = ShiftPrior(
-    midpoint=0.06,
-    midpoint_far=0.3,
-    midpoint_few=0.9,
-    weakness=1.0,
-    typical=2.2,
-    trust=0.8,
-    trust_examples=10,
-    separation=0.1,
-    separation_far=0.25,
-    separation_few=0.6,
-    shape_documents=150,
-    several=1.5,
+    midpoint=0.08,
+    midpoint_far=0.54,
+    midpoint_few=0.88,
+    weakness=0.87,
+    typical=1.52,
+    trust=0.88,
+    trust_examples=5.49,
+    separation=0.11,
+    separation_far=0.29,
+    separation_few=0.66,
+    shape_documents=100,
+    several=2,
 )

@@ -4,6 +4,7 @@ Each clue is a statistic of the pool's scores. The labelled source documents, re
 what it would be at any mix, and the mixes that reproduce all clues are the likely ones.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from cltq.scorers.words import tuning
 from cltq.scorers.words._weights import Translated, length_trend
 
 _GRID = np.linspace(0.005, 0.995, 67)
+_SHOWN_NOISE = np.nan_to_num(tuning.CLUE_NOISE, posinf=0.1).tolist()
 
 
 @dataclass
@@ -36,7 +38,7 @@ class Evidence:
         return (factors * both).sum(axis=0), factors[:, 0], (factors * trends).sum(axis=0)
 
     def clues(self, k: int, weights: np.ndarray) -> np.ndarray:
-        """Return the clues to class k's share, then the reliability of the dictionary score."""
+        """Return the clues to class k's share, in the order of `tuning.CLUES`."""
         columns = np.column_stack([self.translated.views[:, :, k], self.projected[:, k]])
         columns -= self.lengths @ length_trend(columns, self.lengths, weights)
         views, projected = columns[:, :-1], columns[:, -1]
@@ -47,7 +49,8 @@ class Evidence:
         level = balance[k] / (strength[k] + 1e-12)
         skewness = weights @ (dictionary * dictionary * dictionary)
         lean = weights @ np.tanh(tuning.LEAN_STEEPNESS * both / _spread(both, weights))
-        # Disjoint words agree only through what the document means (Cronbach's alpha).
+        # Disjoint words agree only through what the document means (Cronbach's alpha). In a
+        # pool of nearly one class they hardly do, though its shape is that of a balanced one.
         noise = (weights @ (views * views)).sum() / spread**2
         return np.array([level, skewness, lean, (1 - noise) * tuning.VIEWS / (tuning.VIEWS - 1)])
 
@@ -59,6 +62,7 @@ class Mix(NamedTuple):
     variance: np.ndarray
     by_clue: np.ndarray  # What each clue says alone.
     misfit: float  # The clues' chi-square at the best mix, for each degree of freedom.
+    agreement: float  # That of the pool's words, as a part of the most that the source's reach.
 
 
 def _spread(centred: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -71,7 +75,8 @@ def reweigh(y: np.ndarray, share: np.ndarray) -> np.ndarray:
     return weights / weights.sum()
 
 
-def _posterior(squares: np.ndarray, n_classes: int) -> tuple[float, float]:
+def posterior(squares: np.ndarray, n_classes: int) -> tuple[float, float]:
+    """Return a share's mean and variance, given the clues' squared errors at each mix."""
     freedom = tuning.DEGREES_OF_FREEDOM  # Of Student's t.
     likelihood = np.prod((1 + squares / freedom) ** (-(freedom + 1) / 2), axis=1)
     # Every mix is equally likely beforehand, which makes one class's share Beta(1, K − 1).
@@ -80,25 +85,22 @@ def _posterior(squares: np.ndarray, n_classes: int) -> tuple[float, float]:
     return mean, np.average((_GRID - mean) ** 2, weights=density)
 
 
-def _residuals(
+def readings(
     source: Evidence, y: np.ndarray, target: Evidence, k: int, share: np.ndarray
-) -> np.ndarray:
-    """Return grid × clues squared errors, as class k grows at the others' cost."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the source's clues as class k grows at the others' cost, and the target's."""
     own = np.eye(len(share))[k]
     rest = share * (1 - own) / (share @ (1 - own))
     curves = np.array([source.clues(k, reweigh(y, p * own + (1 - p) * rest)) for p in _GRID])
-    n = len(target.lengths)
-    observed = target.clues(k, np.full(n, 1 / n))
-    # Scores are noisier in the target language, and noise flattens every clue. Some of the loss
-    # shows as lower reliability. The rest is larger for classes that are harder to tell apart.
-    reliability = max(curves[:, -1].max(), tuning.LEAST_RELIABILITY)
-    fading = np.clip(tuning.FADING_SLACK * observed[-1] / reliability, tuning.FADING_FLOOR, 1)
-    fading *= reliability**tuning.FADING_EXPONENT
-    neutral = np.array([np.interp(1 / len(share), _GRID, curves[:, 0]), 0, 0])
-    expected = neutral + fading * (curves[:, :-1] - neutral)
-    noise, sampling = np.square([tuning.CLUE_NOISE, tuning.CLUE_SAMPLING])
-    variance = noise + sampling * (1 / n + 1 / len(y)) / 2
-    return (observed[:-1] - expected) ** 2 / variance
+    return curves, target.clues(k, np.full(len(target.lengths), 1 / len(target.lengths)))
+
+
+def squared_errors(
+    curves: np.ndarray, observed: np.ndarray, n_classes: int, noise: Sequence[float], fading: float
+) -> np.ndarray:
+    """Return how far each clue lies from what each mix would give, in units of its noise."""
+    neutral = np.array([np.interp(1 / n_classes, _GRID, curves[:, 0]), 0, 0, 0])
+    return ((observed - neutral - fading * (curves - neutral)) / noise) ** 2
 
 
 def _join(moments: list[tuple[float, float]]) -> tuple[np.ndarray, np.ndarray]:
@@ -114,11 +116,13 @@ def estimate_mix(source: Evidence, y: np.ndarray, target: Evidence) -> Mix:
     n_classes = int(y.max()) + 1
     share = np.full(n_classes, 1 / n_classes)
     for _ in range(1 if n_classes == 2 else 3):
-        squares = [_residuals(source, y, target, k, share) for k in range(n_classes)]
-        share, variance = _join([_posterior(s, n_classes) for s in squares])
-    misfit = float(np.mean([s.sum(axis=1).min() for s in squares]) / (len(tuning.CLUES) - 1))
+        read = [readings(source, y, target, k, share) for k in range(n_classes)]
+        squares = [squared_errors(*r, n_classes, tuning.CLUE_NOISE, tuning.FADING) for r in read]
+        share, variance = _join([posterior(s, n_classes) for s in squares])
+    misfit = float(np.mean([s.sum(axis=1).min() for s in squares]) / 2)
+    alone = [squared_errors(*r, n_classes, _SHOWN_NOISE, tuning.FADING) for r in read]
     by_clue = [
-        _join([_posterior(s[:, [c]], n_classes) for s in squares])[0]
-        for c in range(len(tuning.CLUES))
+        _join([posterior(s[:, [c]], n_classes) for s in alone])[0] for c in range(len(tuning.CLUES))
     ]
-    return Mix(share, variance, np.array(by_clue), misfit)
+    agreement = max(seen[-1] / max(curves[:, -1].max(), 0.01) for curves, seen in read)
+    return Mix(share, variance, np.array(by_clue), misfit, agreement)

@@ -55,7 +55,7 @@ def _given_mix(prevalence: Any, classes: np.ndarray) -> np.ndarray:
     return check_shares([given[name] for name in names], "target_prevalence")
 
 
-def _projection(
+def fit_projection(
     choice: Any, corpus: Corpus, texts: list[str], labels: np.ndarray
 ) -> tuple[Any, pd.DataFrame]:
     """Return the fitted projection, and the pivots."""
@@ -133,7 +133,7 @@ def fit_words(
         dictionary=model.dictionary,
     )
     try:
-        projection, pivots = _projection(model.projection, corpus, texts, classes[y])
+        projection, pivots = fit_projection(model.projection, corpus, texts, classes[y])
     except ValueError as error:
         raise ValueError(" ".join([*languages, str(error)])) from None
     linear, source_evidence, evidence = fit_linear(projection, corpus, texts, target_texts, seed)
@@ -157,7 +157,12 @@ def fit_words(
     if given is None and mix.misfit > _doubts.WORST_MISFIT:
         notes.append(
             "The estimates of the target documents' mix disagree with each other. Check a random "
-            "sample of them by hand."
+            "sample of them."
+        )
+    if given is None and mix.agreement < _doubts.ONE_CLASS:
+        notes.append(
+            "The target documents differ little in what their words say: they are nearly all of "
+            "one class, or the dictionary misses their words. Check a random sample of them."
         )
     slack = _doubts.GIVEN_SLACK + _doubts.SURPRISING_ERRORS * np.sqrt(mix.variance)
     if given is not None and (np.abs(given - mix.share) > slack).any():

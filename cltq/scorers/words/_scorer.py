@@ -58,6 +58,12 @@ class WordScorer(Scorer):
         probabilities = np.where(readable[:, None], self.softmax(columns["z"]), self.anchor.mean)
         return Scores(probabilities, readable, columns, self.checksum)
 
+    def trial(self) -> Scores:
+        words, plain = self.linear.vocabulary.words, replace(self.linear, encoder_weights=None)
+        texts = [" ".join(words[start :: 1 + len(words) // 200]) for start in range(5)]
+        scores = replace(self, linear=plain).score_chunk(texts)
+        return replace(scores, readable=np.ones(len(texts), bool))
+
     def calibrated(self, checked: Scores, y: np.ndarray, weights: np.ndarray) -> Self:
         """Return the scorer after a labelled random sample of the pool."""
         self.doubts(checked)

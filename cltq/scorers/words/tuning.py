@@ -19,15 +19,14 @@ SOURCE_FOLDS = 5
 TOTAL_C = 2  # C times the number of labelled documents: fine detail does not cross languages.
 BIAS_THEMES, THEME_DOCUMENTS = 11, 10  # The themes that are taken out, and their rarest words.
 
-# The clues to the pool's mix.
-CLUES = ("level", "skewness", "lean")
-CLUE_NOISE = (0.05, 0.10, 0.012)  # How far each strays from its source value at the true mix.
-CLUE_SAMPLING = (0.35, 2.0, 0.2)  # What sampling adds, times the root of the documents.
+# The clues to the pool's mix. `cltq.experiments.words` finds the noises and the fading.
+CLUES = ("level", "skewness", "lean", "agreement")
+# How far each strays from what is expected at the true mix. Skewness is shown, and has no say.
+CLUE_NOISE = (0.06, float("inf"), 0.015, 0.1)
+FADING = 0.75  # Scores are noisier in the target language, which flattens every clue to this part.
 LEAN_STEEPNESS = 1.5
 DEGREES_OF_FREEDOM = 4  # Few, so that two clues can outvote a stray third.
-VIEWS = 16  # Disjoint parts of the vocabulary, whose agreement is the score's reliability.
-LEAST_RELIABILITY = 0.1
-FADING_SLACK, FADING_FLOOR, FADING_EXPONENT = 1.1, 0.7, 0.25
+VIEWS = 16  # Disjoint parts of the vocabulary, which agree where a pool holds several classes.
 
 # The rates in the target language, and their errors.
 GAP_EXPONENT, GAP_FLOOR = 0.2, 0.5  # A gap of g between the classes shrinks by g to this power.

@@ -1,0 +1,125 @@
+"""Finds the constants of the word method's clues, and tests whether each part earns its place.
+
+Both use the wide benchmark's two-class tasks. Each fit sees one collection, as a user's would.
+"""
+
+import warnings
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from itertools import product
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+
+from cltq.corpus import Corpus
+from cltq.datasets import WIDE_TASKS, WideTask, load_wide
+from cltq.dictionary import Dictionary
+from cltq.evaluation.field import score_intervals
+from cltq.experiments.runner import Experiment
+from cltq.model import CrossLingualQuantifier
+from cltq.scorers import words
+from cltq.scorers.words import tuning
+
+wiktionary = lru_cache(maxsize=1)(Dictionary.wiktionary)
+TASKS = [name for name in WIDE_TASKS if not name.startswith(("topics", "tweets"))]
+_FAMILIES = ("webis", "restaurants", "feedback", "other")
+_LEVEL, _, _LEAN, _AGREEMENT = tuning.CLUE_NOISE
+# The values that switch each part off.
+PARTS: dict[str, dict[str, Any]] = {
+    "nothing": {},
+    "shrinking rare words": {"POLARITY_DOCUMENTS": 1e-9, "POLARITY_EVIDENCE": 1e-9},
+    "doubting common translations": {"TRUSTED_EXCESS": 1e9, "OTHER_SENSES": 1e-9},
+    "damping": {"DAMPING": 0},
+    "lower support": {"SUPPORT_RANGE": (30, 30)},
+    "strong regularisation": {"TOTAL_C": 2000},
+    "topic-bias removal": {"THEME_DOCUMENTS": np.inf},
+    "level": {"CLUE_NOISE": (np.inf, np.inf, _LEAN, _AGREEMENT)},
+    "lean": {"CLUE_NOISE": (_LEVEL, np.inf, np.inf, _AGREEMENT)},
+    "agreement": {"CLUE_NOISE": (_LEVEL, np.inf, _LEAN, np.inf)},
+    "heavy tails": {"DEGREES_OF_FREEDOM": 1000},
+    "fading": {"FADING": 1},
+    "gap shrinkage": {"GAP_EXPONENT": 0},
+    "slope error": {"SLOPE_DEVIATION": 0},
+}
+_COVERAGE = 0.88  # Of all pools, those with a warning included.
+_CANDIDATES = list(
+    product((0.05, 0.06, 0.08), (0.01, 0.015, 0.025), (0.07, 0.1, 0.15), (0.65, 0.75, 0.85))
+)
+
+
+def fit_on(task: WideTask, collection: pd.DataFrame) -> CrossLingualQuantifier:
+    """Fit the word method with Wiktionary, on one collection."""
+    model = CrossLingualQuantifier(task.language, dictionary=wiktionary(task.language))
+    return model.fit(task.train["text"], task.train["label"], collection["text"])
+
+
+def _without(task: str, part: str) -> pd.DataFrame:
+    """Fit on the 5% and the 80% collection, and estimate all five with each."""
+    found, rows = load_wide(task), []
+    collections = found.collections()
+    with patch.dict(vars(tuning), PARTS[part]):
+        for pool in (collections[0], collections[3]):
+            try:
+                model = fit_on(found, pool)
+            except ValueError:  # A refusal counts as equal shares, and the interval 0 to 1.
+                rows += [(p, 0.5, 0, 1) for p in (0.05, 0.2, 0.5, 0.8, 0.95)]
+                continue
+            scores = model.scores(found.target["text"])
+            for collection in collections:
+                ends = model.estimate(scores.take(collection.index)).to_frame().iloc[1]
+                rows.append(((collection["label"] == model.classes_[1]).mean(), *ends))
+    return pd.DataFrame([score_intervals(*np.transpose(rows))])
+
+
+def _readings(task: WideTask) -> Iterator[tuple[float, np.ndarray, np.ndarray]]:
+    texts, labels = task.train["text"].tolist(), task.train["label"].to_numpy()
+    for collection in task.collections():
+        pool, dictionary = collection["text"].tolist(), wiktionary(task.language)
+        corpus = Corpus(texts, labels, pool, target_language=task.language, dictionary=dictionary)
+        with warnings.catch_warnings(action="ignore"):
+            projection, _ = words.fit_projection("dci", corpus, texts, labels)
+        _, source, target = words.fit_linear(projection, corpus, texts, pool, 0)
+        true = (collection["label"] == corpus.classes[1]).mean()
+        yield true, *words.readings(source, corpus.y, target, 1, np.full(2, 0.5))
+
+
+@cache
+def _candidates() -> pd.DataFrame:
+    """Return how well each choice of constants finds each task's mixes."""
+    rows = []
+    for name in TASKS:
+        read = list(_readings(load_wide(name)))
+        for level, lean, agreement, fading in _CANDIDATES:
+            noise = level, np.inf, lean, agreement
+            squares = (words.squared_errors(*r[1:], 2, noise, fading) for r in read)
+            share, variance = np.transpose([words.posterior(s, 2) for s in squares])
+            ends = (share + np.outer([-1.96, 1.96], np.sqrt(variance))).clip(0, 1)
+            row = {"family": name.partition("/")[0], "task": name, "level": level, "lean": lean}
+            row |= {"agreement": agreement, "fading": fading}
+            rows.append(row | score_intervals([r[0] for r in read], share, *ends))
+    return pd.DataFrame(rows)
+
+
+def _constants(seed: int) -> pd.DataFrame:
+    """Without each family, take the least error that covers well; then measure on that family."""
+    table, keys, rows = _candidates(), ["level", "lean", "agreement", "fading"], []
+    for left_out in ("none", *_FAMILIES):
+        means = table[table["family"] != left_out].groupby(keys)[["AE", "coverage"]].mean()
+        scores = means["AE"] + (_COVERAGE - means["coverage"]).clip(0)
+        tested = table[(table[keys] == scores.idxmin()).all(axis=1)]
+        tested = tested if left_out == "none" else tested[tested["family"] == left_out]
+        means = tested.drop(columns=["family", "task"]).mean().to_dict()
+        rows.append({"left_out": left_out} | means | {"worst_AE": tested["AE"].max()})
+    return pd.DataFrame(rows)
+
+
+def experiments() -> list[Experiment]:
+    """Return the experiments."""
+    cells = [{"task": task, "part": part} for task in TASKS for part in PARTS]
+    data = "the wide benchmark's two-class tasks"
+    return [
+        Experiment("word-constants", _constants, [{"seed": 0}], data=data),
+        Experiment("word-parts", _without, cells, data=data),
+    ]

@@ -1,0 +1,144 @@
+"""Finds the table in one file: its format, its sheet and its header."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from cltq.support.checks import MAX_DOCUMENT_CHARACTERS
+from cltq.support.decoding import check_encoding, find_encoding, read_lines
+from cltq.support.delimited import (
+    Row,
+    Rows,
+    find_header,
+    find_separator,
+    head,
+    plain_name,
+    settle_quoting,
+)
+from cltq.tables import _formats, _workbooks
+
+_JSON = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[\s*"')
+_BEYOND_ASCII = re.compile(r"\w{0,8}[^\x00-\x7f]\w{0,8}")
+
+
+@dataclass
+class File:
+    """The rows under one header. They are read anew on each pass."""
+
+    name: str
+    rows: Rows
+    header: Row
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.columns = [name.strip() for name in self.header[1]]
+        if not any(self.columns):
+            raise ValueError(f"{self.name} is empty.")
+        self._start = self.header[0]
+        # Survey tools put each question's wording, and then its import code, under the header.
+        below = [row for row in head(self.rows(), 25) if row[0] > self._start][:2]
+        for n, (line, cells) in enumerate(below, 1):
+            spaced = (
+                c != k == c.replace(" ", "") for c, k in zip(cells, self.columns, strict=False)
+            )
+            if cells[0].startswith('{"ImportId"') or "Open-Ended Response" in cells or any(spaced):
+                self._start, extra = line, n
+        if self._start > self.header[0]:
+            rows = f"{extra} row{'s' * (extra > 1)}"
+            self.notes.append(f"passed over {rows} of a survey tool's own, under the header.")
+
+    def __iter__(self) -> Iterator[Row]:
+        """Yield each row that is not empty, as its line number and its stripped cells."""
+        names = [plain_name(name) for name in self.columns]
+        known, width, order = set(names) - {""}, len(names), None
+        for line, cells in self.rows():
+            cells = [cell.strip() for cell in cells]
+            # The second is the end of a table pasted from Markdown.
+            if line <= self._start or not any(cells) or cells == ["```"]:
+                continue
+            # Files that were joined end to end repeat their header, not always in one order.
+            if len(known & {cell.casefold() for cell in cells if len(cell) < 200}) > max(
+                len(known) / 2, 1
+            ):
+                again, width = [plain_name(cell) for cell in cells], len(cells)
+                order = None if again == names else [[*again, name].index(name) for name in names]
+                continue
+            if any(cells[width:]):
+                raise ValueError(
+                    f"{self.name}, line {line}, has {len(cells)} fields under a header of {width}. "
+                    "A text that holds the separator must stand in quotation marks."
+                )
+            if max(map(len, cells)) > MAX_DOCUMENT_CHARACTERS:
+                raise ValueError(
+                    f"{self.name}, line {line}: a field has over "
+                    f"{MAX_DOCUMENT_CHARACTERS:,} characters."
+                )
+            cells = cells[:width] + [""] * (width - len(cells))
+            yield line, cells if order is None else [[*cells, ""][i] for i in order]
+
+
+def _headed(name: str, rows: Rows) -> File:
+    return File(name, rows, next(rows()))
+
+
+def from_frame(frame: pd.DataFrame) -> File:
+    """Return a DataFrame's rows."""
+    return _headed("the DataFrame", lambda: _formats.numbered(frame, frame.itertuples(index=False)))
+
+
+def _from_workbook(path: Path, wanted: Sequence[str], sheet: str | None, lenient: bool) -> File:
+    sheets = _workbooks.sheets(path)
+    headers = {title: find_header(head(iter(rows)), wanted) for title, rows in sheets.items()}
+    titles = [title for title, (_, header) in headers.items() if header[1]]
+    chosen = [title for title in titles if plain_name(title) == plain_name(sheet or "")]
+    if not chosen and (sheet is None or lenient or len(titles) == 1):
+        chosen = [title for title in titles if headers[title][0][0]] or titles[:1]
+    if not titles:
+        raise ValueError(f"{path} is empty.")
+    if len(chosen) != 1:
+        raise ValueError(f"{path} has the sheets {titles}; choose one with --sheet.")
+    return File(f"{path}", partial(iter, sheets[chosen[0]]), headers[chosen[0]][1])
+
+
+def _from_text(path: Path, wanted: Sequence[str], encoding: str) -> File:
+    with path.open(encoding=encoding, errors="replace") as file:
+        start, suffix = file.read(200).lstrip("\ufeff"), path.suffix.lower()
+    if suffix in (".jsonl", ".ndjson", ".json") or (not suffix and _JSON.match(start)):
+        return _headed(f"{path}", _formats.json_rows(path, encoding, wanted))
+    separator, named, header = find_separator(path, encoding, wanted)
+    # Excel's "Unicode Text" is a table with tabs, though its name ends in .txt.
+    if suffix in (".txt", ".text", "") and not (named and (separator == "\t" or header[0] == 1)):
+        return _headed(
+            f"{path}", lambda: _formats.numbered(["text"], zip(read_lines(path, encoding)))
+        )
+    return File(f"{path}", settle_quoting(path, encoding, separator, header), header)
+
+
+def from_path(
+    path: Path, wanted: Sequence[str], encoding: str | None, sheet: str | None, lenient: bool
+) -> File:
+    """Open a plain file. If `lenient`, the encoding and the sheet may be meant for another."""
+    with path.open("rb") as file:
+        start = file.read(4)
+    if start == b"%PDF":
+        raise ValueError(f"{path} is a PDF; save the table as CSV or xlsx.")
+    if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+        return _from_workbook(path, wanted, sheet, lenient)
+    if start == b"PAR1":
+        return _headed(f"{path}", partial(_formats.parquet, path))
+    given = encoding and check_encoding(encoding)
+    found = given if given and not lenient else find_encoding(path)
+    unicode = found.startswith(("utf", "ascii"))
+    table = _from_text(path, wanted, found if unicode else given or found)
+    if not (unicode or given):
+        words = (_BEYOND_ASCII.search(line) for line in read_lines(path, found))
+        word = next((match[0] for match in words if match), "")
+        table.notes.append(
+            f"it is not in Unicode, and was read as {found}, which gives {word!r}. If that is "
+            "garbled, name the encoding with --encoding."
+        )
+    return table

@@ -1,0 +1,81 @@
+"""Standard input and compressed files, as plain files that can be read more than once."""
+
+import bz2
+import gzip
+import lzma
+import shutil
+import sys
+import tempfile
+import weakref
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+MAX_UNPACKED_BYTES = 5_000_000_000
+_OPENERS: dict[bytes, Any] = {b"\x1f\x8b\x08": gzip.open, b"BZh9": bz2.open, b"\xfd7zX": lzma.open}
+_IN_WORKBOOKS = {"[Content_Types].xml", "mimetype"}
+
+
+class _Unpacked(type(Path())):  # type: ignore[misc]
+    """A temporary file. Messages call it by the name that the user knows."""
+
+    shown: str
+
+    def __format__(self, _: str) -> str:
+        return self.shown
+
+
+def _copy(stream: IO[bytes], name: str, shown: str, room: int) -> Path:
+    path = _Unpacked(folder := tempfile.mkdtemp(), name)
+    path.shown = shown
+    weakref.finalize(path, shutil.rmtree, folder, ignore_errors=True)
+    with stream, path.open("wb") as file:
+        while block := stream.read(1 << 20):
+            if file.write(block) and file.tell() > room:
+                raise ValueError(f"{shown} unpacks to over {MAX_UNPACKED_BYTES:,} bytes.")
+    return path
+
+
+def _members(path: Path) -> Iterator[Path]:
+    with zipfile.ZipFile(path) as archive:
+        if _IN_WORKBOOKS & set(archive.namelist()):
+            yield path
+            return
+        names = {name: PurePosixPath(name) for name in archive.namelist() if name[-1] != "/"}
+        names = {n: p for n, p in names.items() if p.name[0] != "." and "__MACOSX" not in p.parts}
+        if len({inner.suffix.lower() for inner in names.values()}) != 1:
+            raise ValueError(f"{path} holds {list(names)[:8]}; unpack it, and name the tables.")
+        room = MAX_UNPACKED_BYTES
+        for name, inner in sorted(names.items()):
+            yield (
+                member := _copy(archive.open(name), f"t{inner.suffix}", f"{name} in {path}", room)
+            )
+            room -= member.stat().st_size
+
+
+def plain_files(path: Path) -> list[Path]:
+    """Return the files that a path stands for. ``-`` is standard input."""
+    if str(path) == "-":
+        path = _copy(sys.stdin.buffer, "input", "standard input", MAX_UNPACKED_BYTES)
+    elif path.is_fifo():
+        path = _copy(path.open("rb"), "input", str(path), MAX_UNPACKED_BYTES)
+    if not path.is_file():
+        raise ValueError(f"There is no file {path}.")
+    with path.open("rb") as file:
+        start = file.read(4)
+    try:
+        for mark, opener in _OPENERS.items():
+            if start.startswith(mark):
+                return [_copy(opener(path), path.stem, f"{path}", MAX_UNPACKED_BYTES)]
+        return list(_members(path)) if start == b"PK\x03\x04" else [path]
+    except (
+        OSError,
+        EOFError,
+        RuntimeError,
+        zipfile.BadZipFile,
+        zlib.error,
+        lzma.LZMAError,
+    ) as error:
+        raise ValueError(f"{path} cannot be unpacked: {error}.") from None
