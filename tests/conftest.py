@@ -7,9 +7,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import cltq
-from cltq.datasets import has_webis, make_reviews, webis, wide
+from cltq.datasets import _phrases, has_webis, make_reviews, webis, wide
 from cltq.dictionary import _wiktionary
 from cltq.evaluation.field import fit_field
+from cltq.sentences import _cache
 
 settings.register_profile(
     "quick",
@@ -82,6 +83,59 @@ def wiktionary(no_data, dsl, task):
     """Put the synthetic dictionary where Wiktionary's German one belongs."""
     (no_data / "wiktionary").mkdir(parents=True)
     (no_data / "wiktionary/en-de-enwiktionary.dsl.dz").write_bytes(dsl(task.dictionary.items()))
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    """Return the folder of a tiny encoder, in which a word and its translation are alike."""
+    import torch
+    from sentence_transformers import SentenceTransformer
+    from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
+    from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
+
+    torch.manual_seed(0)
+    folder, index, vectors = tmp_path_factory.mktemp("encoder"), {"[UNK]": 0}, [torch.zeros(32)]
+    leans = {"positive": 1.0, "negative": -1.0, "neutral": 0.0}
+    pairs = [(pair, leans[kind]) for kind, part in _phrases.ADJECTIVES.items() for pair in part]
+    pairs += [(pair, 0.0) for part in _phrases.NOUNS.values() for pair in part]
+    for pair, lean in [*pairs, (("up",), 1.0), (("down",), -1.0), (("kitabu",), 0.0)]:
+        meaning = torch.randn(32) * (0.3 if lean else 1) + 6 * lean * torch.eye(32)[0]
+        for word in {phrase.split()[-1].lower() for phrase in pair} - set(index):
+            index[word] = len(index)
+            vectors.append(meaning + 0.1 * torch.randn(32))
+    tokenizer = Tokenizer(models.WordLevel(index, "[UNK]"))
+    tokenizer.normalizer = normalizers.Lowercase()
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="[UNK]").save_pretrained(folder)
+    sizes = {"hidden_size": 32, "num_attention_heads": 1, "intermediate_size": 8}
+    network = BertModel(BertConfig(vocab_size=len(index), num_hidden_layers=1, **sizes))
+    network.embeddings.word_embeddings.weight.data = torch.stack(vectors)
+    for name, weights in network.named_parameters():
+        if "word_embeddings" not in name and "LayerNorm" not in name:
+            weights.data *= 0
+    network.save_pretrained(folder)
+    SentenceTransformer(str(folder), device="cpu").save(str(folder), create_model_card=False)
+    (folder / "README.md").write_text("---\nlanguage: [en, de]\n---\n")
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def _multilingual(encoder, task):
+    return cltq.MultilingualQuantifier(encoder).fit(task.train["text"], task.train["label"])
+
+
+@pytest.fixture
+def multilingual(_multilingual):
+    return copy.deepcopy(_multilingual)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_vectors(tmp_path_factory):
+    """Keep the tests' sentence vectors out of the user's cache."""
+    folder = tmp_path_factory.mktemp("vectors")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_cache, "cache_folder", lambda: folder)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -57,6 +57,7 @@ def test_excel_files_give_the_clean_result(task):
     )
     Path("de.csv").write_bytes(f"Export;\n;\n{table};01.01.2024\n".encode("cp1252"))
     messy = result(f"{FIT.replace('en.csv', 'en.xlsx')} {STARS} --text rezension --date datum")
+    assert "de.csv: it is not in Unicode" in messy["warnings"].pop(0)
     assert messy.pop("warnings") == [
         "Left out of de.csv: 1 row with no text.",
         "Left out of en.xlsx: 1 row with the label '3', which is in no class.",
@@ -120,7 +121,7 @@ def test_users_text_stays_text(model, task):
     ("command", "message"),
     [
         ("estimate --data de.csv", "either --train"),
-        ("estimate --data de.csv --train en.csv", "--language"),
+        ("estimate --data de.csv --train en.csv --scorer words", "--language"),
         ("estimate --data de.csv --model en.csv", "not a cltq model"),
         (f"{FIT} --data nothing.csv", "no file nothing.csv"),
         (f"{FIT} --by Kategorie", "no column 'Kategorie'. Its columns are: text, rating"),
@@ -132,7 +133,8 @@ def test_users_text_stays_text(model, task):
         (f"{FIT} {STARS} --classes mixed=2", "two classes"),
         (f"{FIT} --prevalence positive=80", "between 0 and 1"),
         (f"{FIT} --confidence 95", "between 0 and 1"),
-        (f"{FIT} --language fr", "download"),
+        (FIT.replace("language de", "language fr"), "download"),
+        (f"{FIT} --language fr", "--language is given twice"),
         (f"{FIT} --encoding klingon", "no encoding"),
         (f"{FIT} --save de.csv", "also an input"),
         (f"{FIT} --report no/out.html", "no folder"),

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -27,9 +28,9 @@ def test_checked_interval_holds_whatever_the_model(mix, quality):
     rng = np.random.default_rng(0)
     y = rng.choice(len(mix), 20_000, p=mix)
     scores = softmax(quality * np.eye(len(mix))[y] + rng.normal(size=(len(y), len(mix))), axis=1)
-    true, wrong_guess, hits = np.bincount(y) / len(y), np.array(mix[::-1]), []
+    true, hits = np.bincount(y) / len(y), []
     for rows in rng.integers(len(y), size=(300, 100)):
-        low, high = wilson(*rectify(scores[rows], y[rows], scores, wrong_guess), 0.95)
+        low, high = wilson(*rectify(scores[rows], y[rows], scores)[:2], 0.95)
         hits.append((low <= true) & (true <= high))
     assert np.mean(hits) >= 0.925
 
@@ -90,12 +91,20 @@ def test_labels_needed_gives_the_width(model, task):
     assert result.labels_needed(0.2) == 0
 
 
-def test_checked_documents_from_elsewhere_are_named(model, task):
-    other = task.test.head(40)
-    result = model.estimate(
-        task.in_domain["text"], checked=other["text"], checked_labels=other["label"]
-    )
-    assert "40 of the checked documents are not in the collection." in result.warnings
+def test_checked_documents_from_elsewhere_are_left_out_or_refused(model, task):
+    def estimate(*parts):
+        sample = pd.concat(parts)
+        return model.estimate(
+            task.in_domain["text"], checked=sample["text"], checked_labels=sample["label"]
+        )
+
+    own, other = task.in_domain.head(60), task.test.head(4)
+    with pytest.warns(QuantificationWarning, match="4 of the checked documents are not in the"):
+        assert estimate(own, other).to_frame().equals(estimate(own).to_frame())
+    with pytest.warns(QuantificationWarning, match="60 checked rows repeat"):
+        assert estimate(own, own).to_frame().equals(estimate(own).to_frame())
+    with pytest.raises(ValueError, match=r"sample of other data.*Draw a new sample"):
+        estimate(own.head(5), task.test.head(40))
 
 
 def test_another_topic_widens_the_interval(model, task):

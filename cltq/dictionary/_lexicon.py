@@ -8,7 +8,8 @@ import simplemma
 from scipy import sparse
 
 from cltq.dictionary._dictionary import Dictionary
-from cltq.text import Vocabulary, bare, tokenize
+from cltq.dictionary._spellings import folded, headwords, pictures, stems
+from cltq.text import Vocabulary, bare, is_emoji, tokenize
 
 _SIMPLEMMA_CODES = {"no": "nb", "sh": "hbs", "bs": "hbs", "hr": "hbs", "sr": "hbs"}
 _FUNCTION_WORDS = 100
@@ -39,24 +40,26 @@ class _Forms:
         self.lemma = _lemmatizer(self.language)
         self.columns: dict[str, set[int]] = defaultdict(set)
         for column, word in enumerate(vocabulary.words):
-            keys = {word, self.lemma(word)}
-            if self.language == "ko":  # Endings are written onto the stem.
-                keys |= {word[:n] + end for n in range(1, len(word)) for end in ("다", "하다")}
-                keys |= {word[:n] for n in range(2, len(word))}
-            for key in keys:
-                self.columns[key].add(column)
+            for key in {word, self.lemma(word), *stems(word, self.language)}:
+                self.columns[folded(key, self.language)].add(column)
         commonest = np.argsort(-frequency, kind="stable")[:_FUNCTION_WORDS]
         self.function_words = {vocabulary.words[column] for column in commonest}
 
     def find(self, translation: str) -> tuple[Iterable[int], float]:
         """Return the columns, and how far the match can be trusted."""
+        if self.language == "zh":
+            translation = folded(translation, "zh")
         words = tokenize(translation, self.language)
         # A short phrase with one content word, such as "sich langweilen", stands for that word.
         content = words if len(words) == 1 else [w for w in words if w not in self.function_words]
         if len(content) != 1 or len(words) > 3:
             return (), 0.0
-        word, get = content[0], self.columns.get
-        return get(word) or get(self.lemma(word)) or get(bare(word), ()), 1 / len(words)
+        word = content[0]
+        found = self._get(word) or self._get(self.lemma(word)) or self._get(bare(word))
+        return found.union(*map(self._get, headwords(word, self.language))), 1 / len(words)
+
+    def _get(self, word: str) -> set[int]:
+        return self.columns.get(folded(word, self.language), set())
 
 
 def link_words(
@@ -76,7 +79,9 @@ def link_words(
         if dictionary.exhausted:
             break
         word = source.words[row]
-        for translation in [word] if word in "!?" else dictionary.translate(word, lemma(word)):
+        same = word in "!?" or is_emoji(word)
+        translations = [word] if same else dictionary.translate(word, lemma(word))
+        for translation in [*translations, *pictures(word, source.language)]:
             columns, weight = forms.find(translation)
             for column in columns:
                 links[row, column] += weight

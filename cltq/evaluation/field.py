@@ -10,13 +10,14 @@ from sklearn.preprocessing import StandardScaler, normalize
 from cltq.corpus import Corpus
 from cltq.datasets import Task
 from cltq.evaluation.measures import interval_score
+from cltq.evaluation.paper import PaperSetting
 from cltq.inference import wilson
 from cltq.model import CrossLingualQuantifier
 from cltq.projections import DCI
-from cltq.quantifiers import PACC
+from cltq.quantifiers import ACC, PACC
 from cltq.text import presence
 
-__all__ = ["dictionary_only", "fit_field", "own_share", "paper_recipe", "score_intervals"]
+__all__ = ["dictionary_only", "fit_field", "own_share", "paper_recipe", "scl_recipe", "score_intervals"]
 
 
 def fit_field(
@@ -41,6 +42,13 @@ def paper_recipe(task: Task, corpus: Corpus, indices: np.ndarray) -> np.ndarray:
     scaler = StandardScaler().fit(dci.transform(task.in_domain["text"], "target"))
     test = scaler.transform(dci.transform(task.test["text"], "target"))
     return PACC().fit(source, corpus.y).predict_samples(test, indices)
+
+
+def scl_recipe(task: Task, corpus: Corpus, indices: np.ndarray) -> np.ndarray:
+    """Return SCL + ACC's shares in test samples. As published, it never standardises over them."""
+    setting = PaperSetting.published(task, "SCL", corpus)
+    source, target = setting.scores["hard"]
+    return ACC().fit_scores(source, setting.y).aggregate(target, indices)
 
 
 def dictionary_only(task: Task, corpus: Corpus, indices: np.ndarray) -> np.ndarray:

@@ -1,7 +1,6 @@
 """The experiments that go past the papers, as cells for the runner."""
 
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,12 +8,12 @@ import pandas as pd
 from sklearn.preprocessing import scale
 
 from cltq.datasets import DOMAINS, LANGUAGES, Task, load_reviews, load_task, thin
-from cltq.dictionary import Dictionary
 from cltq.evaluation.field import (
     dictionary_only,
     fit_field,
     own_share,
     paper_recipe,
+    scl_recipe,
     score_intervals,
 )
 from cltq.evaluation.measures import ae
@@ -22,12 +21,12 @@ from cltq.evaluation.paper import PaperSetting
 from cltq.evaluation.protocol import Samples, draw_samples
 from cltq.experiments.reproduction import TASKS, counted
 from cltq.experiments.runner import Experiment
+from cltq.experiments.words import wiktionary
 from cltq.inference import Anchored, Scores
 from cltq.model import CrossLingualQuantifier
 from cltq.projections import DCI
 
 _MIXES = ("20%", "50%", "80%", "random")
-_wiktionary = lru_cache(maxsize=1)(Dictionary.wiktionary)
 
 
 def _field_task(language: str, domain: str, mix: str) -> Task:
@@ -35,7 +34,7 @@ def _field_task(language: str, domain: str, mix: str) -> Task:
     drawn = np.random.default_rng(0).uniform(0.1, 0.9, len(TASKS))
     position = TASKS.index({"language": language, "domain": domain})
     positive = drawn[position] if mix == "random" else int(mix.rstrip("%")) / 100
-    return replace(load_task(language, domain).with_mix(positive), dictionary=_wiktionary(language))
+    return replace(load_task(language, domain).with_mix(positive), dictionary=wiktionary(language))
 
 
 def _protocol(
@@ -65,7 +64,8 @@ def _field(language: str, domain: str, mix: str) -> pd.DataFrame:
         shares = _reanchored(model, share=mix_alone.to_numpy()).shares(scores, samples.indices)
         error = ae(samples.shares, shares).mean()
         rows.append({"method": f"{clue} alone", "AE": error, "anchor": mix_alone.iloc[-1]})
-    for name, baseline in [("paper recipe", paper_recipe), ("dictionary only", dictionary_only)]:
+    baselines = {"paper recipe": paper_recipe, "SCL + ACC": scl_recipe}
+    for name, baseline in (baselines | {"dictionary only": dictionary_only}).items():
         shares = baseline(task, corpus, samples.indices)
         rows.append({"method": name, "AE": ae(samples.shares, shares).mean()})
     rows += own_share(model, pool).reset_index().assign(checked=100).to_dict("records")
@@ -112,8 +112,12 @@ def _variant(language: str, domain: str, mix: str, variant: str) -> pd.DataFrame
         task = replace(
             task, source_pool=task.train, target_pool=pool.assign(domain=domain), test=test
         )
-    model = fit_field(task, projection=variant if variant in ("scl", "encoder") else "dci")
-    return pd.DataFrame(_protocol("no labels", model, task.test, draw_samples(task.test["label"])))
+    model = fit_field(task, projection="scl" if variant == "scl" else "dci")
+    rows = pd.DataFrame(_protocol("no labels", model, task.test, draw_samples(task.test["label"])))
+    own = model.estimate(task.in_domain["text"])
+    true = (task.in_domain["label"] == "positive").mean()
+    covered = own.low["positive"] <= true <= own.high["positive"]
+    return rows.assign(pool_covered=covered, pool_warned=bool(own.warnings))
 
 
 def _all_domains(language: str, split: str) -> pd.DataFrame:
@@ -129,7 +133,7 @@ def _three_classes(language: str, seed: int) -> pd.DataFrame:
         pool[pool["domain"] == d].sample(frac=share / mix.max(), random_state=seed)
         for d, share in zip(DOMAINS, mix, strict=True)
     )
-    model = CrossLingualQuantifier(language, dictionary=_wiktionary(language))
+    model = CrossLingualQuantifier(language, dictionary=wiktionary(language))
     model.fit(english["text"], english["domain"], pool["text"])
     rows = _protocol("no labels", model, test, draw_samples(test["domain"]))
     return pd.DataFrame(rows).drop(columns="anchor").assign(**dict(zip(DOMAINS, mix, strict=True)))
@@ -144,7 +148,7 @@ def _groups(language: str, seed: int) -> pd.DataFrame:
         for _, part in reviews.drop_duplicates("text").groupby("domain")
     )
     english, tables = _all_domains("en", "train"), []
-    model = CrossLingualQuantifier(language, dictionary=_wiktionary(language))
+    model = CrossLingualQuantifier(language, dictionary=wiktionary(language))
     model.fit(english["text"], english["label"], reviews["text"])
     true = (reviews["label"] == "positive").groupby(reviews["domain"]).mean()
     for n in (0, 100):
@@ -186,13 +190,13 @@ def experiments() -> list[Experiment]:
     books = [run for run in runs if run["domain"] == "books"]
     variants = [run | {"variant": "no background"} for run in runs]
     variants += [r | {"variant": "long documents"} for r in books if r["mix"] != "random"]
-    variants += [run | {"variant": name} for name in ("scl", "encoder") for run in books]
+    variants += [run | {"variant": "scl"} for run in books]
     variants += [t | {"mix": mix, "variant": "extreme mix"} for t in TASKS for mix in ("5%", "95%")]
     draws = {"de": 20, "fr": 5, "ja": 5}
     return [
         Experiment("field", _field, runs),
         Experiment("candidates", _candidates, TASKS),
-        Experiment("field-variants", _variant, variants, packages=("sentence-transformers",)),
+        Experiment("field-variants", _variant, variants),
         Experiment(
             "three-classes",
             _three_classes,

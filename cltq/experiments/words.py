@@ -5,7 +5,7 @@ Both use the wide benchmark's two-class tasks. Each fit sees one collection, as 
 
 import warnings
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import product
 from typing import Any
 from unittest.mock import patch
@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from cltq.corpus import Corpus
-from cltq.datasets import WIDE_TASKS, WideTask, load_wide
+from cltq.datasets import DOMAINS, LANGUAGES, WIDE_TASKS, WideTask, load_task, load_wide
 from cltq.dictionary import Dictionary
 from cltq.evaluation.field import score_intervals
 from cltq.experiments.runner import Experiment
@@ -29,7 +29,6 @@ _LEVEL, _, _LEAN, _AGREEMENT = tuning.CLUE_NOISE
 # The values that switch each part off.
 PARTS: dict[str, dict[str, Any]] = {
     "nothing": {},
-    "shrinking rare words": {"POLARITY_DOCUMENTS": 1e-9, "POLARITY_EVIDENCE": 1e-9},
     "doubting common translations": {"TRUSTED_EXCESS": 1e9, "OTHER_SENSES": 1e-9},
     "damping": {"DAMPING": 0},
     "lower support": {"SUPPORT_RANGE": (30, 30)},
@@ -43,7 +42,7 @@ PARTS: dict[str, dict[str, Any]] = {
     "gap shrinkage": {"GAP_EXPONENT": 0},
     "slope error": {"SLOPE_DEVIATION": 0},
 }
-_COVERAGE = 0.88  # Of all pools, those with a warning included.
+_COVERAGE = 0.9  # Of all pools, those with a warning included.
 _CANDIDATES = list(
     product((0.05, 0.06, 0.08), (0.01, 0.015, 0.025), (0.07, 0.1, 0.15), (0.65, 0.75, 0.85))
 )
@@ -57,7 +56,7 @@ def fit_on(task: WideTask, collection: pd.DataFrame) -> CrossLingualQuantifier:
 
 def _without(task: str, part: str) -> pd.DataFrame:
     """Fit on the 5% and the 80% collection, and estimate all five with each."""
-    found, rows = load_wide(task), []
+    found, rows, refused = load_wide(task), [], 0.0
     collections = found.collections()
     with patch.dict(vars(tuning), PARTS[part]):
         for pool in (collections[0], collections[3]):
@@ -65,32 +64,43 @@ def _without(task: str, part: str) -> pd.DataFrame:
                 model = fit_on(found, pool)
             except ValueError:  # A refusal counts as equal shares, and the interval 0 to 1.
                 rows += [(p, 0.5, 0, 1) for p in (0.05, 0.2, 0.5, 0.8, 0.95)]
+                refused += 0.5
                 continue
             scores = model.scores(found.target["text"])
             for collection in collections:
                 ends = model.estimate(scores.take(collection.index)).to_frame().iloc[1]
                 rows.append(((collection["label"] == model.classes_[1]).mean(), *ends))
-    return pd.DataFrame([score_intervals(*np.transpose(rows))])
+    return pd.DataFrame([score_intervals(*np.transpose(rows)) | {"refused": refused}])
 
 
-def _readings(task: WideTask) -> Iterator[tuple[float, np.ndarray, np.ndarray]]:
-    texts, labels = task.train["text"].tolist(), task.train["label"].to_numpy()
-    for collection in task.collections():
-        pool, dictionary = collection["text"].tolist(), wiktionary(task.language)
-        corpus = Corpus(texts, labels, pool, target_language=task.language, dictionary=dictionary)
-        with warnings.catch_warnings(action="ignore"):
-            projection, _ = words.fit_projection("dci", corpus, texts, labels)
-        _, source, target = words.fit_linear(projection, corpus, texts, pool, 0)
-        true = (collection["label"] == corpus.classes[1]).mean()
-        yield true, *words.readings(source, corpus.y, target, 1, np.full(2, 0.5))
+def _reading(
+    language: str, train: pd.DataFrame, pool: pd.DataFrame, background: Any = (), english: Any = None
+) -> tuple[float, np.ndarray, np.ndarray]:
+    """Return a pool's true mix, and the clues to it."""
+    texts, labels, own = train["text"].tolist(), train["label"].to_numpy(), pool["text"].tolist()
+    options = {"target_language": language, "dictionary": wiktionary(language)}
+    corpus = Corpus(texts, labels, [*own, *background], english, **options)
+    with warnings.catch_warnings(action="ignore"):
+        projection, _ = words.fit_projection("dci", corpus, texts, labels)
+    _, source, target = words.fit_linear(projection, corpus, texts, own, 0)
+    true = (pool["label"] == corpus.classes[1]).mean()
+    return true, *words.readings(source, corpus.y, target, 1, np.full(2, 0.5))
 
 
-@cache
+def _readings() -> Iterator[tuple[str, list[tuple[float, np.ndarray, np.ndarray]]]]:
+    """Yield the wide tasks, and then those of the field setting, which have background text."""
+    for task in map(load_wide, TASKS):
+        yield task.name, [_reading(task.language, task.train, c) for c in task.collections()]
+    for language, domain in product(LANGUAGES, DOMAINS):
+        mixed = map(load_task(language, domain).with_mix, (0.05, 0.2, 0.5, 0.8, 0.95))
+        parts = ((t.train, t.in_domain, t.background["text"], t.source_pool["text"]) for t in mixed)
+        yield f"webis/field-{language}-{domain}", [_reading(language, *part) for part in parts]
+
+
 def _candidates() -> pd.DataFrame:
     """Return how well each choice of constants finds each task's mixes."""
     rows = []
-    for name in TASKS:
-        read = list(_readings(load_wide(name)))
+    for name, read in _readings():
         for level, lean, agreement, fading in _CANDIDATES:
             noise = level, np.inf, lean, agreement
             squares = (words.squared_errors(*r[1:], 2, noise, fading) for r in read)

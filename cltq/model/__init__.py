@@ -18,7 +18,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     """Read a model that `save` wrote, of either kind. It gives identical estimates."""
 
     def build(record: dict[str, Any]) -> Model:
-        if record["version"] == 1:
+        if record.get("scorer_kind", "words") == "words":
             parameters, words = restore_words(record)
             model: Model = CrossLingualQuantifier(**parameters)._adopt(words)
         else:

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any, Self
@@ -71,7 +71,7 @@ def sentences(text: str) -> list[str]:
     return _from_both_ends(parts)[:_MOST_SENTENCES]
 
 
-def passages(texts: list[str], tokenizer: Any) -> list[list[list[int]]]:
+def _passages(texts: list[str], tokenizer: Any, longest: int) -> list[list[list[int]]]:
     """Return the word pieces that are read of each document, a list for each passage."""
     split = [sentences(text) for text in texts]
     owners = [row for row, parts in enumerate(split) for _ in parts]
@@ -80,7 +80,7 @@ def passages(texts: list[str], tokenizer: Any) -> list[list[list[int]]]:
         return found
     cut = tokenizer(
         [part for parts in split for part in parts],
-        max_length=PASSAGE_PIECES,
+        max_length=min(PASSAGE_PIECES, longest),
         truncation=True,
         return_overflowing_tokens=True,
         return_attention_mask=False,
@@ -92,7 +92,7 @@ def passages(texts: list[str], tokenizer: Any) -> list[list[list[int]]]:
         for pieces in _from_both_ends([pieces for _, pieces in windows]):
             left[row] -= len(pieces)
             # The first two are always read, so that a long opening cannot hide the end.
-            if left[row] >= 0 or len(found[row]) < 2:
+            if pieces and (left[row] >= 0 or len(found[row]) < 2):
                 found[row].append(pieces)
     return found
 
@@ -145,7 +145,12 @@ class DocumentEncoder:
         network = load_network(self.name, self.revision, fastest_precision())
         import torch
 
-        found = passages(texts, network.tokenizer)
+        zero = np.zeros(network.get_embedding_dimension(), np.float32)
+        if not getattr(getattr(network, "tokenizer", None), "is_fast", False):
+            # Static word vectors, for one, have no pieces to count, and cost next to nothing.
+            encode = partial(network.encode, normalize_embeddings=True, show_progress_bar=False)
+            return normalize([sum(encode(sentences(text)), zero) for text in texts])
+        found = _passages(texts, network.tokenizer, network.max_seq_length or PASSAGE_PIECES)
         # Passages of one length share a batch. So nothing is padding.
         distinct = sorted({tuple(p) for document in found for p in document}, key=len)
         vectors: dict[tuple[int, ...], np.ndarray] = {}
@@ -157,5 +162,4 @@ class DocumentEncoder:
                     output = network({"input_ids": ids, "attention_mask": torch.ones_like(ids)})
                 rows = normalize(output["sentence_embedding"].float().cpu().numpy())
                 vectors.update(zip(batch, rows, strict=True))
-        zero = np.zeros(network.get_embedding_dimension(), np.float32)
         return normalize([sum((vectors[tuple(p)] for p in document), zero) for document in found])

@@ -15,7 +15,7 @@ def encoder_record(parameters: Record, s: EncoderScorer) -> Record:
     """Return an encoder model's record."""
     return {
         "version": 2,
-        "scorer": "encoder",
+        "scorer_kind": "encoder",
         "parameters": parameters,
         "encoder": {
             "name": s.encoder.name,

@@ -104,7 +104,10 @@ def words_record(parameters: Record, s: WordScorer) -> Record:
         "coverage": _values(s.coverage),
     }
     return {
-        "version": 1,
+        # Version 1 is written wherever it can say everything.
+        "version": 2 if vocabulary.simplify else 1,
+        "scorer_kind": "words",
+        "simplified": vocabulary.simplify,
         "parameters": parameters | components | {"dictionary": dictionary},
         "encoder": _describe(encoder),
         "quantifier": quantifier and _describe(quantifier) | _learnt(quantifier),
@@ -120,7 +123,8 @@ def restore_words(record: Record) -> tuple[Record, WordScorer]:
         parameters["dictionary"] = Dictionary(json.loads(stored["entries"]), stored["budget"])
     v: Record = {name: [record[name][key] for key in keys] for name, keys in _SECTIONS.items()}
     classes, pool, moments, by_clue, mix_given, warnings = v["fitted"]
-    linear = LinearWords(Vocabulary(*v["vocabulary"]), *v["scorer"])
+    words, language = v["vocabulary"]
+    linear = LinearWords(Vocabulary(words, language, record.get("simplified", False)), *v["scorer"])
     linear.encoder = _build(record["encoder"])
     if linear.weights.shape != (*linear.known.shape, len(classes)) or not (
         len(linear.vocabulary) == len(linear.weights) == len(linear.hashes) == len(linear.common)

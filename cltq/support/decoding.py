@@ -6,9 +6,11 @@ from itertools import islice
 from pathlib import Path
 
 import chardet
+from chardet import EncodingEra
 
 MAX_LINE_CHARACTERS = 10_000_000
 _BLOCK = 1 << 16
+_ERAS = EncodingEra.MODERN_WEB | EncodingEra.LEGACY_ISO | EncodingEra.LEGACY_MAC
 
 
 def find_encoding(path: Path) -> str:
@@ -17,7 +19,8 @@ def find_encoding(path: Path) -> str:
         # The file may be too large to hold, and plain ASCII tells nothing.
         blocks = iter(lambda: file.read(_BLOCK), b"")
         sample = next(blocks, b"") + b"".join(islice((b for b in blocks if not b.isascii()), 3))
-    found = chardet.detect(sample, max_bytes=4 * _BLOCK, prefer_superset=not sample.isascii())
+    options = {"max_bytes": 4 * _BLOCK, "prefer_superset": not sample.isascii()}
+    found = chardet.detect(sample, encoding_era=_ERAS, **options)  # type: ignore[arg-type]
     if found["encoding"] is None:
         raise ValueError(f"{path} is not text in a usual encoding; name one with --encoding.")
     return check_encoding(found["encoding"])

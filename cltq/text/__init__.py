@@ -9,13 +9,13 @@ from sklearn.preprocessing import normalize
 
 from cltq.support.checks import text_chunks
 from cltq.text._tally import count_words
-from cltq.text._tokens import END, bare, cut, finish
+from cltq.text._tokens import END, bare, cut, finish, is_emoji, simplified
 
 __all__ = ["Vocabulary", "bare", "document_frequency", "tfidf", "tokenize"]
 
 
 def tokenize(text: str, language: str) -> list[str]:
-    """Split a text into lower-case words, numbers, ``!`` and ``?``.
+    """Split a text into lower-case words, numbers, emoji, ``!`` and ``?``.
 
     Japanese and Chinese are segmented, and Japanese words take their dictionary form.
 
@@ -41,8 +41,9 @@ class Vocabulary:
     array([[2., 0., 0.]], dtype=float32)
     """
 
-    def __init__(self, words: Iterable[str], language: str):
+    def __init__(self, words: Iterable[str], language: str, simplify: bool = False):
         self.words = list(words)
+        self.simplify = simplify  # Whether traditional Chinese is read as simplified.
         self.language = language
         self.index = {word: i for i, word in enumerate(self.words)}
 
@@ -52,13 +53,16 @@ class Vocabulary:
     ) -> tuple["Vocabulary", sparse.csr_matrix]:
         """Return the words that stand in enough of the texts, and their counts."""
         index: dict[str, int] = {}
-        parts = [count_words(chunk, language, index, add=True)[0] for chunk in text_chunks(texts)]
+        simplify = language == "zh"
+        chunks = (list(map(simplified, c)) if simplify else c for c in text_chunks(texts))
+        parts = [count_words(chunk, language, index, add=True)[0] for chunk in chunks]
         for part in parts:
             part.resize(part.shape[0], len(index))
         counts = sparse.vstack(parts, "csr")
         often = document_frequency(counts) >= min_documents
         words = sorted(compress(index, often.tolist()))
-        return cls(words, language), counts.tocsc()[:, [index[word] for word in words]].tocsr()
+        columns = [index[word] for word in words]
+        return cls(words, language, simplify), counts.tocsc()[:, columns].tocsr()
 
     def count(self, texts: Iterable[str]) -> sparse.csr_matrix:
         """Return a documents × words matrix of counts. Unknown words are passed over."""
@@ -66,6 +70,7 @@ class Vocabulary:
 
     def count_chunk(self, chunk: list[str]) -> tuple[sparse.csr_matrix, np.ndarray]:
         """Return the counts, and each text's length with its unknown words."""
+        chunk = list(map(simplified, chunk)) if self.simplify else chunk
         counts, lengths = count_words(chunk, self.language, self.index)
         # Transposing twice orders every row in linear time, which beats sorting.
         return counts.tocsc().tocsr(), lengths

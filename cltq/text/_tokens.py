@@ -8,7 +8,7 @@ import re
 import string
 import threading
 import unicodedata
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import regex
@@ -17,7 +17,8 @@ END = "\0"
 # A piece of ASCII letters is a word as it stands, with this one exception.
 TWO_WORDS = b"cannot"
 # Letters keep their combining marks, so Hindi and Tamil words stay whole.
-_WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*|\p{N}+|[!?\x00]")
+_EMOJI = regex.compile(r"[\p{Emoji_Presentation}❤]")
+_WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*|\p{N}+|[!?\x00]|" + _EMOJI.pattern)
 # Marks that dictionaries print and writers leave out: stress, Hebrew and Arabic vowels, joiners.
 _OPTIONAL = re.compile(
     "[\xad\u0300\u0301\u0307\u0591-\u05bd\u05bf-\u05c2\u0640\u064b-\u0652\u0670\u200c\u200d]"
@@ -78,3 +79,20 @@ def bare(word: str) -> str:
     """Drop accents, which dictionaries and calendars print and writers often leave out."""
     letters = unicodedata.normalize("NFD", word.casefold())
     return "".join(c for c in letters if not "\u0300" <= c <= "\u036f")
+
+
+def is_emoji(word: str) -> bool:
+    """Say whether a token is an emoji."""
+    return bool(_EMOJI.fullmatch(word))
+
+
+@cache
+def _converter() -> Any:
+    from opencc import OpenCC
+
+    return OpenCC("t2s")
+
+
+def simplified(text: str) -> str:
+    """Return Chinese text in simplified characters, which are those that the segmenter knows."""
+    return _converter().convert(text.replace("\0", " ").encode(errors="ignore").decode())

@@ -7,8 +7,6 @@ SKETCH_DIMENSIONS = 48
 
 # The dictionary's weights.
 FEWEST_DOCUMENTS = 3  # A rarer source word has no polarity.
-POLARITY_DOCUMENTS = 8  # Neutral documents added to each word.
-POLARITY_EVIDENCE = 4  # The chi-square at which a word keeps half its polarity.
 TRUSTED_EXCESS = 1.5  # How much commoner than its source words a translation may be.
 OTHER_SENSES = 0.15  # The part of a translation's uses that is taken to be neutral.
 DAMPING = 2000  # In the level clue, a word with this share⁻¹ of all uses counts half.

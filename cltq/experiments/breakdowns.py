@@ -1,0 +1,191 @@
+"""Do groups, changes and checked labels come out as their intervals say, on real reviews?"""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cltq.datasets import DOMAINS, LANGUAGES, load_reviews, load_wide
+from cltq.evaluation.field import score_intervals
+from cltq.experiments import shifts, words
+from cltq.experiments.runner import Experiment
+from cltq.inference import Cells, Checked, Scores, Supplied, Whole, choose, inclusion
+from cltq.model import CrossLingualQuantifier, Model, MultilingualQuantifier
+
+_MONTHS, _A_MONTH, _LABELS, _LABEL_DRAWS = 4, 150, 150, 5
+_Row = dict[str, Any]
+
+
+@cache
+def _reviews(split: str, *languages: str) -> pd.DataFrame:
+    parts = [load_reviews(x, d, split).assign(language=x) for x in languages for d in DOMAINS]
+    reviews = pd.concat(parts).drop_duplicates("text", ignore_index=True)
+    return reviews.assign(y=(reviews["label"] == "positive").astype(int))
+
+
+@cache
+def _encoded() -> tuple[Model, Scores]:
+    english = _reviews("train", "en")
+    model = MultilingualQuantifier().fit(english["text"], english["label"])
+    return model, model.scores(_reviews("test", *LANGUAGES)["text"])
+
+
+def _fit_words(language: str, pool: pd.DataFrame) -> Model:
+    model = CrossLingualQuantifier(language, dictionary=words.wiktionary(language))
+    english = _reviews("train", "en")
+    return model.fit(english["text"], english["label"], pool["text"])
+
+
+def _export(rng: np.random.Generator) -> pd.DataFrame:
+    """Draw a shop's export, where each product in each market has a mix that drifts."""
+    parts = []
+    for _, reviews in _reviews("test", *LANGUAGES).groupby(["language", "domain"]):
+        shares = (rng.uniform(0.2, 0.9) + rng.normal(0, 0.07, _MONTHS)).clip(0.03, 0.97)
+        y = rng.random(_MONTHS * _A_MONTH) < shares.repeat(_A_MONTH)
+        rows = [rng.permutation(reviews.index[reviews["y"] == k])[: len(y)] for k in (0, 1)]
+        parts.append(reviews.loc[np.where(y, *rows[::-1])].assign(month=np.arange(len(y)) // _A_MONTH))
+    return pd.concat(parts)
+
+
+def _random(y: np.ndarray, n: int, rng: np.random.Generator) -> Checked:
+    rows = rng.permutation(len(y))[:n]
+    return Checked(rows, y[rows], np.ones(n))
+
+
+def _claims(table: pd.DataFrame) -> pd.Series:
+    return table["low"] * table["high"] > 0
+
+
+def _judged(whole: Whole, export: pd.DataFrame, rng: np.random.Generator) -> Iterator[_Row]:
+    by = {name: export[name].to_numpy() for name in ("language", "domain")}
+    cells = Cells(whole, [0, 1], by, export["month"].to_numpy())
+    shuffled = Cells(whole, [0, 1], by, rng.permutation(export["month"]))
+    steps = shuffled.changes([*by]).query("`class` == 1")
+    for level, keys in [("cell", [*by, "month"]), ("group", [*by])]:
+        table = cells.shares([*by], level == "cell").query("`class` == 1")
+        table = table.assign(true=export.groupby(keys)["y"].mean().to_numpy())
+        off = abs(np.average(table["share"], weights=table["documents"]) - cells.total[0][1])
+        for language, part in table.groupby([row["language"] for row in table["by"]]):
+            own = [row["language"] == language for row in steps["by"]]
+            claims = steps[own] if level == "cell" else shuffled.changes()
+            row = {"language": language, "level": level, "off_total": off}
+            row |= {"false_changes": _claims(claims).mean()}
+            yield row | score_intervals(*part[["true", "share", "low", "high"]].to_numpy().T)
+
+
+def _cells(scorer: str, seed: int) -> pd.DataFrame:
+    """The encoder gets the three languages together; the word method, each as a collection."""
+    rng, rows = np.random.default_rng(seed), []
+    export = _export(rng)
+    if scorer == "encoder":
+        model, scores = _encoded()
+        runs = [(export, model, scores.take(export.index))]
+    else:
+        models = [(part, _fit_words(x, part)) for x, part in export.groupby("language")]
+        runs = [(part, model, model.scores(part["text"])) for part, model in models]
+    for (part, model, scores), n in product(runs, [0, *[_LABELS] * _LABEL_DRAWS]):
+        checked = _random(part["y"].to_numpy(), n, rng) if n else None
+        whole = Whole(model.scorer_.adjustment, scores, checked=checked)
+        rows += [{"checked": n} | row for row in _judged(whole, part, rng)]
+    return pd.DataFrame(rows)
+
+
+def _summary(rows: pd.DataFrame) -> pd.DataFrame:
+    groups = rows.groupby(["scorer", "checked", "level", "language"])
+    means = groups[["AE", "coverage", "width", "false_changes"]].mean()
+    return means.assign(off_total=groups["off_total"].max(), draws=groups["seed"].nunique()).reset_index()
+
+
+def _rise(scorer: str, language: str) -> pd.DataFrame:
+    """One product's complaints rise from 3% to 15%. The model was fitted on all three products."""
+    everything, rng, rows = _reviews("test", *LANGUAGES), np.random.default_rng(0), []
+    reviews = everything[everything["language"] == language]
+    if scorer == "encoder":
+        model, scores = _encoded()[0], _encoded()[1].take(reviews.index)
+    else:
+        model = _fit_words(language, reviews)
+        scores = model.scores(reviews["text"])
+    for domain, n, _ in product(DOMAINS, (200, 600), range(100)):
+        pools = [np.flatnonzero((reviews["domain"] == domain) & (reviews["y"] == k)) for k in (0, 1)]
+        # With replacement, since a product has only 1,000 reviews of each class.
+        months = [
+            np.r_[rng.choice(pools[0], round(n * p)), rng.choice(pools[1], n - round(n * p))]
+            for p in (0.03, 0.15)
+        ]
+        _, change, low, high = model.compare(*map(scores.take, months)).iloc[0]
+        row = {"found": low > 0, "change": change, "coverage": low <= 0.12 <= high}
+        rows.append({"domain": domain, "documents": n} | row)
+    return pd.DataFrame(rows).groupby(["domain", "documents"]).mean().reset_index()
+
+
+def _labels(task: str) -> pd.DataFrame:
+    """Estimate each collection from 100 checked labels: counted, drawn at random, and chosen."""
+    seen, rng, rows = shifts.situation("its own", load_wide(task)), np.random.default_rng(0), []
+    adjustment = seen.model.scorer_.adjustment
+    for collection, (scores, true) in zip(seen.task.collections(), seen.collections, strict=True):
+        y = (collection["label"] == true.index[1]).to_numpy(int)
+        probabilities = Whole(adjustment, scores).probabilities
+        for seed in range(100):
+            plain = _random(y, 100, rng)
+            drawn, chances = choose(100, 0 * y, probabilities, random_state=seed)
+            wholes = {
+                "counted": _counted(y, plain),
+                "random": Whole(adjustment, scores, checked=plain),
+                "chosen": Whole(adjustment, scores, checked=Checked(drawn, y[drawn], inclusion(chances))),
+            }
+            rows += [_scored(whole, y.mean()) | {"method": name} for name, whole in wholes.items()]
+    return pd.DataFrame(rows).groupby("method").mean().reset_index()
+
+
+def _given(p: np.ndarray, checked: Checked, weights: np.ndarray | None = None) -> Whole:
+    scores = Scores(np.column_stack([1 - p, p]), np.ones(len(p), bool), {}, 0)
+    return Whole(Supplied(checked), scores, 0.95, weights, checked)
+
+
+def _counted(y: np.ndarray, checked: Checked, weights: np.ndarray | None = None) -> Whole:
+    """Count the labels alone, with the same finite-population correction as the others get."""
+    return _given(np.full(len(y), 0.5), checked, weights)
+
+
+def _scored(whole: Whole, true: float) -> _Row:
+    return score_intervals(true, *(end[1] for end in whole.interval))
+
+
+def _predictions(kind: str, weighted: bool) -> pd.DataFrame:
+    """Correct another model's predictions by 150 labels. The encoder plays that model."""
+    rows = []
+    for rng in map(np.random.default_rng, range(10)):
+        export = _export(rng)
+        y, good = export["y"].to_numpy(), _encoded()[1].probabilities[export.index, 1]
+        p = {"good": good, "biased": (good > 0.2) * 1.0, "noise": rng.random(len(y))}[kind]
+        market = export["language"].map({"de": 3.0, "fr": 1.0, "ja": 0.5}).to_numpy()
+        weights = market * rng.lognormal(0, 0.5, len(y)) if weighted else None
+        true, by = float(np.average(y, weights=weights)), {"language": export["language"].to_numpy()}
+        markets = [np.average(y, weights=(by["language"] == x) * (weights if weighted else 1)) for x in LANGUAGES]
+        for draw in range(200):
+            checked = _random(y, _LABELS, rng)
+            whole = _given(p, checked, weights)
+            row = _scored(whole, true)
+            row["counted_width"] = _scored(_counted(y, checked, weights), true)["width"]
+            if draw < 20:
+                ends = Cells(whole, [0, 1], by).shares([*by]).iloc[1::2, -3:].to_numpy().T
+                row["group_coverage"] = score_intervals(markets, *ends)["coverage"]
+            rows.append(row)
+    return pd.DataFrame(rows).mean().to_frame().T
+
+
+def experiments() -> list[Experiment]:
+    """Return the experiments."""
+    draws = {"encoder": 40, "words": 10}
+    cells = [{"scorer": scorer, "seed": seed} for scorer, n in draws.items() for seed in range(n)]
+    rises = [{"scorer": scorer, "language": x} for scorer in draws for x in LANGUAGES]
+    kinds = [{"kind": k, "weighted": w} for k in ("good", "biased", "noise") for w in (False, True)]
+    return [
+        Experiment("cells", _cells, cells, _summary, data="Webis-CLS-10"),
+        Experiment("rise", _rise, rises, data="Webis-CLS-10"),
+        Experiment("labels", _labels, [{"task": t} for t in words.TASKS], data="the wide benchmark"),
+        Experiment("predictions", _predictions, kinds, data="Webis-CLS-10"),
+    ]

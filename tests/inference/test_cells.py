@@ -1,0 +1,221 @@
+"""Inference on simulated scores, whose truth is known."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from ppi_py import ppi_mean_ci, ppi_mean_pointestimate
+from scipy.special import expit, softmax
+
+from cltq.datasets import make_reviews
+from cltq.inference import (
+    Cells,
+    Checked,
+    Scores,
+    Shifted,
+    Supplied,
+    Whole,
+    against_the_rest,
+    choose,
+    inclusion,
+    rectify,
+    wilson,
+    worth,
+)
+from cltq.scorers.encoder.tuning import PRIOR
+
+
+def scored(y, rng, shift=0.0, language=0, n_classes=2):
+    """Return scores whose classes lie 2.4 deviations apart."""
+    logits = 2.4 * np.eye(n_classes)[y] / 2**0.5 + rng.normal(size=(len(y), n_classes))
+    logits[:, -1] += shift * 2**0.5
+    columns = {"z": against_the_rest(logits), "key": rng.integers(2**62, size=len(y))}
+    columns |= {"topic": rng.normal(size=(len(y), 48)) / 48**0.5, "unknown": np.zeros(len(y), bool)}
+    columns["language"] = np.zeros(len(y), int) + language
+    return Scores(softmax(logits, axis=1), np.ones(len(y), bool), columns, 0)
+
+
+def shifted(n_classes=2):
+    y = np.arange(3000) % n_classes
+    scores = scored(y, np.random.default_rng(9), n_classes=n_classes)
+    return Shifted(scores.columns["z"], y, PRIOR)
+
+
+def given_as(p):
+    return Scores(np.c_[1 - p, p], np.ones(len(p), bool), {}, 0)
+
+
+def second(table):
+    return table[table["class"] == 1]
+
+
+def test_each_language_has_a_shift_of_its_own():
+    rng, language = np.random.default_rng(0), np.arange(4000) % 2
+    y = (rng.random(4000) < 0.25) * 1
+    scores = scored(y, rng, np.where(language, 0.4, -0.4), language)
+    scores.columns["topic"][:, 0] += 0.8  # Both lie far from the training text.
+    pooled = replace(scores, columns=scores.columns | {"language": 0 * language})
+    apart, together = (
+        np.ptp(second(Cells(Whole(shifted(), s), [0, 1], {"l": language}).shares(["l"]))["share"])
+        for s in (scores, pooled)
+    )
+    assert apart < 0.6 * together
+
+
+@pytest.mark.parametrize("share", [0, 1])
+def test_a_pure_collection_is_covered(share):
+    _, low, high = Whole(shifted(), scored(np.full(800, share), np.random.default_rng(0))).interval
+    assert low[1] <= share <= high[1]
+    assert high[1] - low[1] < 0.2
+
+
+@given(st.integers(0, 99), st.integers(2, 4), st.sampled_from([0, 60]), st.booleans())
+def test_every_table_adds_up(seed, n_classes, n_checked, weighted):
+    rng, n = np.random.default_rng(seed), 400
+    a, b, month = rng.integers(3, size=(3, n))
+    y = np.where(rng.random(n) < 0.3 * a, rng.integers(n_classes, size=n), 0)
+    weights = rng.lognormal(size=n) if weighted else np.ones(n)
+    rows = rng.permutation(n)[:n_checked]
+    checked = Checked(rows, y[rows], np.ones(n_checked)) if n_checked else None
+    scores = scored(y, rng, rng.normal(0, 0.5), b % 2, n_classes)
+    whole = Whole(shifted(n_classes), scores, 0.9, weights, checked)
+    cells = Cells(whole, range(n_classes), {"a": a, "b": b}, month)
+    for by, per_period, codes in [
+        (["a"], False, a),
+        ([], True, month),
+        (["a", "b"], True, 9 * a + 3 * b + month),
+    ]:
+        table = cells.shares(by, per_period)
+        assert table.eval("0 <= low <= share <= high <= 1").all()
+        shares, sizes = (
+            table["share"].to_numpy().reshape(-1, n_classes),
+            np.bincount(codes, weights),
+        )
+        np.testing.assert_allclose(shares.sum(axis=1), 1, atol=1e-6)
+        np.testing.assert_allclose(
+            np.average(shares, 0, sizes[sizes > 0]), cells.total[0], atol=0.005
+        )
+    steps = cells.changes().groupby("class")["change"].sum()
+    np.testing.assert_allclose(steps, cells.trends()["change"], atol=1e-9)
+    np.testing.assert_allclose(
+        np.average(cells.probabilities(), 0, weights), cells.total[0], atol=0.005
+    )
+
+
+def test_clipping_does_not_erase_a_rise(model):
+    """The word model is made to read every document as far too negative."""
+    model.scorer_.anchor = replace(model.scorer_.anchor, share=np.array([0.55, 0.45]))
+    negative, positive = (part["text"] for _, part in make_reviews(size=4000).test.groupby("label"))
+    texts = pd.concat([negative[:970], positive[:30], negative[970:1820], positive[30:180]])
+    scores = model.scores(texts)
+    assert model.predict(scores)[1] == 0
+    cells = Cells(Whole(model.scorer_.adjustment, scores), [0, 1], None, np.arange(2000) // 1000)
+    change = second(cells.changes()).iloc[0]
+    assert 0 < change["low"] < 0.12 < change["high"]
+    before, after = second(cells.shares([], True))["share"]
+    assert after - before == pytest.approx(change["change"])
+    assert change["change"] > 0.06
+    assert cells.total[0][1] == pytest.approx((before + after) / 2)
+
+
+@pytest.mark.parametrize("n_checked", [0, 150])
+def test_shuffled_dates_claim_few_changes(n_checked):
+    rng, claims, adjustment = np.random.default_rng(0), [], shifted()
+    for _ in range(40):
+        y, rows = (rng.random(2400) < 0.3) * 1, rng.permutation(2400)[:n_checked]
+        checked = Checked(rows, y[rows], np.ones(n_checked)) if n_checked else None
+        whole = Whole(adjustment, scored(y, rng), checked=checked)
+        steps = second(Cells(whole, [0, 1], None, rng.integers(24, size=2400)).changes())
+        claims += list(steps["low"] * steps["high"] > 0)
+    assert 0.01 < np.mean(claims) <= 0.06
+
+
+def test_labels_correct_a_biased_group_and_an_unchecked_one_stays_wide():
+    rng, group = np.random.default_rng(0), np.repeat([0, 1, 2], 1000)
+    y = (rng.random(3000) < 0.5) * 1
+    scores, rows = scored(y, rng, np.array([0.9, -0.9, 0])[group]), rng.permutation(2000)[:200]
+
+    def table(checked):
+        return second(
+            Cells(Whole(shifted(), scores, checked=checked), [0, 1], {"g": group}).shares(["g"])
+        )
+
+    before, after = table(None), table(Checked(rows, y[rows], np.ones(200)))
+    assert np.ptp(before["share"]) > 0.4 > 0.2 > np.ptp(after["share"])
+    assert after.eval("low < 0.5 < high").all()
+    widths = (after["high"] - after["low"]).tolist()
+    assert widths[2] > 1.5 * max(widths[:2])
+
+
+def test_a_sample_of_one_month_is_doubted():
+    rng, month = np.random.default_rng(0), np.repeat([1, 2], 500)
+    y = (rng.random(1000) < 0.5) * 1
+    for rows, doubts in [(np.arange(80), 1), (rng.permutation(1000)[:80], 0)]:
+        whole = Whole(Supplied(), given_as(y * 1.0), checked=Checked(rows, y[rows], np.ones(80)))
+        assert len(Cells(whole, [0, 1], None, month).doubts()) == doubts
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("kind", ["good", "biased", "noise"])
+def test_given_predictions_cover_and_cost_no_width(kind, weighted):
+    rng, n = np.random.default_rng(1), 5000
+    y = (rng.random(n) < 0.3) * 1
+    p = expit({"good": 4 * y - 2, "biased": 3 * y + 1, "noise": 0}[kind] + rng.normal(size=n))
+    weights = rng.lognormal(0.5 * y, 0.6) if weighted else np.ones(n)
+    true, hits, widths = np.average(y, None, weights), [], []
+    for rows in (rng.permutation(n)[:150] for _ in range(400)):
+        checked = Checked(rows, y[rows], np.ones(150))
+        _, low, high = Whole(Supplied(checked), given_as(p), 0.95, weights, checked).interval
+        alone = wilson(np.average(y[rows], None, weights[rows]), worth(weights[rows]), 0.95)
+        hits.append(low[1] <= true <= high[1])
+        widths.append((high[1] - low[1], np.subtract(*alone[::-1])))
+    assert np.mean(hits) >= 0.93
+    assert np.divide(*np.mean(widths, axis=0)) <= (1.08 if kind == "noise" else 0.9)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_agrees_with_ppi_python(weighted):
+    rng, n = np.random.default_rng(0), 100_000
+    y = (rng.random(n) < 0.3) * 1
+    p, w = expit(3 * y - 1 + rng.normal(size=n)), rng.uniform(1, 1 + 3 * weighted, n)
+    f, arguments = np.c_[1 - p, p], {"w": w[:1000], "w_unlabeled": w}
+    share, size, slope = rectify(f[:1000], y[:1000], f, w[:1000], w)
+    data = y[:1000].astype(float), p[:1000], p
+    assert share[1] == pytest.approx(ppi_mean_pointestimate(*data, lam=slope[1], **arguments)[0])
+    if not weighted:  # With weights, its variance is that of a total, and ours of a ratio.
+        theirs = np.ravel(ppi_mean_ci(*data, alpha=0.05, lam=slope[1]))
+        np.testing.assert_allclose(np.array(wilson(share, size, 0.95))[:, 1], theirs, atol=0.002)
+
+
+@pytest.mark.parametrize("filled", [60, 300])
+def test_a_chosen_sample_is_unbiased_even_in_part(filled):
+    rng, n = np.random.default_rng(0), 2000
+    group = (np.arange(n) < 100) * 1
+    y = (rng.random(n) < np.where(group, 0.9, 0.2)) * 1
+    scores, found = given_as(expit(3 * y + rng.normal(size=n))), []
+    for seed in range(300):
+        rows, chances = (
+            part[:filled] for part in choose(300, group, scores.probabilities, None, seed)
+        )
+        checked = Checked(rows, y[rows], inclusion(chances))
+        found.append(np.array(Whole(Supplied(checked), scores, checked=checked).interval)[:, 1])
+    share, low, high = np.transpose(found)
+    assert group[rows].sum() >= min(0.4 * filled, 85)
+    assert share.mean() == pytest.approx(y.mean(), abs=0.01)
+    assert np.mean((low <= y.mean()) & (y.mean() <= high)) >= 0.93
+
+
+def test_weights_count_and_cost():
+    rng = np.random.default_rng(0)
+    y = (rng.random(300) < 0.5) * 1
+    scores, adjustment = scored(y, rng), shifted()
+    plain, equal, uneven, tilted = (
+        np.array(Whole(adjustment, scores, weights=w).interval)[:, 1]
+        for w in (None, np.full(300, 7.0), rng.lognormal(0, 1.5, 300), 1.0 + 3 * y)
+    )
+    np.testing.assert_allclose(equal, plain)
+    assert np.ptp(uneven) > 1.2 * np.ptp(plain)
+    assert tilted[0] == pytest.approx(np.average(y, None, 1 + 3 * y), abs=0.06)

@@ -1,0 +1,170 @@
+import json
+import shutil
+import sys
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+
+import cltq
+from cltq import MultilingualQuantifier, QuantificationWarning
+from cltq.datasets import load_reviews, make_reviews, thin
+from cltq.evaluation import ae, draw_samples
+from cltq.evaluation.field import score_intervals
+from cltq.sentences import SMALL, DocumentEncoder, EncoderError, load_network
+
+
+def width(result):
+    return (result.high - result.low).iloc[-1]
+
+
+def test_each_sample_is_estimated_from_itself(multilingual, task):
+    indices, true = draw_samples(task.test["label"], repeats=2)
+    scores = multilingual.scores(task.test["text"])
+    share, low, high = multilingual.estimate_samples(scores, indices)
+    found = score_intervals(true, share, low, high)
+    assert found["coverage"] >= 0.9
+    assert found["width"] < 0.4
+    counted = (scores.probabilities[:, 1] > 0.5)[indices].mean(axis=1)
+    assert found["AE"] < 0.7 * np.abs(counted - true[:, 1]).mean()
+    np.testing.assert_allclose(share[7], multilingual.predict(task.test["text"].iloc[indices[7]]))
+    np.testing.assert_allclose(share, multilingual.predict_samples(scores, indices))
+
+
+def test_several_classes(encoder, task):
+    english = task.source_pool.groupby("domain").head(60)
+    model = MultilingualQuantifier(encoder).fit(english["text"], english["domain"])
+    result = model.estimate(make_reviews("music", 150).target_pool["text"])
+    np.testing.assert_allclose(result.share, [1 / 6, 1 / 6, 2 / 3], atol=0.04)
+    assert result.share.sum() == pytest.approx(1)
+
+
+def test_three_examples_give_a_wide_interval(encoder, multilingual, task):
+    few = task.train.groupby("label").head(3)
+    with pytest.warns(QuantificationWarning, match="only 3 examples"):
+        model = MultilingualQuantifier(encoder).fit(few["text"], few["label"])
+    assert width(model.estimate(task.test["text"])) > 1.5 * width(
+        multilingual.estimate(task.test["text"])
+    )
+    with pytest.raises(ValueError, match="2 different examples"):
+        model.fit(["good", "great", "good", "bad", "weak", "dull"], [1, 1, 1, 0, 0, 0])
+
+
+def test_another_subject_widens_the_interval(multilingual):
+    books, music = (make_reviews(d, 400, 1).test["text"] for d in ("books", "music"))
+    assert width(multilingual.estimate(music)) > 1.1 * width(multilingual.estimate(books))
+
+
+def test_the_end_of_a_long_document_and_emoji_count(multilingual):
+    filler = "Der Roman ist lang. " * 400
+    texts = [filler + "Wunderbar!", filler + "Schlecht!", "👍👍", "👎"]
+    scores = multilingual.scores(texts)
+    good, bad, up, down = scores.probabilities[:, 1]
+    assert scores.readable.all()
+    assert good > bad
+    assert up > 0.5 > down
+
+
+def test_a_score_does_not_depend_on_its_neighbours(multilingual, task):
+    texts, encoder = task.test["text"][:40].tolist(), multilingual.scorer_.encoder
+    alone = np.vstack([encoder.encode([text]) for text in texts])
+    np.testing.assert_allclose(encoder.encode(texts), alone, atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("more", "message"),
+    [
+        (
+            ["Kitabu hiki ni kizuri sana, nimekipenda na nitakisoma tena"] * 30,
+            r"not know \(Swahili",
+        ),
+        ([f"Bestellung {n}: alles gut." for n in range(200)], "copies of another"),
+        (["N/A", "", "---", "Lorem ipsum dolor", "[deleted]"] * 4, "20 of the 120 documents are"),
+    ],
+)
+def test_warnings(multilingual, task, more, message):
+    assert multilingual.estimate(task.test["text"][:100]).warnings == []
+    with pytest.warns(QuantificationWarning, match=message):
+        multilingual.estimate([*task.test["text"][:100], *more])
+
+
+def test_nothing_to_read(multilingual):
+    with pytest.raises(ValueError, match="None of the documents"):
+        multilingual.estimate(["", "n/a", "123"])
+
+
+def test_a_large_collection_is_sampled(multilingual, task, monkeypatch):
+    reviews, read = task.target_pool, []
+    everything = multilingual.estimate(reviews["text"])
+    call = DocumentEncoder.__call__
+    monkeypatch.setattr(DocumentEncoder, "__call__", lambda e, t: read.extend(t) or call(e, t))
+    part = multilingual.set_params(max_documents=300).estimate(iter(reviews["text"]))
+    assert (len(read), part.n_documents) == (301, len(reviews))
+    assert "A random 300" in part.method
+    assert width(part) > width(everything)
+    np.testing.assert_allclose(part.share, everything.share, atol=0.07)
+    groups = np.where(np.arange(len(reviews)) < 20, "rare", "usual")
+    checked = reviews.sample(80, random_state=0)
+    with pytest.warns(QuantificationWarning, match="Small groups.*rare"):
+        table = multilingual.estimate_by(
+            reviews["text"], groups, checked=checked["text"], checked_labels=checked["label"]
+        )
+    assert {*reviews["text"][:20], *checked["text"]} <= set(read)
+    assert table["documents"].tolist()[::2] == [20, len(reviews) - 20]
+    assert table["low"].iloc[-1] < 0.8 < table["high"].iloc[-1]
+
+
+def test_compare(multilingual, task):
+    before, after = (thin(task.test[i::2], p)["text"] for i, p in enumerate([0.3, 0.7]))
+    _, _, low, high = multilingual.compare(before, after).iloc[1]
+    assert 0 < low < 0.4 < high
+
+
+def test_a_saved_model_names_its_encoder_and_holds_no_text(multilingual, encoder, task, tmp_path):
+    multilingual.save(path := tmp_path / "m.cltq")
+    loaded = cltq.load(path)
+    assert loaded.get_params() == clone(multilingual).get_params()
+    ours, theirs = (m.estimate(task.test["text"]).to_frame() for m in (multilingual, loaded))
+    assert ours.equals(theirs)
+    with zipfile.ZipFile(path) as archive:
+        record = json.loads(archive.read("model.json"))
+        content = b"".join(map(archive.read, archive.namelist()))
+    assert (record["version"], record["encoder"]["name"]) == (2, encoder)
+    assert not any(word.encode(code) in content for word in task.dictionary if len(word) > 8
+                   for code in ("utf-8", "utf-32-le"))  # fmt: skip
+
+
+def test_a_changed_encoder_is_noticed(multilingual):
+    multilingual.scorer_.probe = -multilingual.scorer_.probe
+    with pytest.raises(EncoderError, match="no longer the encoder"):
+        multilingual.predict(["gut"])
+
+
+def test_without_the_model_or_the_extra(task, tmp_path, encoder, monkeypatch):
+    def fit(name):
+        load_network.cache_clear()
+        MultilingualQuantifier(name).fit(task.train["text"], task.train["label"])
+
+    with pytest.raises(EncoderError, match=r"Go online once.*word method"):
+        fit(tmp_path)
+    monkeypatch.setitem(sys.modules, "sentence_transformers", None)
+    with pytest.raises(EncoderError, match=r"'encoder' extra.*word method"):
+        fit(shutil.copytree(encoder, tmp_path / "copy"))
+
+
+@pytest.mark.webis
+def test_the_real_encoder_on_real_reviews():
+    examples = cltq.presets.load_preset("sentiment")
+    model = MultilingualQuantifier(SMALL).fit(examples["text"], examples["label"])
+    assert model.scorer_.encoder.revision == "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
+    parts = {"de": 0.2, "ja": 0.8}
+    reviews = pd.concat(
+        thin(load_reviews(language, "books", "test"), share).sample(200, random_state=0)
+        .assign(language=language) for language, share in parts.items()
+    )  # fmt: skip
+    true = (reviews["label"] == "positive").groupby(reviews["language"]).mean().to_numpy()
+    table = model.estimate_by(reviews["text"], reviews["language"]).query("`class` == 'positive'")
+    assert ((table["low"] < true) & (true < table["high"])).all()
+    assert ae(np.c_[1 - true, true], np.c_[1 - table["share"], table["share"]]).max() < 0.15
