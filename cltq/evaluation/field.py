@@ -17,7 +17,14 @@ from cltq.projections import DCI
 from cltq.quantifiers import ACC, PACC
 from cltq.text import presence
 
-__all__ = ["dictionary_only", "fit_field", "own_share", "paper_recipe", "scl_recipe", "score_intervals"]
+__all__ = [
+    "dictionary_only",
+    "fit_field",
+    "own_share",
+    "paper_recipe",
+    "scl_recipe",
+    "score_intervals",
+]
 
 
 def fit_field(

@@ -38,8 +38,8 @@ class PaperSetting:
     task : Task
     projection : DCI or SCL, fitted
     centre : bool
-        Whether to standardise the target vectors over the test set. The paper does for DCI, and
-        does not for SCL.
+        Whether to standardise the target vectors over the test set. The authors' code does for
+        DCI, and does not for SCL.
     C : float, optional
         Replaces the search for the classifiers' C.
     """
@@ -59,7 +59,7 @@ class PaperSetting:
     @cached_property
     def y(self) -> np.ndarray:
         """The training labels: 1 for positive."""
-        return _positive(self.task.train)
+        return positive(self.task.train)
 
     @cached_property
     def vectors(self) -> tuple[np.ndarray, np.ndarray]:
@@ -116,7 +116,7 @@ class PaperSetting:
 
     def rates(self) -> pd.DataFrame:
         """Return each classifier's target accuracy, and its rates in both languages."""
-        truth, rows = _positive(self.task.test), []
+        truth, rows = positive(self.task.test), []
         for kind, (source, target) in self.scores.items():
             row = {"classifier": kind, "C": getattr(self.classifiers[kind], "C", np.nan)}
             row["accuracy"] = np.mean(target.argmax(axis=1) == truth)
@@ -148,21 +148,23 @@ class PaperSetting:
         return pd.DataFrame(columns)
 
 
-def _positive(reviews: pd.DataFrame) -> np.ndarray:
+def positive(reviews: pd.DataFrame) -> np.ndarray:
+    """Return 1 for each positive review."""
     return (reviews["label"] == "positive").to_numpy(int)
 
 
-def _svm_accuracy(X: Any, y: np.ndarray, X_test: Any, task: Task) -> float:
+def svm_accuracy(X: Any, y: np.ndarray, X_test: Any, task: Task) -> float:
+    """Return a linear SVM's accuracy on the task's test set."""
     # For documents of unit length, C = 1 is SVMlight's default, which the 2015 paper keeps.
     svm = LinearSVC(loss="hinge", max_iter=10_000, random_state=0)
-    return svm.fit(X, y).score(X_test, _positive(task.test))
+    return svm.fit(X, y).score(X_test, positive(task.test))
 
 
 def accuracy_2015(task: Task, corpus: Corpus, n_pivots: int) -> float:
     """Return the accuracy of DCI as the 2015 paper defines it, with no standardising."""
     dci = DCI(n_pivots, drift_filter=False, function="linear", unify_shared=True).fit(corpus)
     source = dci.project(corpus.labelled, "source")
-    return _svm_accuracy(source, corpus.y, dci.transform(task.test["text"], "target"), task)
+    return svm_accuracy(source, corpus.y, dci.transform(task.test["text"], "target"), task)
 
 
 def upper_accuracy(task: Task, corpus: Corpus, target_train: pd.DataFrame) -> float:
@@ -171,7 +173,17 @@ def upper_accuracy(task: Task, corpus: Corpus, target_train: pd.DataFrame) -> fl
         tfidf(corpus.vocabulary["target"].count(reviews["text"]), corpus.pool["target"])
         for reviews in (target_train, task.test)
     )
-    return _svm_accuracy(train, _positive(target_train), test, task)
+    return svm_accuracy(train, positive(target_train), test, task)
+
+
+def word_by_word(corpus: Corpus, counts: Any) -> Any:
+    """Translate target word counts: each word becomes its source word with most senses and uses."""
+    uses = corpus.pool["source"].getnnz(axis=0)
+    weights = corpus.links.multiply(uses[:, None]).T.tocsr()
+    best, linked = np.asarray(weights.argmax(axis=1)).ravel(), weights.getnnz(1) > 0
+    return counts @ type(weights)(
+        (np.ones(linked.sum()), (np.flatnonzero(linked), best[linked])), shape=weights.shape
+    )
 
 
 def translation_accuracy(task: Task, corpus: Corpus, translated: pd.Series | None = None) -> float:
@@ -179,14 +191,6 @@ def translation_accuracy(task: Task, corpus: Corpus, translated: pd.Series | Non
     if translated is not None:
         counts = corpus.vocabulary["source"].count(translated)
     else:
-        # Each target word becomes its source word with the most senses and uses.
-        uses = corpus.pool["source"].getnnz(axis=0)
-        weights = corpus.links.multiply(uses[:, None]).T.tocsr()
-        best = np.asarray(weights.argmax(axis=1)).ravel()
-        words, linked = corpus.vocabulary["target"].count(task.test["text"]), weights.getnnz(1) > 0
-        to_source = type(weights)(
-            (np.ones(linked.sum()), (np.flatnonzero(linked), best[linked])), shape=weights.shape
-        )
-        counts = words @ to_source
+        counts = word_by_word(corpus, corpus.vocabulary["target"].count(task.test["text"]))
     pool = corpus.pool["source"]
-    return _svm_accuracy(tfidf(corpus.labelled, pool), corpus.y, tfidf(counts, pool), task)
+    return svm_accuracy(tfidf(corpus.labelled, pool), corpus.y, tfidf(counts, pool), task)

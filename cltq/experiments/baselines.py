@@ -14,6 +14,9 @@ from cltq.corpus import Corpus, mutual_information
 from cltq.datasets import Task
 from cltq.dictionary import Dictionary
 from cltq.projections import SCL
+from cltq.text import presence
+
+_HUBER_STEPS = 80
 
 
 class PlainDCI:
@@ -93,3 +96,25 @@ class LoopSCL(SCL):
             columns.append(classifier.fit(masked, counts[:, pair].getnnz(axis=1) > 0).coef_[0])
         weights = np.array(columns, np.float32).T
         return {"source": weights[:n_source], "target": weights[n_source:]}
+
+
+class HuberSCL(SCL):
+    """SCL with the published loss and penalty, minimised for all pivots at once by FISTA.
+
+    It takes seconds where the loop takes a quarter of an hour, so that it can run on every task.
+    """
+
+    def _solve(self, pool: sparse.csr_matrix, pivots: np.ndarray) -> np.ndarray:
+        X, signs = normalize(pool), 2 * presence(pool)[:, pivots].toarray() - 1
+        strength = np.float32(self._n_documents * 1e-5)
+        l1, l2 = strength * (1 - self.l2_share), strength * self.l2_share
+        # Each word's step is the longest that is safe whatever the other words do.
+        steps = 1 / (2 * (X.T @ (X @ np.ones((X.shape[1], 1), np.float32))) + l2)
+        weights = last = np.zeros((X.shape[1], len(pivots)), np.float32)
+        for step in range(_HUBER_STEPS):
+            ahead = weights + np.float32(step / (step + 3)) * (weights - last)
+            slopes = -2 * signs * (1 - signs * (X @ ahead)).clip(0, 2)
+            last, weights = weights, ahead - steps * (X.T @ slopes + l2 * ahead)
+            weights -= weights.clip(-steps * l1, steps * l1)
+            weights[pivots, np.arange(len(pivots))] = 0
+        return weights

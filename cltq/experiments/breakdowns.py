@@ -46,7 +46,9 @@ def _export(rng: np.random.Generator) -> pd.DataFrame:
         shares = (rng.uniform(0.2, 0.9) + rng.normal(0, 0.07, _MONTHS)).clip(0.03, 0.97)
         y = rng.random(_MONTHS * _A_MONTH) < shares.repeat(_A_MONTH)
         rows = [rng.permutation(reviews.index[reviews["y"] == k])[: len(y)] for k in (0, 1)]
-        parts.append(reviews.loc[np.where(y, *rows[::-1])].assign(month=np.arange(len(y)) // _A_MONTH))
+        parts.append(
+            reviews.loc[np.where(y, *rows[::-1])].assign(month=np.arange(len(y)) // _A_MONTH)
+        )
     return pd.concat(parts)
 
 
@@ -96,7 +98,9 @@ def _cells(scorer: str, seed: int) -> pd.DataFrame:
 def _summary(rows: pd.DataFrame) -> pd.DataFrame:
     groups = rows.groupby(["scorer", "checked", "level", "language"])
     means = groups[["AE", "coverage", "width", "false_changes"]].mean()
-    return means.assign(off_total=groups["off_total"].max(), draws=groups["seed"].nunique()).reset_index()
+    return means.assign(
+        off_total=groups["off_total"].max(), draws=groups["seed"].nunique()
+    ).reset_index()
 
 
 def _rise(scorer: str, language: str) -> pd.DataFrame:
@@ -109,7 +113,9 @@ def _rise(scorer: str, language: str) -> pd.DataFrame:
         model = _fit_words(language, reviews)
         scores = model.scores(reviews["text"])
     for domain, n, _ in product(DOMAINS, (200, 600), range(100)):
-        pools = [np.flatnonzero((reviews["domain"] == domain) & (reviews["y"] == k)) for k in (0, 1)]
+        pools = [
+            np.flatnonzero((reviews["domain"] == domain) & (reviews["y"] == k)) for k in (0, 1)
+        ]
         # With replacement, since a product has only 1,000 reviews of each class.
         months = [
             np.r_[rng.choice(pools[0], round(n * p)), rng.choice(pools[1], n - round(n * p))]
@@ -134,7 +140,9 @@ def _labels(task: str) -> pd.DataFrame:
             wholes = {
                 "counted": _counted(y, plain),
                 "random": Whole(adjustment, scores, checked=plain),
-                "chosen": Whole(adjustment, scores, checked=Checked(drawn, y[drawn], inclusion(chances))),
+                "chosen": Whole(
+                    adjustment, scores, checked=Checked(drawn, y[drawn], inclusion(chances))
+                ),
             }
             rows += [_scored(whole, y.mean()) | {"method": name} for name, whole in wholes.items()]
     return pd.DataFrame(rows).groupby("method").mean().reset_index()
@@ -163,8 +171,14 @@ def _predictions(kind: str, weighted: bool) -> pd.DataFrame:
         p = {"good": good, "biased": (good > 0.2) * 1.0, "noise": rng.random(len(y))}[kind]
         market = export["language"].map({"de": 3.0, "fr": 1.0, "ja": 0.5}).to_numpy()
         weights = market * rng.lognormal(0, 0.5, len(y)) if weighted else None
-        true, by = float(np.average(y, weights=weights)), {"language": export["language"].to_numpy()}
-        markets = [np.average(y, weights=(by["language"] == x) * (weights if weighted else 1)) for x in LANGUAGES]
+        true, by = (
+            float(np.average(y, weights=weights)),
+            {"language": export["language"].to_numpy()},
+        )
+        markets = [
+            np.average(y, weights=(by["language"] == x) * (weights if weighted else 1))
+            for x in LANGUAGES
+        ]
         for draw in range(200):
             checked = _random(y, _LABELS, rng)
             whole = _given(p, checked, weights)
@@ -186,6 +200,8 @@ def experiments() -> list[Experiment]:
     return [
         Experiment("cells", _cells, cells, _summary, data="Webis-CLS-10"),
         Experiment("rise", _rise, rises, data="Webis-CLS-10"),
-        Experiment("labels", _labels, [{"task": t} for t in words.TASKS], data="the wide benchmark"),
+        Experiment(
+            "labels", _labels, [{"task": t} for t in words.TASKS], data="the wide benchmark"
+        ),
         Experiment("predictions", _predictions, kinds, data="Webis-CLS-10"),
     ]

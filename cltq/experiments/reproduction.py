@@ -14,9 +14,10 @@ from cltq.evaluation.paper import (
     translation_accuracy,
     upper_accuracy,
 )
-from cltq.experiments.baselines import LoopSCL
+from cltq.evaluation.parallel import ParallelSetting
+from cltq.experiments.baselines import HuberSCL, LoopSCL
 from cltq.experiments.runner import Experiment
-from cltq.projections import DCI, SCL
+from cltq.projections import DCI, KCCA, LSI, OPCA, SCL, SSMC
 from cltq.quantifiers import CLASSICAL, QuaNet
 
 TASKS = [{"language": language, "domain": d} for language in LANGUAGES for d in DOMAINS]
@@ -24,6 +25,14 @@ MEASURES = ["AE", "RAE", "KLD", "RAE paper", "KLD paper"]
 _TASK = ["language", "domain"]
 _METHOD = ["projection", "quantifier"]
 _PROJECTIONS = ("SCL", "SCL centred", "DCI")
+_CAUSES = (
+    "as in the table",
+    "small pools, mixed",
+    "small pools, on topic",
+    "published loss",
+    "drift filter",
+    "centred on the pool",
+)
 _PUBLISHED = ["CC", "ACC", "PCC", "PACC", "QuaNet"]
 
 
@@ -104,6 +113,38 @@ def _accuracy(language: str, domain: str) -> pd.DataFrame:
     return pd.DataFrame(accuracy.items(), columns=["method", "accuracy"])
 
 
+def _parallel(language: str, domain: str) -> pd.DataFrame:
+    task, corpus = counted(language, domain)
+    official = (
+        load_reviews(language, domain, "translated")["text"] if has_webis("translated") else None
+    )
+    setting = ParallelSetting.of(task, corpus, official)
+    rows = [(type(m).__name__, setting.accuracy(m)) for m in (LSI(), KCCA(), OPCA(), SSMC())]
+    return pd.DataFrame(rows, columns=["method", "accuracy"]).assign(pairs=setting.kind)
+
+
+def _scl_causes(language: str, domain: str, variant: str) -> pd.DataFrame:
+    """Change one thing about SCL + ACC at a time: its pools, its solver or its centre."""
+    task, corpus = counted(language, domain)
+    if variant.startswith("small"):
+        pools = [task.source_pool, task.target_pool]
+        own = [pool[pool["domain"] == domain] for pool in pools]
+        mixed = [p.sample(len(o), random_state=0) for p, o in zip(pools, own, strict=True)]
+        source, target = own if "on topic" in variant else mixed
+        task = replace(task, source_pool=source, target_pool=target)
+        corpus = task.corpus()
+    scl = HuberSCL() if "published loss" in variant else SCL(drift_filter="drift" in variant)
+    setting = PaperSetting(task, scl.fit(corpus), centre=False)
+    if "centred" in variant:
+        source, target = setting.vectors
+        pool = scl.transform(task.in_domain["text"], "target")
+        setting.vectors = source - source.mean(axis=0), target - pool.mean(axis=0)
+    rates = setting.rates().iloc[0]
+    shift = rates[["target_tpr", "target_fpr"]].mean() - rates[["source_tpr", "source_fpr"]].mean()
+    row = {"AE": setting.errors("ACC")["AE"].mean(), "accuracy": rates["accuracy"], "shift": shift}
+    return pd.DataFrame([row])
+
+
 def _neighbours(language: str, domain: str, word: str) -> pd.DataFrame:
     dci = DCI(drift_filter=False, function="linear", unify_shared=True)
     nearest = dci.fit(counted(language, domain)[1]).neighbours(word)
@@ -148,6 +189,8 @@ def experiments(seeds: int | None = None) -> list[Experiment]:
         Experiment("rates", _rates, [t | {"projection": p} for t in TASKS for p in _PROJECTIONS]),
         Experiment("predictors", _predictors, [{"solver": "joint"}, {"solver": "loop"}]),
         Experiment("accuracy", _accuracy, TASKS),
+        Experiment("parallel", _parallel, TASKS),
+        Experiment("scl-causes", _scl_causes, [t | {"variant": v} for t in TASKS for v in _CAUSES]),
         Experiment(
             "neighbours", _neighbours, [dict(zip([*_TASK, "word"], w, strict=True)) for w in words]
         ),

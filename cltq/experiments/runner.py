@@ -44,7 +44,10 @@ class Experiment:
         folder = self.folder(scratch)
         for path in (folder, results):
             path.mkdir(parents=True, exist_ok=True)
-        paths = [folder / ("-".join(map(str, cell.values())).replace("/", "_") + ".csv") for cell in self.cells]
+        paths = [
+            folder / ("-".join(map(str, cell.values())).replace("/", "_") + ".csv")
+            for cell in self.cells
+        ]
         todo = [(c, path) for c, path in zip(self.cells, paths, strict=True) if not path.exists()]
         # Workers only compute, so they need no access to these folders.
         done = Parallel(n_jobs, return_as="generator")(delayed(self.cell)(c) for c, _ in todo)

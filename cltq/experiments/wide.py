@@ -24,7 +24,11 @@ _Row = dict[str, Any]
 
 
 def _true(task: WideTask, collection: pd.DataFrame) -> np.ndarray:
-    return collection["label"].value_counts(normalize=True)[sorted(set(task.train["label"]))].to_numpy()
+    return (
+        collection["label"]
+        .value_counts(normalize=True)[sorted(set(task.train["label"]))]
+        .to_numpy()
+    )
 
 
 def _recipes(task: WideTask) -> Iterator[_Row]:
@@ -71,7 +75,8 @@ def _wide(task: str) -> pd.DataFrame:
 def _trainings(task: str) -> pd.DataFrame:
     """Score other training sets than a task's own, with its family left out of the tuning too."""
     rows = [
-        {"training": s.training, "family": s.family, "left_out": prior is not None} | s.errors(prior)
+        {"training": s.training, "family": s.family, "left_out": prior is not None}
+        | s.errors(prior)
         for s in shifts.situations(task)
         for prior in (None, shifts.tuned(s.family))
     ]

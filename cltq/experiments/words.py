@@ -29,6 +29,7 @@ _LEVEL, _, _LEAN, _AGREEMENT = tuning.CLUE_NOISE
 # The values that switch each part off.
 PARTS: dict[str, dict[str, Any]] = {
     "nothing": {},
+    "shrinking rare words": {"POLARITY_DOCUMENTS": 1e-9, "POLARITY_EVIDENCE": 1e-9},
     "doubting common translations": {"TRUSTED_EXCESS": 1e9, "OTHER_SENSES": 1e-9},
     "damping": {"DAMPING": 0},
     "lower support": {"SUPPORT_RANGE": (30, 30)},
@@ -74,7 +75,11 @@ def _without(task: str, part: str) -> pd.DataFrame:
 
 
 def _reading(
-    language: str, train: pd.DataFrame, pool: pd.DataFrame, background: Any = (), english: Any = None
+    language: str,
+    train: pd.DataFrame,
+    pool: pd.DataFrame,
+    background: Any = (),
+    english: Any = None,
 ) -> tuple[float, np.ndarray, np.ndarray]:
     """Return a pool's true mix, and the clues to it."""
     texts, labels, own = train["text"].tolist(), train["label"].to_numpy(), pool["text"].tolist()
@@ -116,7 +121,10 @@ def _constants(seed: int) -> pd.DataFrame:
     """Without each family, take the least error that covers well; then measure on that family."""
     table, keys, rows = _candidates(), ["level", "lean", "agreement", "fading"], []
     for left_out in ("none", *_FAMILIES):
-        means = table[table["family"] != left_out].groupby(keys)[["AE", "coverage"]].mean()
+        seen = table[table["family"] != left_out]
+        # The wide tasks and the field setting have an equal say.
+        means = seen.groupby([seen["task"].str.contains("field"), *keys])[["AE", "coverage"]].mean()
+        means = means.groupby(keys).mean()
         scores = means["AE"] + (_COVERAGE - means["coverage"]).clip(0)
         tested = table[(table[keys] == scores.idxmin()).all(axis=1)]
         tested = tested if left_out == "none" else tested[tested["family"] == left_out]

@@ -81,13 +81,17 @@ class Translated:
 
 
 def _polarity(counts: sparse.csr_matrix, y: np.ndarray) -> np.ndarray:
-    """Return words × classes weights, −1 to 1: how far each word leans to a class or the rest."""
+    """Return words × classes weights in (−1, 1): how far each word leans to a class or the rest."""
     documents = np.column_stack([document_frequency(counts[y == k]) for k in range(y.max() + 1)])
     totals = np.maximum(documents.sum(axis=0), 1)
     rates = documents / totals
     rest = (rates.sum(axis=1, keepdims=True) - rates) / (len(totals) - 1)
-    often = documents.sum(axis=1, keepdims=True) >= tuning.FEWEST_DOCUMENTS
-    return often * (rates - rest) / (rates + rest + 1e-12)
+    # Back to counts, as if all classes were of one size.
+    own, rest = (part / np.mean(1 / totals) for part in (rates, rest))
+    evidence = (own - rest) ** 2 / (own + rest + 1)
+    shrunk = (own - rest) / (own + rest + tuning.POLARITY_DOCUMENTS) * evidence
+    shrunk /= evidence + tuning.POLARITY_EVIDENCE
+    return shrunk * (documents.sum(axis=1, keepdims=True) >= tuning.FEWEST_DOCUMENTS)
 
 
 def _apply(

@@ -1,0 +1,139 @@
+"""Projections that learn from parallel documents: the same text in both languages."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Self
+
+import numpy as np
+from scipy import linalg, sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from cltq.projections._base import SIDES
+from cltq.support.checks import check_choice, check_count
+
+
+def _principal(X: Any, centre: bool, rank: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return X's leading singular triplets, by way of its documents' dot products (the kernel)."""
+    X, n = sparse.csr_matrix(X, dtype=float), X.shape[0]
+    kernel = (X @ X.T).toarray()
+    if centre:
+        kernel += kernel.mean() - kernel.mean(axis=0) - kernel.mean(axis=1, keepdims=True)
+    squares, left = linalg.eigh(kernel, subset_by_index=(max(n - rank, 0), n - 1))
+    kept = np.flatnonzero(squares > 1e-9 * squares[-1])[::-1]
+    left, sizes = left[:, kept], np.sqrt(squares[kept])
+    return left, sizes, X.T @ left / sizes
+
+
+class ParallelProjection(BaseEstimator, ABC):
+    """Base of the projections that learn from pairs of documents.
+
+    Attributes
+    ----------
+    word_vectors_ : dict of ndarray
+        Under ``"source"`` and ``"target"``, one row for each column of that side's matrix.
+    """
+
+    n_components: int
+
+    def fit(self, source: Any, target: Any) -> Self:
+        """Learn from two documents × words matrices, whose rows are translations of each other."""
+        check_count(self.n_components, "n_components")
+        if source.shape[0] != target.shape[0]:
+            raise ValueError(
+                f"Parallel documents come in pairs, not {source.shape[0]:,} and {target.shape[0]:,}."
+            )
+        self.word_vectors_ = dict(zip(SIDES, self._vectors(source, target), strict=True))
+        pairs = zip(SIDES, (source, target), strict=True)
+        self._means = {side: np.mean(X @ self.word_vectors_[side], axis=0) for side, X in pairs}
+        return self
+
+    def transform(self, X: Any, side: str) -> np.ndarray:
+        """Return one vector a document, with the parallel documents' mean at 0."""
+        check_is_fitted(self)
+        return X @ self.word_vectors_[check_choice(side, SIDES, "side")] - self._means[side]
+
+    @abstractmethod
+    def _vectors(self, source: Any, target: Any) -> list[np.ndarray]:
+        """Return each side's words × components matrix."""
+
+
+class LSI(ParallelProjection):
+    """Latent semantic indexing (Dumais et al., 1997): the main directions of the joined pairs.
+
+    Examples
+    --------
+    >>> lsi = LSI(1).fit(np.diag([2, 1]), np.diag([2, 1]))
+    >>> np.allclose(lsi.transform(np.eye(2), "source"), lsi.transform(np.eye(2), "target"))
+    True
+    """
+
+    def __init__(self, n_components: int = 100):
+        self.n_components = n_components
+
+    def _vectors(self, source: Any, target: Any) -> list[np.ndarray]:
+        joined = sparse.hstack([sparse.csr_matrix(source), sparse.csr_matrix(target)])
+        return np.split(_principal(joined, False, self.n_components)[2], [source.shape[1]])
+
+
+class KCCA(ParallelProjection):
+    """Kernel canonical correlation analysis (Vinokourov et al., 2002), with a linear kernel.
+
+    It finds the directions in each language along which the pairs correlate most.
+
+    Parameters
+    ----------
+    n_components : int
+    penalty : float
+        Added to each language's scatter matrix. With fewer pairs than words, any two directions
+        could otherwise be made to correlate perfectly.
+
+    Attributes
+    ----------
+    correlations_ : ndarray
+    """
+
+    def __init__(self, n_components: int = 100, penalty: float = 1.5):
+        self.n_components = n_components
+        self.penalty = penalty
+
+    def _vectors(self, source: Any, target: Any) -> list[np.ndarray]:
+        sides = [_principal(X, True, X.shape[0]) for X in (source, target)]
+        scales = [1 / np.sqrt(sizes**2 + self.penalty) for _, sizes, _ in sides]
+        a, b = (left * sizes * s for (left, sizes, _), s in zip(sides, scales, strict=True))
+        p, correlations, q = linalg.svd(a.T @ b, full_matrices=False)
+        self.correlations_ = correlations[: self.n_components]
+        turns = zip(sides, scales, (p, q.T), strict=True)
+        return [
+            right @ (s[:, None] * turn[:, : self.n_components]) for (*_, right), s, turn in turns
+        ]
+
+
+class OPCA(ParallelProjection):
+    """Oriented principal component analysis (Platt et al., 2010).
+
+    It finds the directions in which documents differ most, and translations least.
+
+    Parameters
+    ----------
+    n_components : int
+    penalty : float
+        Added to the scatter matrix of the differences between translations.
+    rank : int
+        Each language is first reduced to so many directions. With as many as pairs, it is exact.
+    """
+
+    def __init__(self, n_components: int = 100, penalty: float = 1.0, rank: int = 1000):
+        self.n_components = n_components
+        self.penalty = penalty
+        self.rank = rank
+
+    def _vectors(self, source: Any, target: Any) -> list[np.ndarray]:
+        (u, s, v), (left, sizes, right) = (_principal(X, True, self.rank) for X in (source, target))
+        # Each language's document lies half of their difference from the pair's mean.
+        differences = np.hstack([u * s, -left * sizes])
+        noise = differences.T @ differences / 2 + self.penalty * np.eye(differences.shape[1])
+        top = max(len(noise) - self.n_components, 0), len(noise) - 1
+        directions = linalg.eigh(np.diag(np.r_[s, sizes] ** 2), noise, subset_by_index=top)[1][
+            :, ::-1
+        ]
+        return [v @ directions[: len(s)], right @ directions[len(s) :]]
