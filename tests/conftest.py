@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import cltq
-from cltq.datasets import _phrases, has_webis, make_reviews, webis, wide
+from cltq.datasets import has_webis, make_encoder, make_reviews, webis, wide
 from cltq.dictionary import _wiktionary
 from cltq.evaluation.field import fit_field
 from cltq.sentences import _cache
@@ -33,7 +33,8 @@ def _server():
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             body, length = self.server.files.get(self.path[1:], (None, 0))
-            self.send_response(404 if body is None else 200)
+            refused = body == b"403" or not self.headers["User-Agent"].startswith("cltq/")
+            self.send_response(403 if refused else 404 if body is None else 200)
             self.send_header("Content-Length", str(length))
             self.end_headers()
             self.wfile.write(body or b"")
@@ -87,36 +88,7 @@ def wiktionary(no_data, dsl, task):
 
 @pytest.fixture(scope="session")
 def encoder(tmp_path_factory):
-    """Return the folder of a tiny encoder, in which a word and its translation are alike."""
-    import torch
-    from sentence_transformers import SentenceTransformer
-    from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
-    from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
-
-    torch.manual_seed(0)
-    folder, index, vectors = tmp_path_factory.mktemp("encoder"), {"[UNK]": 0}, [torch.zeros(32)]
-    leans = {"positive": 1.0, "negative": -1.0, "neutral": 0.0}
-    pairs = [(pair, leans[kind]) for kind, part in _phrases.ADJECTIVES.items() for pair in part]
-    pairs += [(pair, 0.0) for part in _phrases.NOUNS.values() for pair in part]
-    for pair, lean in [*pairs, (("up",), 1.0), (("down",), -1.0), (("kitabu",), 0.0)]:
-        meaning = torch.randn(32) * (0.3 if lean else 1) + 6 * lean * torch.eye(32)[0]
-        for word in {phrase.split()[-1].lower() for phrase in pair} - set(index):
-            index[word] = len(index)
-            vectors.append(meaning + 0.1 * torch.randn(32))
-    tokenizer = Tokenizer(models.WordLevel(index, "[UNK]"))
-    tokenizer.normalizer = normalizers.Lowercase()
-    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
-    PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="[UNK]").save_pretrained(folder)
-    sizes = {"hidden_size": 32, "num_attention_heads": 1, "intermediate_size": 8}
-    network = BertModel(BertConfig(vocab_size=len(index), num_hidden_layers=1, **sizes))
-    network.embeddings.word_embeddings.weight.data = torch.stack(vectors)
-    for name, weights in network.named_parameters():
-        if "word_embeddings" not in name and "LayerNorm" not in name:
-            weights.data *= 0
-    network.save_pretrained(folder)
-    SentenceTransformer(str(folder), device="cpu").save(str(folder), create_model_card=False)
-    (folder / "README.md").write_text("---\nlanguage: [en, de]\n---\n")
-    return str(folder)
+    return make_encoder(tmp_path_factory.mktemp("encoder"))
 
 
 @pytest.fixture(scope="session")

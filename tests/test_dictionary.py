@@ -3,6 +3,7 @@ import hashlib
 import pytest
 
 from cltq.corpus import Corpus
+from cltq.datasets import thin
 from cltq.dictionary import Dictionary, _wiktionary
 
 
@@ -64,6 +65,36 @@ def test_inflected_forms_are_linked(language, translation, forms):
     words = {"bore": translation}
     corpus = Corpus(texts, [0, 0, 1, 1], target, target_language=language, dictionary=words)
     assert sorted(corpus.vocabulary["target"].words[i] for i in corpus.links.indices) == forms
+
+
+@pytest.mark.parametrize(
+    ("language", "listed", "written"),
+    [
+        ("ko", "좋은", "좋아요"),
+        ("ko", "좋은", "좋습니다"),
+        ("ko", "책", "책이"),
+        ("ko", "책", "책을"),
+        ("ar", "أفضل", "افضل"),
+        ("ru", "дешёвый", "дешевый"),
+        ("hi", "ख़राब", "खराब"),
+        ("tr", "sıkıcı", "SIKICI"),
+        ("zh", "无聊", "無聊"),
+        ("zh", "推荐", "這本書值得推薦"),
+        ("de", "gut", "👍👍"),
+    ],
+)
+def test_other_spellings_are_linked(language, listed, written):
+    texts, words = ["good", "good", "x", "x"], {"good": listed}
+    corpus = Corpus(texts, [0, 0, 1, 1], [written] * 2, target_language=language, dictionary=words)
+    assert corpus.links.nnz == 1
+
+
+def test_reviews_of_emoji_alone_count(fit, task):
+    reviews = thin(task.test, 0.5)
+    texts = reviews["text"].mask(reviews["label"] == "positive", "👍👍")
+    result = fit(target=texts).estimate(texts)
+    assert result.low["positive"] < 0.5 < result.high["positive"]
+    assert not any("no known word" in warning for warning in result.warnings)
 
 
 def test_download_and_reverse(no_data, serve, dsl, monkeypatch):

@@ -65,4 +65,4 @@ def test_private_names_stay_in_their_folder(folder):
     own = {node.attr for node in attributes if isinstance(node.ctx, ast.Store)}
     own |= {getattr(node, "name", None) or getattr(node, "id", None) for node in nodes}
     used = {node.attr for node in attributes if node.attr[0] == "_" and node.attr[1] != "_"}
-    assert used - own <= {"_replace"}  # A named tuple's.
+    assert used - own <= {"_replace", "_is_avx512_bf16_supported"}  # Of a named tuple, and torch.

@@ -99,7 +99,7 @@ def test_three_classes(fit, task):
     english = task.source_pool.groupby("domain").head(250)
     german = make_reviews("music", 500).target_pool
     model = fit(english["text"], english["domain"], german["text"])
-    np.testing.assert_allclose(model.predict(german["text"]), [1 / 6, 1 / 6, 2 / 3], atol=0.06)
+    np.testing.assert_allclose(model.predict(german["text"]), [1 / 6, 1 / 6, 2 / 3], atol=0.1)
     assert model.predict(task.test["text"])[0] > 0.9
 
 

@@ -1,5 +1,6 @@
 import json
 import zipfile
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -80,3 +81,20 @@ def test_newer_and_oversized_files(tmp_path, monkeypatch):
     monkeypatch.setattr(_archive, "MAX_UNPACKED_BYTES", 100)
     with pytest.raises(ValueError, match="unpacks to more than 100 bytes"):
         cltq.load(VERSION_1)
+
+
+@pytest.mark.parametrize("kind", ["model", "multilingual"])
+def test_an_edited_model_works_or_gets_a_message(kind, request, tmp_path):
+    request.getfixturevalue(kind).save(path := tmp_path / "m.cltq")
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    record, refused = json.loads(members["model.json"]), 0
+    for key, value in product(record, [None, "x", -1, [], {}]):
+        with zipfile.ZipFile(path, "w") as archive:
+            for name, body in (members | {"model.json": json.dumps(record | {key: value})}).items():
+                archive.writestr(name, body)
+        try:
+            assert cltq.load(path).estimate(TEXTS[:3]).share.sum() == pytest.approx(1)
+        except ValueError as error:
+            refused += str(path) in str(error)
+    assert refused > 3 * len(record)

@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
+from typing import Any
 
 from cltq.text import bare, simplified
 
 # Letters that writers use for one another.
-_LETTERS = {
+_LETTERS: dict[str, dict[int, Any]] = {
     "ar": str.maketrans("أإآٱةى", "ااااهي"),
     "fa": str.maketrans("أإآةۀ", "اااهه"),
     "ru": str.maketrans("ё", "е"),

@@ -100,7 +100,8 @@ def own_share(
         result = model.estimate(scores, checked=scores.take(rows), checked_labels=labels[rows])
         ours.append(result.to_frame().to_numpy().T)
         share = np.bincount(y[rows], minlength=len(model.classes_)) / n_checked
-        counted.append([share, *wilson(share, n_checked, 0.95)])
+        # With the finite-population correction, as the other side has it.
+        counted.append([share, *wilson(share, n_checked / (1 - n_checked / len(y) + 1e-9), 0.95)])
     true = np.bincount(y, minlength=len(model.classes_)) / len(y)
     methods = {"prediction-powered": ours, "counting alone": counted}
     table = {name: score_intervals(true, *np.swapaxes(r, 0, 1)) for name, r in methods.items()}

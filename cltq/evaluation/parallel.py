@@ -63,7 +63,7 @@ class ParallelSetting:
     def _completed(self, method: SSMC, train: Any, test: Any) -> float:
         # The pool holds no test review, so neither do the 100 target labels.
         some = self.task.in_domain.sample(_TARGET_LABELS, random_state=0)
-        blocks = [
+        blocks: list[tuple[Any, Any]] = [
             (train, None),
             (self.source, self.target),
             (None, self._weighted(some, "target")),

@@ -106,7 +106,7 @@ class HuberSCL(SCL):
 
     def _solve(self, pool: sparse.csr_matrix, pivots: np.ndarray) -> np.ndarray:
         X, signs = normalize(pool), 2 * presence(pool)[:, pivots].toarray() - 1
-        strength = np.float32(self._n_documents * 1e-5)
+        strength = np.float32(self.n_documents_ * 1e-5)
         l1, l2 = strength * (1 - self.l2_share), strength * self.l2_share
         # Each word's step is the longest that is safe whatever the other words do.
         steps = 1 / (2 * (X.T @ (X @ np.ones((X.shape[1], 1), np.float32))) + l2)

@@ -1,10 +1,8 @@
 """Times our code beside its baselines in one run, and checks that both give the same answers."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from time import perf_counter
-from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,31 +18,13 @@ from cltq.evaluation.field import fit_field
 from cltq.evaluation.measures import ae
 from cltq.evaluation.paper import PaperSetting
 from cltq.evaluation.protocol import draw_samples
+from cltq.experiments import encoding
 from cltq.experiments.baselines import LoopSCL, PlainDCI
+from cltq.experiments.timing import Row, timed
 from cltq.projections import DCI, SCL
 from cltq.quantifiers import ACC, EMQ, PACC, DyS
 
 _TIMED_PREDICTORS = 20
-
-
-class _Row(NamedTuple):
-    work: str
-    baseline: str
-    baseline_seconds: float
-    seconds: float
-    check: str
-    difference: float
-    tolerance: float
-
-
-def _timed(work: Callable[..., Any], *arguments: Any, repeats: int = 1) -> tuple[float, Any]:
-    """Return the best time of some repeats, and the result."""
-    times = []
-    for _ in range(repeats):
-        start = perf_counter()
-        result = work(*arguments)
-        times.append(perf_counter() - start)
-    return min(times), result
 
 
 def _fitted(task: Task) -> tuple[DCI, ACC, PACC]:
@@ -54,20 +34,20 @@ def _fitted(task: Task) -> tuple[DCI, ACC, PACC]:
     return dci, ACC().fit(X, corpus.y), PACC().fit(X, corpus.y)
 
 
-def _fitting(task: Task, dictionary: Dictionary) -> tuple[list[_Row], PlainDCI]:
+def _fitting(task: Task, dictionary: Dictionary) -> tuple[list[Row], PlainDCI]:
     """Time each side's first fit, which pays for loading, and then the best of two more."""
     rows, indices = [], draw_samples(task.test["label"]).indices
     for work, repeats in [("first in a process", 1), ("word lists loaded", 2)]:
-        fast, (dci, _, pacc) = _timed(_fitted, task, repeats=repeats)
-        slow, plain = _timed(PlainDCI, task, dictionary, cpu_count(), repeats=repeats)
+        fast, (dci, _, pacc) = timed(_fitted, task, repeats=repeats)
+        slow, plain = timed(PlainDCI, task, dictionary, cpu_count(), repeats=repeats)
         test = StandardScaler().fit_transform(dci.transform(task.test["text"], "target"))
         gaps = pacc.predict_samples(test, indices)[:, 1] - plain.pacc(task.test["text"], indices)
         work, gap = f"Raw text to DCI with ACC and PACC, {work}", np.abs(gaps).mean()
-        rows.append(_Row(work, "plain scikit-learn", slow, fast, "PACC's shares", gap, 0.03))
+        rows.append(Row(work, "plain scikit-learn", slow, fast, "PACC's shares", gap, 0.03))
     return rows, plain
 
 
-def _quantifiers(setting: PaperSetting) -> Iterator[_Row]:
+def _quantifiers(setting: PaperSetting) -> Iterator[Row]:
     import quapy
     from quapy.method import aggregative
 
@@ -80,17 +60,15 @@ def _quantifiers(setting: PaperSetting) -> Iterator[_Row]:
         options = {} if name == "EMQ" else {"val_split": 10}
         theirs = getattr(aggregative, name)(clone(soft), **options).fit(source, setting.y)
         ours.fit(source, setting.y)
-        slow, their_error = _timed(quapy.evaluation.evaluate, theirs, protocol, "mae")
-        fast, shares = _timed(ours.predict_samples, target, indices, repeats=5)
+        slow, their_error = timed(quapy.evaluation.evaluate, theirs, protocol, "mae")
+        fast, shares = timed(ours.predict_samples, target, indices, repeats=5)
         gap = abs(their_error - ae(true, shares).mean())
-        yield _Row(
-            f"{name} on 2,100 samples", "QuaPy's evaluate", slow, fast, "mean AE", gap, 0.005
-        )
+        yield Row(f"{name} on 2,100 samples", "QuaPy's evaluate", slow, fast, "mean AE", gap, 0.005)
 
 
-def _scl(corpus: Corpus) -> _Row:
-    fast, whole = _timed(SCL().fit, corpus)
-    slow, loop = _timed(LoopSCL(_TIMED_PREDICTORS).fit, corpus)
+def _scl(corpus: Corpus) -> Row:
+    fast, whole = timed(SCL().fit, corpus)
+    slow, loop = timed(LoopSCL(_TIMED_PREDICTORS).fit, corpus)
     slow *= len(whole.pivots_) / _TIMED_PREDICTORS
     # The singular vectors are only defined up to a rotation, so compare what they let one predict.
     scores = []
@@ -99,23 +77,23 @@ def _scl(corpus: Corpus) -> _Row:
         scores.append(LogisticRegression().fit(X, corpus.y).decision_function(X))
     apart = 1 - np.corrcoef(*scores)[0, 1]
     baseline = f"a loop of SGDClassifier, scaled up from {_TIMED_PREDICTORS}"
-    return _Row("SCL's 450 predictors", baseline, slow, fast, "1 − correlation", apart, 0.2)
+    return Row("SCL's 450 predictors", baseline, slow, fast, "1 − correlation", apart, 0.2)
 
 
-def _scoring(task: Task, plain: PlainDCI) -> _Row:
+def _scoring(task: Task, plain: PlainDCI) -> Row:
     texts = pd.concat(load_reviews("de", domain, "test") for domain in DOMAINS)["text"].tolist()
     sides = plain.posteriors, fit_field(task).score_documents
     # In turns, so that a busy moment of the machine slows both sides.
-    turns = [[_timed(side, texts) for side in sides] for _ in range(7)]
+    turns = [[timed(side, texts) for side in sides] for _ in range(7)]
     slow, fast = np.min([[seconds for seconds, _ in turn] for turn in turns], axis=0)
     (_, theirs), (_, ours) = turns[0]
     apart = 1 - np.corrcoef(theirs, ours[:, 1])[0, 1]
     work, baseline = f"Scoring {len(texts):,} documents", "transform, project, classify"
-    return _Row(work, baseline, slow, fast, "1 − correlation", apart, 0.2)
+    return Row(work, baseline, slow, fast, "1 − correlation", apart, 0.2)
 
 
 def speed() -> pd.DataFrame:
-    """Return one row for each kind of work, on German books. Raises if two answers differ."""
+    """Return one row for each kind of work. Raises if two answers differ."""
     task = load_task("de", "books")
     dictionary = Dictionary.read(str(task.dictionary))
     task = replace(task, dictionary=dictionary)
@@ -124,7 +102,7 @@ def speed() -> pd.DataFrame:
         rows, plain = _fitting(task, dictionary)
         corpus = task.corpus()
         rows += [*_quantifiers(PaperSetting.published(task, "DCI", corpus)), _scl(corpus)]
-    table = pd.DataFrame([*rows, _scoring(task, plain)])
+    table = pd.DataFrame([*rows, _scoring(task, plain), *encoding.rows()])
     if not (table["difference"] <= table["tolerance"]).all():
         raise RuntimeError(f"The two sides' answers differ:\n{table.to_string()}")
     return table.assign(ratio=table["baseline_seconds"] / table["seconds"])

@@ -121,7 +121,7 @@ def _rise(scorer: str, language: str) -> pd.DataFrame:
             np.r_[rng.choice(pools[0], round(n * p)), rng.choice(pools[1], n - round(n * p))]
             for p in (0.03, 0.15)
         ]
-        _, change, low, high = model.compare(*map(scores.take, months)).iloc[0]
+        _, change, low, high = model.compare(scores.take(months[0]), scores.take(months[1])).iloc[0]
         row = {"found": low > 0, "change": change, "coverage": low <= 0.12 <= high}
         rows.append({"domain": domain, "documents": n} | row)
     return pd.DataFrame(rows).groupby(["domain", "documents"]).mean().reset_index()

@@ -21,7 +21,7 @@ def _machine() -> str:
     lines = info.read_text().splitlines() if info.exists() else []
     names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
     processor = names[0] if names else platform.machine()
-    return f"Webis-CLS-10, German books; {cpu_count()} cores of {processor}, {platform.system()}"
+    return f"Webis-CLS-10; {cpu_count()} cores of {processor}, {platform.system()}"
 
 
 @app.command("results")
@@ -59,7 +59,7 @@ def _speed(
 ) -> None:
     """Time each kind of work beside its baseline."""
     table = benchmark.speed()
-    write_table(table, out / "speed.csv", _machine(), ("quapy",))
+    write_table(table, out / "speed.csv", _machine(), ("quapy", "sentence-transformers", "torch"))
     print(table.to_string(index=False))
 
 

@@ -7,36 +7,24 @@ import multiprocessing
 import os
 import tempfile
 import warnings
-from collections.abc import Callable, Iterator
-from itertools import cycle, islice
+from collections.abc import Callable
 from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 import cltq
 from cltq.cli import app
 from cltq.datasets import load_task
 from cltq.evaluation.field import fit_field
-
-
-def _varied(texts: pd.Series, n: int) -> Iterator[str]:
-    """Repeat texts up to `n`. In each new round 2% of the words change, so the vocabulary grows."""
-    rng, originals = np.random.default_rng(0), texts.tolist()
-    for number, text in enumerate(islice(cycle(originals), n)):
-        if turn := number // len(originals):
-            words = text.split(" ")
-            for position in rng.integers(len(words), size=1 + len(words) // 50):
-                words[position] += "qxz"[turn % 3] + chr(ord("a") + turn % 26)
-            text = " ".join(words)
-        yield text
+from cltq.experiments.encoding import preset_model
+from cltq.experiments.timing import varied
 
 
 def _fit(folder: Path, n: int) -> float:
     task = load_task()
-    english, german = (list(_varied(p["text"], n)) for p in (task.source_pool, task.target_pool))
+    english, german = (list(varied(p["text"], n)) for p in (task.source_pool, task.target_pool))
     model = cltq.CrossLingualQuantifier("de", dictionary=task.dictionary)
     start = perf_counter()
     model.fit(task.train["text"], task.train["label"], german, source_background=english)
@@ -51,8 +39,9 @@ def _stream(folder: Path, n: int, method: str) -> float:
     return perf_counter() - start
 
 
-def _command(folder: Path, n: int) -> float:
-    flags = ["estimate", "--model", str(folder / "de.cltq"), "--data", str(folder / f"{n}.csv")]
+def _command(folder: Path, n: int, model: str) -> float:
+    os.environ["CLTQ_CACHE"] = str(folder)  # So that no vector is known beforehand.
+    flags = ["estimate", "--model", str(folder / model), "--data", str(folder / f"{n}.csv")]
     start = perf_counter()
     with contextlib.redirect_stdout(said := io.StringIO()), contextlib.redirect_stderr(said):
         if app(flags, standalone_mode=False):
@@ -91,7 +80,11 @@ def scale() -> pd.DataFrame:
             with (folder / f"{n}.csv").open("w", encoding="utf-8", newline="") as file:
                 writer = csv.writer(file)
                 writer.writerow(["text"])
-                writer.writerows([text] for text in _varied(task.target_pool["text"], n))
+                writer.writerows([text] for text in varied(task.target_pool["text"], n))
             rows += [(m, n, *_measure(_stream, folder, n, m)) for m in ("predict", "estimate")]
-            rows.append(("cltq estimate --model", n, *_measure(_command, folder, n)))
+            rows.append(("cltq estimate --model", n, *_measure(_command, folder, n, "de.cltq")))
+        preset_model().save(folder / "encoder.cltq")
+        rows.append(
+            ("the same, with the encoder", n, *_measure(_command, folder, n, "encoder.cltq"))
+        )
     return pd.DataFrame(rows, columns=["work", "documents", "seconds", "peak_GB"])

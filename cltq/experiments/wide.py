@@ -46,17 +46,17 @@ def _recipes(task: WideTask) -> Iterator[_Row]:
         yield {"method": f"encoder + {name.removesuffix('ML')}", "AE": np.abs(errors).mean()}
 
 
-def _words(task: WideTask) -> _Row:
-    rows = []
-    for collection in task.collections():
-        true = _true(task, collection)
+def _words(task: str) -> pd.DataFrame:
+    wide, rows = load_wide(task), []
+    for collection in wide.collections():
+        true = _true(wide, collection)
         try:
-            found = fit_on(task, collection).estimate(collection["text"])
+            found = fit_on(wide, collection).estimate(collection["text"])
             row = score_intervals(true, found.share, found.low, found.high)
-            rows.append(row | {"silent_miss": (1 - row["coverage"]) * (not found.warnings)})
+            rows.append(row | {"warned": bool(found.warnings)})
         except ValueError:  # A refusal counts as equal shares, and the interval 0 to 1.
-            rows.append(score_intervals(true, 1 / len(true), 0, 1) | {"silent_miss": 0})
-    return {"method": "word method"} | pd.DataFrame(rows).mean().to_dict()
+            rows.append(score_intervals(true, 1 / len(true), 0, 1) | {"warned": True})
+    return pd.DataFrame(rows).rename_axis("collection").reset_index()
 
 
 def _wide(task: str) -> pd.DataFrame:
@@ -67,7 +67,6 @@ def _wide(task: str) -> pd.DataFrame:
         {"method": "cltq, family left out"} | ours.errors(shifts.tuned(ours.family)),
         {"method": "cltq, small encoder"} | shifts.situation("its own", found, SMALL).errors(),
         *_recipes(found),
-        *([] if task in DOMAIN_TASKS else [_words(found)]),
     ]
     return pd.DataFrame(rows).assign(family=task.partition("/")[0])
 
@@ -96,14 +95,14 @@ def _alone(language: str, domain: str) -> pd.DataFrame:
 
 def _forms(task: str) -> pd.DataFrame:
     """Score the word method with its folding of spellings and endings, and without."""
-    off = {"folded": lambda word, _: word, "stems": lambda *_: (), "headwords": lambda *_: ()}
+    off: _Row = {"folded": lambda word, _: word, "stems": lambda *_: (), "headwords": lambda *_: ()}
     found, rows = load_wide(task), []
     for folding in (True, False):
         with patch.multiple("cltq.dictionary._lexicon", **off) if not folding else nullcontext():
             model = fit_on(found, found.target)
             right = model.classes_[model.score_documents(found.target["text"]).argmax(axis=1)]
             row = {"folding": folding, "accuracy": np.mean(right == found.target["label"])}
-            rows.append(row | {"pivots": len(model.pivots_), "AE": _words(found)["AE"]})
+            rows.append(row | {"pivots": len(model.pivots_), "AE": _words(task)["AE"].mean()})
     return pd.DataFrame(rows)
 
 
@@ -115,7 +114,8 @@ def experiments() -> list[Experiment]:
     return [
         Experiment("encoder-constants", shifts.constants, left_out, **more),
         Experiment("wide", _wide, [{"task": name} for name in WIDE_TASKS + DOMAIN_TASKS], **more),
+        Experiment("wide-words", _words, [{"task": t} for t in WIDE_TASKS], data=more["data"]),
         Experiment("trainings", _trainings, [{"task": name} for name in WIDE_TASKS], **more),
-        Experiment("alone", _alone, TASKS, **more | {"data": "Webis-CLS-10"}),
+        Experiment("alone", _alone, TASKS, packages=more["packages"], data="Webis-CLS-10"),
         Experiment("word-forms", _forms, [{"task": name} for name in folded], data=more["data"]),
     ]

@@ -83,7 +83,7 @@ def _reading(
 ) -> tuple[float, np.ndarray, np.ndarray]:
     """Return a pool's true mix, and the clues to it."""
     texts, labels, own = train["text"].tolist(), train["label"].to_numpy(), pool["text"].tolist()
-    options = {"target_language": language, "dictionary": wiktionary(language)}
+    options: dict[str, Any] = {"target_language": language, "dictionary": wiktionary(language)}
     corpus = Corpus(texts, labels, [*own, *background], english, **options)
     with warnings.catch_warnings(action="ignore"):
         projection, _ = words.fit_projection("dci", corpus, texts, labels)

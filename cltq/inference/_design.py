@@ -21,9 +21,9 @@ def choose(
 
     Examples
     --------
-    >>> rows, chances = choose(10, np.repeat([0, 1], [900, 100]))
-    >>> int((rows >= 900).sum()), sorted(set(chances.round(5).tolist()))
-    (5, [0.00056, 0.005])
+    >>> rows, chances = choose(40, np.repeat([0, 1], [900, 100]))
+    >>> round(float((rows >= 900).mean()), 1), sorted(set(chances.round(5).tolist()))
+    (0.5, [0.00056, 0.005])
     """
     rng = np.random.default_rng(random_state)
     chances = np.ones(len(groups)) if weights is None else weights.astype(float)

@@ -97,4 +97,9 @@ class Whole:
         low, high = wilson(
             share, 1 / (unknown / self.size + self._unscored + 1e-12), self.confidence
         )
+        # The skipped rows may be of any class, whatever the model's correction took them for.
+        counted = np.average(np.eye(len(share))[checked.y], 0, self.label_weights)
+        taken = self.slope * checked.skipped
+        low = (low - (share - counted).clip(0, taken)).clip(0)
+        high = (high + (counted - share).clip(0, taken)).clip(0, 1)
         return share, low * (1 - checked.skipped), high + (1 - high) * checked.skipped

@@ -34,16 +34,16 @@ class SSMC(BaseEstimator):
     Examples
     --------
     >>> words = np.array([[1, 0, 1, 0], [0, 1, 0, 1], [np.nan, np.nan, 0, 1]])
-    >>> np.sign(SSMC(0.1).fit(words, np.array([1, -1, np.nan])).labels_).tolist()
+    >>> np.sign(SSMC(0.1, 0.3).fit(words, np.array([1, -1, np.nan])).labels_).tolist()
     [1.0, -1.0, -1.0]
     """
 
     def __init__(
         self,
-        penalty: float = 2.0,
-        label_weight: float = 0.3,
+        penalty: float = 3.0,
+        label_weight: float = 0.1,
         max_rank: int = 150,
-        n_steps: int = 50,
+        n_steps: int = 30,
     ):
         self.penalty = penalty
         self.label_weight = label_weight
@@ -51,7 +51,7 @@ class SSMC(BaseEstimator):
         self.n_steps = n_steps
 
     def fit(self, words: np.ndarray, labels: np.ndarray) -> Self:
-        """Complete documents × both languages' words, and labels of ±1. NaN marks what is missing."""
+        """Complete documents × both languages' words, and labels of ±1. NaN marks a gap."""
         if len(words) != len(labels):
             raise ValueError(f"There are {len(words):,} documents but {len(labels):,} labels.")
         given = np.column_stack([words, self.label_weight * labels]).astype(np.float32)

@@ -40,7 +40,7 @@ class ParallelProjection(BaseEstimator, ABC):
         check_count(self.n_components, "n_components")
         if source.shape[0] != target.shape[0]:
             raise ValueError(
-                f"Parallel documents come in pairs, not {source.shape[0]:,} and {target.shape[0]:,}."
+                f"The documents must pair up, and are {source.shape[0]:,} and {target.shape[0]:,}."
             )
         self.word_vectors_ = dict(zip(SIDES, self._vectors(source, target), strict=True))
         pairs = zip(SIDES, (source, target), strict=True)

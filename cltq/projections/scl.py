@@ -62,7 +62,7 @@ class SCL(WordProjection):
                 "penalty must be positive and l2_share in (0, 1], "
                 f"not {self.penalty!r} and {self.l2_share!r}."
             )
-        self._n_documents = sum(pool.shape[0] for pool in corpus.pool.values())
+        self.n_documents_ = sum(pool.shape[0] for pool in corpus.pool.values())
         weights = self.predictors(corpus)
         # The left singular vectors of a tall W are W V / σ, with V and σ² from the small WᵀW.
         squares, right = linalg.eigh(
@@ -83,8 +83,8 @@ class SCL(WordProjection):
 
     def _solve(self, pool: sparse.csr_matrix, pivots: np.ndarray) -> np.ndarray:
         """Return words × pivots weights; each pivot's own word is masked."""
-        l2 = self._n_documents * self.penalty * self.l2_share / 2
-        l1 = self._n_documents * self.penalty * (1 - self.l2_share) / 2
+        l2 = self.n_documents_ * self.penalty * self.l2_share / 2
+        l1 = self.n_documents_ * self.penalty * (1 - self.l2_share) / 2
         X = normalize(pool).tocsc()
         Y = 2 * presence(pool)[:, pivots].toarray()
         Y -= Y.mean(axis=0)

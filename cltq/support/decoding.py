@@ -4,6 +4,7 @@ import codecs
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import chardet
 from chardet import EncodingEra
@@ -19,8 +20,10 @@ def find_encoding(path: Path) -> str:
         # The file may be too large to hold, and plain ASCII tells nothing.
         blocks = iter(lambda: file.read(_BLOCK), b"")
         sample = next(blocks, b"") + b"".join(islice((b for b in blocks if not b.isascii()), 3))
-    options = {"max_bytes": 4 * _BLOCK, "prefer_superset": not sample.isascii()}
-    found = chardet.detect(sample, encoding_era=_ERAS, **options)  # type: ignore[arg-type]
+    options: dict[str, Any] = {"max_bytes": 4 * _BLOCK, "prefer_superset": not sample.isascii()}
+    # Latin-9 is rare, and looks like cp1252 until a quotation mark turns up past the sample.
+    options |= {"encoding_era": _ERAS, "exclude_encodings": ["iso8859-15"]}
+    found = chardet.detect(sample, **options)
     if found["encoding"] is None:
         raise ValueError(f"{path} is not text in a usual encoding; name one with --encoding.")
     return check_encoding(found["encoding"])

@@ -75,7 +75,7 @@ def _by_name(text: str, language: str | None, form: str | None = None) -> _Readi
     core = _CORE.search(text)
     for part in dict.fromkeys([text, *([core[0], core[2]] if core and not form else [])]):
         found = _parser(language).get_date_data(part[:80], form and [form])
-        if found.date_obj and (form or re.search(r"[^\W\d]{3}", part)):
+        if found.date_obj and (form or re.search(r"[^\s\d,./:-]{2}", part)):
             return {"fixed": found.date_obj.date()}, found.period
     return {}, "day"
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+from os.path import commonprefix
 
 import numpy as np
 
@@ -100,7 +101,9 @@ class Predictions:
 
     def _one_a_class(self, known: set[str]) -> None:
         names = list(self._collection.predictions)
-        columns = {_named_in(name, known) or plain_label(name): name for name in names}
+        # What the names share, such as "p_", is no part of a class's.
+        shared = len(re.sub(r"[^\W_]*$", "", commonprefix(names)))
+        columns = {_named_in(name, known) or plain_label(name[shared:]): name for name in names}
         if len(columns) < len(names) or known - set(columns):
             raise ValueError(
                 f"Several --predictions columns need a class each in their names; {names} do not "

@@ -52,12 +52,13 @@ def test_xml_with_checksum(no_data, serve, monkeypatch):
     ("body", "length", "message"),
     [
         (b"\n<!DOCTYPE html>", None, "an HTML page"),
+        (b"403", None, r"refused by the server \(403"),
         (GOOD[:60], len(GOOD), "cut short"),
         (GOOD[:60], None, "cannot be unpacked"),
         (archive({f"{NAME}/other": "x"}), None, "lacks"),
         (archive({"../escaped": "x"}), None, "cannot be unpacked"),
     ],
-    ids=["html", "cut", "truncated", "incomplete", "escaping"],
+    ids=["html", "refused", "cut", "truncated", "incomplete", "escaping"],
 )
 def test_bad_downloads_leave_no_corpus(no_data, serve, body, length, message):
     serve(f"{NAME}.tar.gz", body, length)
@@ -65,6 +66,16 @@ def test_bad_downloads_leave_no_corpus(no_data, serve, body, length, message):
         load()
     assert not (no_data / NAME).exists()
     assert not list(no_data.parent.rglob("escaped"))
+
+
+def test_the_home_folder_may_be_a_tilde(serve, tmp_path, monkeypatch):
+    for name, value in [("HOME", tmp_path), ("CLTQ_CACHE", "~/cache"), ("CLTQ_DATA", "~/data")]:
+        monkeypatch.setenv(name, str(value))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
+    (tmp_path / "data").mkdir()
+    (tmp_path / f"data/{NAME}.tar.gz").write_bytes(GOOD)
+    assert len(load()) == 1
+    assert (tmp_path / "cache" / NAME).is_dir()
 
 
 def test_offline(no_data, monkeypatch):

@@ -43,6 +43,7 @@ def test_fit_save_and_load(encoded, fit, task, tmp_path):
 
 
 def test_missing_extra_is_named(no_data, monkeypatch):
+    encoder.load_network.cache_clear()
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
     with pytest.raises(ImportError, match="'encoder' extra"):
-        Encoder().transform(["gut"])
+        Encoder().transform(["not yet in the cache"])

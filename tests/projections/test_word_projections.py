@@ -47,7 +47,7 @@ def test_scl_solves_the_masked_ridge_problem(corpus):
     for column, word in enumerate(scl.pivot_columns_["target"]):
         X, y = normalize(pool).toarray(), 2.0 * (pool[:, word].toarray().ravel() > 0)
         X[:, word] = 0
-        ridge = Ridge(scl._n_documents * scl.penalty / 2, fit_intercept=False).fit(X, y - y.mean())
+        ridge = Ridge(scl.n_documents_ * scl.penalty / 2, fit_intercept=False).fit(X, y - y.mean())
         np.testing.assert_allclose(weights[:, column], ridge.coef_ / 2, atol=2e-3)
     theta = np.vstack(list(scl.word_vectors_.values()))
     np.testing.assert_allclose(theta.T @ theta, np.eye(5), atol=1e-3)

@@ -6,26 +6,12 @@ import numpy as np
 import pytest
 
 import cltq
+from cltq.experiments.words import PARTS
 from cltq.scorers.words import tuning
 
-OFF = {
-    "shrinking rare words": {"POLARITY_DOCUMENTS": 1e-9, "POLARITY_EVIDENCE": 1e-9},
-    "doubting common translations": {"TRUSTED_EXCESS": 1e9, "OTHER_SENSES": 1e-9},
-    "damping": {"DAMPING": 0},
-    "support": {"SUPPORT_RANGE": (30, 30)},
-    "strong regularisation": {"TOTAL_C": 600},
-    "topic-bias removal": {"THEME_DOCUMENTS": np.inf},
-    "level": {"CLUE_NOISE": (np.inf, 0.10, 0.012)},
-    "skewness": {"CLUE_NOISE": (0.05, np.inf, 0.012)},
-    "lean": {"CLUE_NOISE": (0.05, 0.10, np.inf)},
-    "sampling noise": {"CLUE_SAMPLING": (0, 0, 0)},
-    "heavy tails": {"DEGREES_OF_FREEDOM": 1000},
-    "fading": {"FADING_FLOOR": 1, "FADING_EXPONENT": 0},
-    "gap shrinkage": {"GAP_EXPONENT": 0},
-    "slope error": {"SLOPE_DEVIATION": 0},
-    "topic error": {"TOPIC_DEVIATION": 0},
-}
-HELD = [0.866853, 0.58503, 0.928145, 0.346272]
+OFF = PARTS | {"topic error": {"TOPIC_DEVIATION": 0}}
+del OFF["nothing"]
+HELD = [0.820924, 0.532307, 0.890488, 0.302993]
 
 
 def figures(task):

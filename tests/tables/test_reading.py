@@ -1,21 +1,60 @@
+import bz2
 import csv
 import datetime
+import gzip
 import io
 import json
+import zipfile
 
 import openpyxl
+import pandas as pd
 import pytest
-from babel.dates import format_date
-from hypothesis import given
+import xlwt
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cltq.tables import _formats, parse_dates, read_table
+from cltq.tables import _formats, _unpacking, read_table
 from cltq.tables._labels import plain_label
 
 TRICKY = ["NA", "null", "None", "4,0", '"', '"a" b', "a;b", "a,b", "a\tb", "a\n\nb", "=1+1"]
 ALPHABETS = {"de": "aäÖß€é ,;\t\n\"'", "ja": 'a面白いソ表ｶ、 ,;\t\n"'}
-ENCODINGS = [(e, "de") for e in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252")]
-ENCODINGS += [("shift_jis", "ja"), ("utf-16", "ja")]
+ENCODINGS = [(e, "de") for e in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le")] + [("utf-16", "ja")]
+CODE_PAGES = {
+    "cp1252": "Schön, daß es für 9 € geliefert wird. Die Größe paßt. Völlig überflüssig, öde.",
+    "cp1250": "Skvělá kniha, vřele doporučuji. Příběh je příliš zdlouhavý. Děkuji, určitě ještě.",
+    "iso8859-2": "Świetna książka, gorąco polecam. Słaba fabuła, szkoda pieniędzy. Śmieszna treść.",
+    "cp1251": "Отличная книга, всем советую. Скучный сюжет, жаль денег. Прочитала за один вечер.",
+    "koi8-r": "Отличная книга, всем советую. Скучный сюжет, жаль денег. Прочитала за один вечер.",
+    "cp1253": "Εξαιρετικό βιβλίο, το προτείνω. Βαρετή ιστορία, κρίμα. Το διάβασα σε μία νύχτα.",
+    "cp1254": "Çok güzel bir kitap, beğendim. Sıkıcı ve gereksiz uzatılmış. Teşekkür ederim.",
+    "cp1255": "ספר מצוין, ממליץ לכולם. הסיפור משעמם מאוד. קראתי אותו בלילה אחד.",
+    "cp1256": "كتاب رائع أنصح به الجميع. القصة مملة جدا. قرأته في ليلة واحدة.",
+    "cp932": "とても面白い本でした. 話が退屈で残念です. 一晩で読み終えました.",
+    "euc-jp": "とても面白い本でした. 話が退屈で残念です. 一晩で読み終えました.",
+    "gb18030": "这本书非常好看，推荐给大家. 故事很无聊，浪费时间. 我一个晚上就读完了.",
+    "big5": "這本書非常好看，推薦給大家. 故事很無聊，浪費時間. 我一個晚上就讀完了.",
+    "cp949": "정말 재미있는 책입니다. 이야기가 너무 지루해요. 하룻밤 만에 다 읽었습니다.",
+}
+
+
+def write_xls(table, path):
+    sheet = (book := xlwt.Workbook()).add_sheet("Reviews")
+    for i, row in enumerate([table.columns, *table.to_numpy()]):
+        for j, cell in enumerate(row):
+            sheet.write(i, j, cell)
+    book.save(path)
+
+
+WRITERS = {
+    "records.json": lambda t, path: t.to_json(path, orient="records", indent=1),
+    **{f"{o}.json": lambda t, path, o=o: t.to_json(path, orient=o) for o in ("columns", "index")},
+    "split.json": lambda t, path: t.to_json(path, orient="split"),
+    "t.parquet": lambda t, path: t.to_parquet(path),
+    "t.xls": write_xls,
+    "t.ods": lambda t, path: t.to_excel(path, index=False),
+    "t.jsonl.gz": lambda t, path: t.to_json(path, orient="records", lines=True),
+    **{f"t.csv.{e}": lambda t, path: t.to_csv(path, index=False) for e in ("gz", "zip", "xz")},
+}
 
 
 def rows_in(language):
@@ -45,6 +84,52 @@ def test_delimited_round_trip(tmp_path, encoding, language, data):
     table = read_table(tmp_path / "t.csv", language=language)
     assert table.columns.str.lower().tolist() == ["text", "label"]
     assert table.to_numpy().tolist() == rows
+
+
+@pytest.mark.filterwarnings("ignore::cltq.QuantificationWarning")
+@pytest.mark.parametrize("encoding", CODE_PAGES)
+@settings(max_examples=6)
+@given(data=st.data())
+def test_code_pages_round_trip(tmp_path, encoding, data):
+    sentences = st.permutations(CODE_PAGES[encoding].split(". "))
+    texts = [". ".join(parts) for parts in data.draw(st.lists(sentences, min_size=2, max_size=9))]
+    separator = data.draw(st.sampled_from(",;\t"))
+    pd.DataFrame({"text": texts}).to_csv(tmp_path / "t.csv", sep=separator, encoding=encoding)
+    assert read_table(tmp_path / "t.csv")["text"].tolist() == texts
+
+
+@pytest.mark.parametrize("name", WRITERS)
+@settings(max_examples=12)
+@given(rows_in("de") | rows_in("ja"))
+def test_other_formats_round_trip(tmp_path, name, rows):
+    table = pd.DataFrame(rows, columns=["text", "label"])
+    if name == "t.ods":  # Its writer keeps no tab or line break, and makes a formula of "=".
+        table = table.replace(r"[\s=]+", "_", regex=True)
+    WRITERS[name](table, tmp_path / name)
+    assert read_table(tmp_path / name).to_dict("list") == table.to_dict("list")
+
+
+def test_several_files_are_matched_by_column(tmp_path):
+    (tmp_path / "a.csv").write_text("text,shop\ngut,A\n")
+    (tmp_path / "b.jsonl").write_text('{"Shop": "B", "Text": "na"}\n')
+    paths = [tmp_path / "a.csv", tmp_path / "b.jsonl"]
+    assert read_table(paths).to_numpy().tolist() == [["gut", "A"], ["na", "B"]]
+    with pytest.raises(ValueError, match="given twice"):
+        read_table(paths * 2)
+
+
+def test_limits_hold_after_unpacking(tmp_path, monkeypatch):
+    content = b"text\n" + b"gut\n" * 1000
+    (tmp_path / "t.csv.gz").write_bytes(gzip.compress(content))
+    (tmp_path / "t.csv.bz2").write_bytes(bz2.compress(content))
+    with zipfile.ZipFile(tmp_path / "t.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("a.csv", content[:801])
+        archive.writestr("b.csv", content[:801])
+    assert [len(read_table(path)) for path in sorted(tmp_path.iterdir())] == [1000, 1000, 398]
+    monkeypatch.setattr(_unpacking, "MAX_UNPACKED_BYTES", 1000)
+    for path in tmp_path.iterdir():
+        with pytest.raises(ValueError, match="unpacks to over 1,000 bytes"):
+            read_table(path)
 
 
 @given(rows_in("de"))
@@ -87,7 +172,8 @@ def test_a_code_page_that_shows_late(tmp_path):
     (tmp_path / "t.csv").write_bytes(
         ("text\n" + ("x" * 999 + "\n") * 2000 + "schön\n").encode("cp1252")
     )
-    assert read_table(tmp_path / "t.csv", language="de")["text"].iloc[-1] == "schön"
+    with pytest.warns(UserWarning, match="not in Unicode.*gives 'schön'"):
+        assert read_table(tmp_path / "t.csv")["text"].iloc[-1] == "schön"
 
 
 @pytest.mark.parametrize(
@@ -98,10 +184,10 @@ def test_a_code_page_that_shows_late(tmp_path):
         ("t.csv", b'text,label\n"gut, ja,1\nna,2\n', "line 2: a quotation mark"),
         ("t.csv", b"text\n" + b"x" * 1_000_005, "over 1,000,000 characters"),
         ("t.txt", b"x" * 10_000_005, "over 10,000,000 characters"),
-        ("t.csv", "text\nschön süß öde\n".encode() + b"\xff", "damaged or foreign bytes"),
+        ("t.csv", "text\nschön süß öde\n".encode() + b"\xff", "with --encoding"),
         ("t.jsonl", b'{"text": "a"}\n[1]', "line 2"),
-        ("t.xls", b"\xd0\xcf\x11\xe0", "old or locked Excel"),
-        ("t.xlsx", b"PK\x03\x04", "cannot be read as an xlsx"),
+        ("t.xls", b"\xd0\xcf\x11\xe0", "cannot be read as a workbook"),
+        ("t.xlsx", b"PK\x03\x04", "cannot be unpacked"),
     ],
     ids=lambda value: str(value)[:20],
 )
@@ -120,8 +206,8 @@ def test_sheets_and_unpacked_size(tmp_path, monkeypatch):
     book.save(path)
     with pytest.raises(ValueError, match="--sheet"):
         read_table(path)
-    assert read_table(path, sheet="juni").iloc[0].tolist() == ["Juni", "2009-05-04T00:00:00"]
-    monkeypatch.setattr(_formats, "MAX_WORKBOOK_BYTES", 100)
+    assert read_table(path, sheet="juni").iloc[0].tolist() == ["Juni", "2009-05-04"]
+    monkeypatch.setattr(_formats, "MAX_HELD_BYTES", 100)
     with pytest.raises(ValueError, match="unpacks to over 100 bytes"):
         read_table(path)
 
@@ -137,47 +223,6 @@ def test_label_spellings():
         "3.5",
         "sehr gut",
     ]
-
-
-@pytest.mark.parametrize(
-    "language", ["en", "de", "fr", "ja", "es", "ru", "zh", "pl", "hi", "ko", "fi"]
-)
-@given(st.lists(st.dates(datetime.date(1990, 1, 1), datetime.date(2030, 1, 1)), max_size=6))
-def test_written_dates_round_trip(language, days):
-    days = [*days, datetime.date(2009, 3, 23)]
-    for form in ("full", "long", "medium", "dd/MM/yyyy", "d.M.yy", "yyyy/M/d", "yyyyMMdd"):
-        written = [format_date(day, form, language) for day in days]
-        assert parse_dates(written, language).dt.date.tolist() == days
-
-
-@pytest.mark.parametrize(
-    "value",
-    [
-        "2009-05-04T23:30:00+02:00",
-        "04.05.2009 10:15",
-        "4 MAI 2009",
-        "39937",
-        "May 4th, 2009 3:00 PM",
-    ],
-)
-def test_times_and_day_numbers(value):
-    assert parse_dates([value, ""], "de").astype(str).fillna("NaT").tolist() == [
-        "2009-05-04",
-        "NaT",
-    ]
-
-
-def test_ambiguous_dates_need_the_flag():
-    with pytest.raises(
-        ValueError, match=r"'04/05/2009' could be day first or month first.*--date-format"
-    ):
-        parse_dates(["04/05/2009"])
-    with pytest.raises(ValueError, match="different orders"):
-        parse_dates(["13/05/2009", "05/13/2009"])
-    with pytest.raises(ValueError, match="'gestern' cannot be read"):
-        parse_dates(["gestern"])
-    assert parse_dates(["04/05/2009"], date_format="%m/%d/%Y")[0].month == 4
-    assert parse_dates(["Mai 09"], "de", "%B %y")[0].month == 5
 
 
 def test_english_in_shift_jis(tmp_path):

@@ -119,7 +119,9 @@ def estimate_mix(source: Evidence, y: np.ndarray, target: Evidence) -> Mix:
         read = [readings(source, y, target, k, share) for k in range(n_classes)]
         squares = [squared_errors(*r, n_classes, tuning.CLUE_NOISE, tuning.FADING) for r in read]
         share, variance = _join([posterior(s, n_classes) for s in squares])
-    misfit = float(np.mean([s.sum(axis=1).min() for s in squares]) / 2)
+    # Clues that did not fade at all are no sign of trouble.
+    unfaded = [squared_errors(*r, n_classes, tuning.CLUE_NOISE, 1) for r in read]
+    misfit = float(np.sum([squares, unfaded], axis=3).min(axis=(0, 2)).mean() / 2)
     alone = [squared_errors(*r, n_classes, _SHOWN_NOISE, tuning.FADING) for r in read]
     by_clue = [
         _join([posterior(s[:, [c]], n_classes) for s in alone])[0] for c in range(len(tuning.CLUES))

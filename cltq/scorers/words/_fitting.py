@@ -18,7 +18,7 @@ from cltq.quantifiers.classifiers import seeded
 from cltq.scorers._part import reservoir
 from cltq.scorers.words import _doubts, tuning
 from cltq.scorers.words._clues import estimate_mix, reweigh
-from cltq.scorers.words._linear import Softmax, fit_linear
+from cltq.scorers.words._linear import Softmax, fit_linear, has_letter
 from cltq.scorers.words._scorer import WordScorer
 from cltq.support.checks import (
     QuantificationWarning,
@@ -121,8 +121,9 @@ def fit_words(
         *_doubts.about_language(texts, source, "labelled documents"),
         *_doubts.about_language(target_texts, target, "target documents"),
     ]
-    seen = set(target_texts)
-    pool = target_texts + [text for text in more["target_background"] if text not in seen]
+    seen, wordless = set(target_texts), [text for text in target_texts if not has_letter(text)]
+    target_texts = list(filter(has_letter, target_texts))
+    pool = [*target_texts, *wordless, *(t for t in more["target_background"] if t not in seen)]
     corpus = Corpus(
         texts,
         y,

@@ -28,7 +28,7 @@ from cltq.scorers.words._weights import (
     word_hashes,
 )
 from cltq.support.checks import text_chunks
-from cltq.text import Vocabulary, document_frequency, idf
+from cltq.text import Vocabulary, document_frequency, idf, is_emoji
 
 _COMMON_WORDS = 100
 _FEWEST_FOR_A_TREND = 25
@@ -75,6 +75,16 @@ class LinearWords:
         words = np.column_stack([lengths, counts @ np.ones(len(self.common)), counts @ self.common])
         return {"z": z, "topic": sketch.toarray().astype("f2"), "words": words.astype(np.int32)}
 
+    def pictured(self, texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Return the texts that have no letter but emoji that lean to a class, and that class."""
+        rows = np.flatnonzero([not has_letter(text) for text in texts])
+        if not len(rows):
+            return rows, rows
+        counts = self.vocabulary.count_chunk([texts[row] for row in rows])[0]
+        counts.data *= np.array([is_emoji(self.vocabulary.words[i]) for i in counts.indices], bool)
+        votes = counts @ self.weights.mean(axis=1)
+        return rows[votes.any(axis=1)], votes.argmax(axis=1)[votes.any(axis=1)]
+
     def top_words(self, texts: Iterable[str], n: int) -> pd.DataFrame:
         """Return the `n` words that speak most for each class, which is given by its position."""
         documents, total = np.zeros(len(self.hashes), int), 0
@@ -92,6 +102,11 @@ class LinearWords:
         ]
         table = pd.DataFrame(rows, columns=["class", "word", "documents", "weight"])
         return table.astype({"class": int})
+
+
+def has_letter(text: str) -> bool:
+    """Say whether a text has any letter."""
+    return any(map(str.isalpha, text))
 
 
 def _by_bucket(features: sparse.csr_matrix, weights: np.ndarray, bucket: np.ndarray) -> np.ndarray:

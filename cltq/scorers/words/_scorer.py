@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from sklearn.preprocessing import normalize
 
 from cltq.inference import Anchor, Anchored, Scores
 from cltq.scorers._base import Scorer
@@ -56,6 +57,12 @@ class WordScorer(Scorer):
         columns = self.linear.columns(texts)
         readable = columns["words"][:, 1] > 0
         probabilities = np.where(readable[:, None], self.softmax(columns["z"]), self.anchor.mean)
+        # A thumb is no sample of words, to be judged by its length: it is typical of its class.
+        rows, k = self.linear.pictured(texts)
+        mean, square = self.fitted.anchor.share @ self.fitted.source_moments
+        columns["z"][rows] = (self.fitted.source_moments[0, k] - mean) / np.sqrt(square - mean**2)
+        probabilities[rows] = normalize(self.fitted.anchor.rates.T.clip(1e-3), "l1")[k]
+        columns["words"][rows, 1], readable[rows] = columns["words"][rows, 0], True
         return Scores(probabilities, readable, columns, self.checksum)
 
     def trial(self) -> Scores:

@@ -22,8 +22,8 @@ BIAS_THEMES, THEME_DOCUMENTS = 11, 10  # The themes that are taken out, and thei
 # The clues to the pool's mix. `cltq.experiments.words` finds the noises and the fading.
 CLUES = ("level", "skewness", "lean", "agreement")
 # How far each strays from what is expected at the true mix. Skewness is shown, and has no say.
-CLUE_NOISE = (0.06, float("inf"), 0.015, 0.07)
-FADING = 0.85  # Scores are noisier in the target language, which flattens every clue to this part.
+CLUE_NOISE = (0.05, float("inf"), 0.015, 0.07)
+FADING = 0.75  # Scores are noisier in the target language, which flattens every clue to this part.
 LEAN_STEEPNESS = 1.5
 DEGREES_OF_FREEDOM = 4  # Few, so that two clues can outvote a stray third.
 VIEWS = 16  # Disjoint parts of the vocabulary, which agree where a pool holds several classes.
