@@ -3,7 +3,6 @@ author: the cltq developers
 copyright: "2026"
 only_build_toc_files: true
 exclude_patterns: [".*", _build, tests, "**/*.py", "**/.ipynb_checkpoints"]
-bibtex_bibfiles: [book/references.bib]
 
 execute:
   # The quick start runs on every build. The other chapters show their stored outputs.
@@ -19,6 +18,8 @@ sphinx:
     - sphinx.ext.autodoc
     - sphinx.ext.napoleon
     - sphinx-mathjax-offline
+  local_extensions:
+    site_extension: book
   config:
     autodoc_default_options:
       # scikit-learn adds these to every estimator.
@@ -27,10 +28,10 @@ sphinx:
     html_static_path: [book/_static]
     autodoc_member_order: bysource
     autodoc_typehints: none
-    bibtex_reference_style: author_year
     default_role: code
     myst_heading_anchors: 3
     napoleon_custom_sections: [[Attributes, params_style]]
     napoleon_use_rtype: false
+    nb_render_markdown_format: myst
     nb_execution_raise_on_error: true
     nb_execution_show_tb: true

@@ -16,20 +16,28 @@ parts:
       - file: book/07-adjustment
       - file: book/08-quanet
       - file: book/09-evaluation
-  - caption: In the field
+  - caption: What works today
     numbered: 1
     chapters:
       - file: book/10-unbalanced
-      - file: book/11-intervals
-      - file: book/12-own-data
+      - file: book/11-encoder
+      - file: book/12-wide
+  - caption: Your own data
+    numbered: 1
+    chapters:
+      - file: book/13-intervals
+      - file: book/14-own-data
   - caption: Reference
     chapters:
+      - file: book/reference/running
       - file: book/reference/command
       - file: book/reference/files
       - file: book/reference/limits
       - file: book/reference/api
+      - file: book/reference/encoder
       - file: book/reference/method
       - file: book/reference/data
       - file: book/reference/speed
       - file: book/reference/development
+      - file: book/reference/glossary
       - file: book/reference/bibliography

@@ -15,13 +15,15 @@
 # You have English reviews with labels, and German reviews without. What share of the German ones
 # is positive? This chapter answers that in three steps: fit, estimate, and check a few.
 #
-# The reviews here are **synthetic**, made from a seed, so there is nothing to download. The last
-# section shows how the same model does on real ones.
-
-# %% tags=["hide-input"]
-import helpers
-import matplotlib.pyplot as plt
-import pandas as pd
+# cltq has two methods behind one interface. The **encoder method** is the more accurate, and reads
+# any mix of some fifty languages. It downloads a pretrained model of 1 GB, and then this is all:
+#
+# ```bash
+# cltq estimate --data reviews.csv --preset sentiment
+# ```
+#
+# The **word method** needs only a dictionary. We use it here, on **synthetic** reviews, so that every
+# cell runs in a second with nothing to download. The last section shows how both do on real text.
 
 # %%
 import cltq
@@ -38,11 +40,14 @@ for reviews in (english, german):
 # ## Fit
 #
 # It needs the English texts and labels, the German texts, and a dictionary. Leave `dictionary`
-# out, and it takes Wiktionary's.
+# out, and it takes Wiktionary's. For the encoder method, write
+# `cltq.MultilingualQuantifier().fit(english["text"], english["label"])` here, and the rest of the
+# chapter stays as it is.
 
 # %%
 model = cltq.CrossLingualQuantifier(target_language="de", dictionary=task.dictionary)
 model = model.fit(english["text"], english["label"], target_texts=german["text"])
+
 # %% [markdown]
 # ## Estimate
 
@@ -51,6 +56,9 @@ result = model.estimate(german["text"])
 result
 
 # %% tags=["hide-input"]
+import helpers
+import pandas as pd
+
 assert result.low["positive"] < 0.8 < result.high["positive"]
 
 # %% [markdown]
@@ -62,15 +70,13 @@ assert result.low["positive"] < 0.8 < result.high["positive"]
 # positive, beside the obvious method of classifying each review and counting. Each line is the
 # mean estimate, its band one standard deviation, and the dotted diagonal the truth.
 
-# %%
+# %% mystnb={"image": {"alt": "Estimated against true share. cltq's line runs near the diagonal, and counting's is flatter."}}
+import matplotlib.pyplot as plt
+
 indices, true = cltq.evaluation.draw_samples(task.test["label"])
 counted = (model.score_documents(task.test["text"])[:, 1] > 0.5)[indices].mean(axis=1)
 estimated = model.predict_samples(task.test["text"], indices)
-cltq.plots.diagonal(
-    true,
-    {"cltq": estimated, "classify and count": counted},
-    title="Synthetic reviews, field setting",
-)
+cltq.plots.diagonal(true, {"cltq": estimated, "classify and count": counted})
 plt.show()
 
 # %% [markdown]
@@ -80,40 +86,33 @@ plt.show()
 #
 # If someone can read German, have them label a random sample. The interval then rests on those
 # labels, and holds even if the model is poor; the method is called
-# [*prediction-powered*](11-intervals.ipynb). Here the known labels stand in for that person.
+# [*prediction-powered*](13-intervals.ipynb). Here the known labels stand in for that person.
 
 # %%
 sample = german.sample(100, random_state=0)
 model.estimate(german["text"], checked=sample["text"], checked_labels=sample["label"])
 
 # %% [markdown]
-# ## On real reviews
+# ## On real text
 #
-# The table gives the mean absolute error of the estimated share, on Amazon reviews in German,
-# French and Japanese. An error of 0.05 means that a true 80% is typically reported as 75% or 85%.
-#
-# The *published recipe* is the best method of the 2019 paper that this book reproduces. In the
-# **paper** setting it may centre its features on a test set that is exactly half positive. In the
-# **field** setting a method sees only a collection whose mix is not disclosed, as you do. In the
-# last row, `calibrate` has adjusted the model by 100 checked labels before it meets new reviews.
+# [The wide benchmark](12-wide.ipynb) has 27 tasks in 12 languages: reviews, feedback, news topics and
+# tweets. No method sees a label in the target language. The table gives the mean absolute error of
+# the share, with its standard error over the tasks. An error of 0.05 means that a true 80% is
+# typically reported as 75% or 85%.
 
 # %% tags=["hide-input"]
-paper = helpers.results("quantification").query("measure == 'AE' and projection == 'DCI'")
-field = helpers.results("field")
-rows = {
-    ("paper", "the published recipe, DCI + PACC"): paper.query("quantifier == 'PACC'").rename(
-        columns={"value": "AE"}
-    ),
-    ("field", "the published recipe"): field.query("method == 'paper recipe'"),
-    ("field", "cltq, no labels"): field.query("method == 'no labels'"),
-    ("field", "cltq, calibrated on 100 labels"): field.query("method == 'calibrated'"),
+wide = helpers.results("wide").query("family != 'domains'").groupby("method")["AE"]
+errors = {
+    "cltq's encoder method": wide.get_group("cltq"),
+    "the same encoder, with EMQ": wide.get_group("encoder + EMQ"),
+    "the same encoder, counted": wide.get_group("encoder + CC"),
+    "cltq's word method": helpers.results("wide-words").groupby("task")["AE"].mean(),
 }
-errors = pd.DataFrame({name: t.groupby("language")["AE"].mean() for name, t in rows.items()}).T
-helpers.show(errors.assign(mean=errors.mean(axis=1)))
+rows = {name: {"mean error": helpers.mean(e), "worst task": e.max()} for name, e in errors.items()}
+helpers.show(pd.DataFrame.from_dict(rows, "index"))
 
 # %% [markdown]
-# To work on your own spreadsheets now, go to [](12-own-data.ipynb). To see why the published
-# recipe fails in the field, go to [](10-unbalanced.ipynb).
+# To work on your own spreadsheets now, go to [the last chapter](14-own-data.ipynb).
 #
 # ## Exercise
 #
@@ -122,5 +121,7 @@ helpers.show(errors.assign(mean=errors.mean(axis=1)))
 
 # %% mystnb={"code_prompt_show": "Show the solution"} tags=["hide-cell"]
 later = cltq.datasets.thin(task.test, positive=0.6)
+change = model.compare(german["text"], later["text"])
 # The interval leaves out zero, so the drop is real.
-helpers.show(model.compare(german["text"], later["text"]), 2, index=False)
+assert change["high"].iloc[1] < 0
+change.round(2)

@@ -53,7 +53,7 @@ import cltq
 #
 # This is a straight line in $p$, but its slope is the *gap* $\mathrm{tpr} - \mathrm{fpr}$, which is
 # less than 1. If we know the two rates, we can solve for $p$. That is *adjusted classify and count*
-# (ACC) {cite:p}`forman2008`:
+# (ACC) ([Forman, 2008](reference/bibliography.md#quantification)):
 #
 # $$
 # \hat p_\text{ACC} = \frac{\hat p_\text{CC} - \mathrm{fpr}}{\mathrm{tpr} - \mathrm{fpr}}.
@@ -68,7 +68,7 @@ positives = np.repeat(np.arange(0, size + 1, 10), 100)
 counted = (rng.binomial(positives, tpr) + rng.binomial(size - positives, fpr)) / size
 adjusted = ((counted - fpr) / (tpr - fpr)).clip(0, 1)
 
-# %%
+# %% mystnb={"image": {"alt": "Estimated against true share. CC is too flat and crosses the diagonal at 50%; ACC follows the diagonal with a wider band."}}
 cltq.plots.diagonal(positives / size, {"CC": counted, "ACC": adjusted}, title="Simulated")
 plt.show()
 
@@ -94,7 +94,7 @@ X, X_test = (cltq.text.tfidf(c, counts) for c in (counts, vocabulary.count(test[
 # *artificial-prevalence protocol*: draw 100 samples of 200 documents at each of 21 prevalences,
 # from 1% to 99%. Most evaluations in this book use such a set of 2,100 samples.
 
-# %%
+# %% mystnb={"image": {"alt": "The same picture on English reviews: CC is too flat, and ACC follows the diagonal."}}
 indices, true = cltq.evaluation.draw_samples(test["label"])
 methods = {"CC": cltq.quantifiers.CC(), "ACC": cltq.quantifiers.ACC()}
 shares = {
@@ -107,7 +107,7 @@ plt.show()
 # %% [markdown]
 # ## Measuring the error
 #
-# Three measures are in use {cite:p}`sebastiani2020`. Each compares the true shares $p_c$ with the
+# Three measures are in use ([Sebastiani, 2020](reference/bibliography.md#quantification)). Each compares the true shares $p_c$ with the
 # estimates $\hat p_c$, over the classes $c$.
 #
 # | measure | formula | what it stresses |
@@ -146,7 +146,7 @@ round(0.20 / (1 - 0.95 + 0.20), 2)
 # %% [markdown]
 # **2.** The true share is 90%. How do the errors of CC and ACC change as the collection grows?
 
-# %% mystnb={"code_prompt_show": "Show the solution"} tags=["hide-cell"]
+# %% mystnb={"image": {"alt": "Error against collection size. That of CC stays near 0.12, while that of ACC falls towards zero."}, "code_prompt_show": "Show the solution"} tags=["hide-cell"]
 rows = []
 for n in [30, 100, 300, 1000, 3000, 10_000]:
     count = (rng.binomial(n * 9 // 10, tpr, 2000) + rng.binomial(n // 10, fpr, 2000)) / n

@@ -12,7 +12,7 @@
 # %% [markdown]
 # # The corpus
 #
-# Both papers, and this book, work on Webis-CLS-10 {cite:p}`prettenhofer2010`: Amazon reviews of
+# Both papers, and this book, work on Webis-CLS-10 ([Prettenhofer and Stein, 2010](reference/bibliography.md#crossing-languages)): Amazon reviews of
 # books, DVDs and music in English, German, French and Japanese. This chapter shows
 #
 # - what a *task* consists of,
@@ -53,10 +53,13 @@ pd.Series({part: len(getattr(task, part)) for part in parts}, name="reviews").to
 # The papers' pools hold up to 50,000 reviews of the task's domain. Ours are *stand-in pools*: every
 # other review that the labelled files have in that language, from all three domains, less any text
 # that is in the test set. They are a fifth of the size, and only a fifth of each is in the task's
-# domain. [The evaluation](09-evaluation.ipynb) measures what the smaller size costs; what the mixed
-# domains cost, we could not test. `load_task(pools="official")` gives the papers' pools.
+# domain. [The evaluation](09-evaluation.ipynb) measures what that costs.
+# `load_task(pools="official")` gives the papers' pools.
+#
+# The book's outputs come from [public copies](reference/data.md#the-copies-behind-the-outputs) of the
+# reviews and dictionaries. They differ slightly from the official archives, and so may your figures.
 
-# %%
+# %% mystnb={"image": {"alt": "Bars of the test reviews by stars. Those with 1 or 2 add up to as many as those with 4 or 5."}}
 stars = task.test.astype({"rating": int})
 sns.countplot(stars, x="rating", hue="label", hue_order=["negative", "positive"])
 plt.gca().set(xlabel="stars", ylabel="reviews", title="The test set is exactly half positive")
@@ -64,7 +67,7 @@ plt.show()
 
 # %% [markdown]
 # Keep that balance in mind. It was made by the corpus's authors, real collections do not have it,
-# and [the published recipe leans on it](10-unbalanced.ipynb).
+# and [the authors' code for DCI leans on it](10-unbalanced.ipynb).
 #
 # ## Words
 #
@@ -86,7 +89,7 @@ for language, text in examples.items():
 # A typical review has about a hundred words, but lengths vary tenfold either way. The weights
 # below have to even that out.
 
-# %% tags=["hide-input"]
+# %% mystnb={"image": {"alt": "Review lengths on a log scale. Each language has one broad hump near a hundred words."}} tags=["hide-input"]
 lengths = []
 for language in ["de", "fr", "ja"] if helpers.REAL else ["de"]:
     texts = (

@@ -16,7 +16,7 @@
 # *projection* uses them to put the documents of both languages into one space: DCI in [chapter
 # 5](05-dci.ipynb), or SCL in [chapter 6](06-scl.ipynb). A classifier is trained there on the
 # English labels. Last, [a quantifier](07-adjustment.ipynb) turns its outputs into a share. The 2015
-# paper {cite:p}`esuli2015` introduced DCI, and the 2019 paper {cite:p}`esuli2019` joined the four
+# paper ([Esuli and Moreo, 2015](reference/bibliography.md#the-two-papers)) introduced DCI, and the 2019 paper ([Esuli, Moreo and Sebastiani, 2019](reference/bibliography.md#the-two-papers)) joined the four
 # stages.
 #
 # A *pivot* is a pair of words, one in each language, that we trust to play the same part:
@@ -87,7 +87,7 @@ helpers.show(pivots.head(12).drop(columns="score"))
 # far more common than the other, the two are probably not used alike. The *drift filter*
 # multiplies a pair's information by its `agreement`, the smaller rate over the larger.
 
-# %%
+# %% mystnb={"image": {"alt": "Each pivot's rate in German against its rate in English, on log scales. Most lie near the diagonal."}}
 _, ax = plt.subplots(figsize=(6, 5))
 sns.scatterplot(
     pivots,
@@ -114,15 +114,15 @@ dropped = pivots[~pivots["source"].isin(filtered["source"])]
 helpers.show(dropped[["source", "target", "source_rate", "target_rate", "agreement"]].head(6))
 
 # %% [markdown]
-# The 2019 paper describes the filter, but its DCI runs had it off. We leave it off where we
-# reproduce them, and on everywhere else.
+# The 2019 paper describes the filter, but [its authors' code](reference/bibliography.md#the-two-papers)
+# has it off for DCI. We leave it off where we reproduce them, and on everywhere else.
 #
 # ## Japanese
 #
 # Wiktionary's Japanese entries are often phrases, such as 退屈な for *boring*;
 # a short phrase with one content word stands for that word.
 
-# %%
+# %% mystnb={"image": {"alt": "Bars of the 15 best English and Japanese word pairs, by score."}}
 japanese = select_pivots(helpers.get_task("ja", "books").corpus(), n_pivots=15)
 sns.barplot(x=japanese["score"], y=japanese["source"] + "  " + japanese["target"])
 plt.gca().set(

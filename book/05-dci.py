@@ -12,7 +12,7 @@
 # %% [markdown]
 # # DCI: two languages in one space
 #
-# *Distributional Correspondence Indexing* {cite:p}`esuli2015,moreo2016` rests on an old idea: a
+# *Distributional Correspondence Indexing* ([Esuli and Moreo, 2015](reference/bibliography.md#the-two-papers); [Moreo and others, 2016](reference/bibliography.md#crossing-languages)) rests on an old idea: a
 # word is known by the company it keeps. If *tedious* tends to stand near *boring*, and *zäh* near
 # *langweilig*, then the two are alike, whether or not a dictionary says so. In this chapter we
 #
@@ -73,7 +73,8 @@ german = ["toll packend Ende", "toll packend Plot", "langweilig zäh Ende", "lan
 # \eta(f, p) = \cos(\mathbf w_f, \mathbf w_p) - \sqrt{P(f)\,P(p)},
 # $$
 #
-# with each dimension then standardised over the words. In both versions, profiles get unit
+# and [its authors' code](reference/bibliography.md#the-two-papers) then standardises each dimension
+# over the words. In both versions, profiles get unit
 # length, and the two halves of a pivot are *unified*: they share their mean profile. The 2015
 # paper also unifies words that the languages spell alike, such as names. `DCI(function="linear",
 # unify_shared=True)` is the first version, and the default is the second.
@@ -103,7 +104,7 @@ target = dci.transform(task.test["text"], "target")
 direction = normalize([source[corpus.y == 1].mean(axis=0) - source[corpus.y == 0].mean(axis=0)])[0]
 
 
-# %% tags=["hide-input"]
+# %% mystnb={"image": {"alt": "English and German words as two overlapping clouds, with words of blame on the left and of praise on the right."}} tags=["hide-input"]
 def flatten(vectors):
     along = vectors @ direction
     across = PCA(1, random_state=0).fit_transform(vectors - np.outer(along, direction))[:, 0]
@@ -125,7 +126,7 @@ _, ax = plt.subplots(figsize=(8, 5.5))
 sns.scatterplot(points, x=x, y=y, hue="language", s=9, alpha=0.2, linewidth=0, ax=ax)
 # Label the outermost words, leaving out any that would touch another label.
 placed, room = [], np.array([0.14 * np.ptp(points[x]), 0.045 * np.ptp(points[y])])
-colours = dict(zip(["English", "German"], sns.color_palette("dark"), strict=False))
+colours = {"English": "#004c77", "German": "#8a5f00"}
 extremity = (
     points[x]
     .groupby(points["language"])
@@ -149,13 +150,16 @@ plt.show()
 #
 # A document is the sum of its words' profiles, weighted by tf-idf and scaled to unit length. In
 # that space, the two languages do not yet lie on top of each other: each has its own average
-# document. The 2019 recipe therefore standardises every dimension, over the English training set
-# on one side and **over the German test set** on the other.
+# document. The authors' code therefore standardises every dimension, over the English training
+# set on one side and **over the German test set** on the other. The 2019 paper does not mention this
+# step. It is `post='normal'` in `src/generate_dci_vectors.py` of
+# [cl-quant](https://github.com/AlexMoreo/cl-quant), and `_dom_transform` in
+# [pydci](https://github.com/AlexMoreo/pydci). By *the published recipe* we mean the paper with its code.
 
 # %%
 source_z, target_z = (StandardScaler().fit_transform(X.astype(float)) for X in (source, target))
 
-# %% tags=["hide-input"]
+# %% mystnb={"image": {"alt": "Reviews in two dimensions. As projected, the languages form separate clouds. Standardised, they coincide, with negative reviews to the left."}} tags=["hide-input"]
 labels = pd.concat([task.train["label"], task.test["label"]], ignore_index=True)
 languages = np.repeat(["English", "German"], [len(source), len(target)])
 _, axes = plt.subplots(1, 2, figsize=(9, 3.8), layout="constrained")
@@ -165,22 +169,23 @@ for ax, title, pair in zip(
     [(source, target), (source_z, target_z)],
     strict=True,
 ):
-    documents = flatten(np.vstack(pair)).assign(review=languages + ", " + labels)
-    order = sorted(set(documents["review"]))
+    documents = flatten(np.vstack(pair)).assign(language=languages, label=labels)
     sns.scatterplot(
         documents.sample(1200, random_state=0),
         x=x,
         y=y,
-        hue="review",
-        hue_order=order,
-        palette="Paired",
-        s=10,
+        hue="language",
+        hue_order=["English", "German"],
+        style="label",
+        markers={"negative": "X", "positive": "o"},
+        size="label",
+        sizes={"negative": 22, "positive": 8},
         linewidth=0,
         legend=ax is axes[1],
         ax=ax,
     )
     ax.set(title=title)
-sns.move_legend(axes[1], "center left", bbox_to_anchor=(1, 0.5), markerscale=2)
+sns.move_legend(axes[1], "center left", bbox_to_anchor=(1, 0.5), markerscale=1.5)
 plt.show()
 
 # %% [markdown]

@@ -12,7 +12,7 @@
 # %% [markdown]
 # # SCL: learning to predict the pivots
 #
-# *Structural Correspondence Learning* {cite:p}`blitzer2006,prettenhofer2011` is the older way to
+# *Structural Correspondence Learning* ([Blitzer and others, 2006](reference/bibliography.md#crossing-languages); [Prettenhofer and Stein, 2011](reference/bibliography.md#crossing-languages)) is the older way to
 # use pivots. Where DCI counts a word's company, SCL learns it. In this chapter we
 #
 # - set the guessing game that SCL plays,
@@ -50,7 +50,7 @@ y = 2.0 * (pool[:, hidden].toarray().ravel() > 0)
 X.data[X.indices == hidden] = 0
 weights = Ridge(alpha=1, fit_intercept=False, solver="lsqr").fit(X, y - y.mean()).coef_
 
-# %%
+# %% mystnb={"image": {"alt": "Bars of the twelve German words that best predict a hidden \"langweilig\"."}}
 best = pd.Series(weights, german.words).nlargest(12)
 sns.barplot(x=best, y=best.index)
 plt.gca().set(xlabel="weight", ylabel="", title="What gives away a hidden “langweilig”")
@@ -68,8 +68,8 @@ plt.show()
 # $$
 #
 # give every word $k$ coordinates, its row of $\theta$. A document $\mathbf x$, as word counts of
-# unit length, becomes $\mathbf x^\top \theta$. These vectors are standardised over the pools of
-# both languages together.
+# unit length, becomes $\mathbf x^\top \theta$. As in its author's code, these vectors are
+# standardised over the pools of both languages together, and never over the test set.
 #
 # ## Solving the games together
 #
@@ -146,10 +146,10 @@ assert table["SCL"]["mean"] < table["DCI"]["mean"]
 helpers.show(100 * table, 1)
 
 # %% [markdown]
-# SCL falls short of its published accuracy, probably because it had five times the text there, all
-# of it in the task's domain. DCI gets more out of our small pools.
+# Our SCL falls short of the published one, which had five times the text, all of it in the task's
+# domain. [The evaluation](09-evaluation.ipynb) looks for the cause. DCI gets more out of our small pools.
 #
-# "SCL centred" standardises the target vectors over the test set, as DCI's recipe does. That
+# "SCL centred" standardises the target vectors over the test set, as the code for DCI does. That
 # hardly moves the accuracy, but it matters a great deal for quantification, as [the
 # evaluation](09-evaluation.ipynb) shows.
 #

@@ -44,7 +44,7 @@ from cltq.quantifiers import ACC, CC, EMQ, PACC, PCC, DyS, KDEy
 setting = PaperSetting.published(helpers.get_task("de", "books"), "DCI")
 y, (english, german) = setting.y, setting.scores["soft"]
 
-# %% tags=["hide-input"]
+# %% mystnb={"image": {"alt": "Histograms of the posteriors by class. In English and in German, negative reviews pile up near 0 and positive ones near 1."}} tags=["hide-input"]
 task = setting.task
 _, axes = plt.subplots(1, 2, figsize=(8, 3), sharey=True, layout="constrained")
 for ax, scores, reviews, title in zip(
@@ -77,7 +77,7 @@ print(f"true share: {true[400, 1]:.2f}")
 # %% [markdown]
 # ## Soft counting
 #
-# *Probabilistic classify and count* (PCC) averages the posteriors {cite:p}`bella2010`. It is
+# *Probabilistic classify and count* (PCC) averages the posteriors ([Bella and others, 2010](reference/bibliography.md#quantification)). It is
 # biased as CC is, only more so. PACC adjusts it as ACC adjusts CC, with each class's mean
 # posterior in place of $\mathrm{tpr}$ and $\mathrm{fpr}$:
 #
@@ -100,7 +100,7 @@ print(f"PCC {pcc:.2f}, PACC {pacc:.2f}")
 #
 # The posteriors assume the training mix $\pi$. If the true mix is $\mathbf p$, Bayes' rule says
 # to multiply them by $p_k / \pi_k$ and normalise. EMQ alternates between doing so and taking the
-# mean as the new $\mathbf p$ {cite:p}`saerens2002`. It ends at the shares under which the sample
+# mean as the new $\mathbf p$ ([Saerens and others, 2002](reference/bibliography.md#quantification)). It ends at the shares under which the sample
 # is most likely.
 
 # %%
@@ -116,7 +116,7 @@ print(f"EMQ {shares[1]:.2f}")
 #
 # ## Distribution matching
 #
-# A mean throws most of the scores' shape away. DyS keeps a histogram {cite:p}`maletzke2019`: it
+# A mean throws most of the scores' shape away. DyS keeps a histogram ([Maletzke and others, 2019](reference/bibliography.md#quantification)): it
 # mixes the two classes' histograms in the proportion that comes nearest to the sample's, by
 # Hellinger distance.
 
@@ -132,7 +132,7 @@ distances = np.linalg.norm(np.sqrt(mixtures) - np.sqrt(histogram(sample)), axis=
 dys = grid[distances.argmin(), 0]
 assert np.isclose(dys, DyS().fit_scores(english, y).aggregate(sample)[1], atol=1e-3)
 
-# %% tags=["hide-input"]
+# %% mystnb={"image": {"alt": "Hellinger distance against the candidate share. Its minimum lies near the true share."}} tags=["hide-input"]
 _, ax = plt.subplots(figsize=(5, 2.8))
 sns.lineplot(x=grid[:, 0], y=distances, ax=ax)
 ax.axvline(true[400, 1], color="0.3", linestyle=":")
@@ -145,7 +145,7 @@ plt.show()
 
 # %% [markdown]
 # KDEy replaces the histograms by kernel density estimates, and maximises the sample's likelihood
-# under their mixture {cite:p}`moreo2025`. Unlike DyS, it takes any number of classes.
+# under their mixture ([Moreo and others, 2025](reference/bibliography.md#quantification)). Unlike DyS, it takes any number of classes.
 #
 # ## All seven
 #
@@ -159,7 +159,7 @@ for method in (CC, PCC, ACC, PACC, EMQ, DyS, KDEy):
     held_out, test = setting.scores["hard" if method in (CC, ACC) else "soft"]
     estimates[method.__name__] = method().fit_scores(held_out, y).aggregate(test, indices)
 
-# %% tags=["hide-input"]
+# %% mystnb={"image": {"alt": "Estimated against true share for seven methods. CC and PCC are too flat, and the other five lie near the diagonal."}} tags=["hide-input"]
 figure, axes = plt.subplots(1, 3, figsize=(10, 3.8), layout="constrained")
 figure.suptitle("German books, paper setting")
 families = {

@@ -12,14 +12,14 @@
 # %% [markdown]
 # # QuaNet
 #
-# The adjustments so far are formulas. QuaNet {cite:p}`esuli2018` is a neural network that learns
+# The adjustments so far are formulas. QuaNet ([Esuli and others, 2018](reference/bibliography.md#quantification)) is a neural network that learns
 # an adjustment: it reads a whole sample, and returns its share. In this chapter we
 #
 # - see what the network is given,
 # - train one, and
 # - ask what its recurrent part adds.
 #
-# QuaNet needs torch. Everything here is in the paper setting.
+# QuaNet needs the `quanet` extra. Everything here is in the paper setting.
 
 # %% tags=["hide-input"]
 import helpers
@@ -38,7 +38,7 @@ from cltq.quantifiers import QuaNet
 # Sort a sample's documents by their posterior. The place where the curve climbs then tells the
 # share.
 
-# %%
+# %% mystnb={"image": {"alt": "Sorted posteriors of three samples. The more positive a sample, the earlier its curve climbs."}}
 setting = PaperSetting.published(helpers.get_task("de", "books"), "DCI")
 indices, true = setting.samples
 posteriors = setting.scores["soft"][1][:, 1]
@@ -53,7 +53,8 @@ sns.lineplot(curves, dashes=False).set(
 plt.show()
 
 # %% [markdown]
-# The network walks along that curve.
+# The network walks along that curve. The 2019 paper gives the layers' sizes; the rest of this table,
+# and the training below, follow [the authors' code](reference/bibliography.md#the-two-papers).
 #
 # | stage | what it does |
 # | --- | --- |
@@ -69,7 +70,7 @@ plt.show()
 # sees the classifier err as it does on new text. A third of the reviews are kept back, and
 # training stops when samples of those no longer improve.
 #
-# The paper takes 420 samples a step, for up to 10,000 steps, which is `schedule="paper"` and
+# The authors' code takes 420 samples a step, for up to 10,000 steps, which is `schedule="paper"` and
 # wants a GPU. The default takes 21 samples a step at ten times the learning rate, for up to 240
 # steps. We stop at 100 here.
 
@@ -78,7 +79,7 @@ quanet = QuaNet(max_steps=100 if helpers.REAL else 30, device="cpu", random_stat
 network, formula = setting.errors(quanet), setting.errors("PACC")
 assert network["AE"].mean() < setting.errors("PCC")["AE"].mean()
 
-# %% tags=["hide-input"]
+# %% mystnb={"image": {"alt": "Left, the training and validation errors fall quickly. Right, QuaNet's and PACC's estimates both lie near the diagonal."}} tags=["hide-input"]
 _, (left, right) = plt.subplots(1, 2, figsize=(9, 3.8), layout="constrained")
 sns.lineplot(np.sqrt(quanet.history_.set_index("step")), marker="o", dashes=False, ax=left)
 left.set(ylabel="root mean squared error", title="Training, on English samples")
@@ -109,21 +110,20 @@ rows = pd.concat([published.assign(quantifier="QuaNet, published"), ours])
 columns = ["QuaNet, published", "QuaNet", "QuaNet without LSTM", "PACC"]
 means = helpers.by_task(rows, "quantifier", "value")[columns]
 spread = helpers.by_task(rows, "quantifier", "std", mean=False).reindex_like(means)
-helpers.quote(
-    quanet=means["QuaNet"]["mean"],
-    no_lstm=means["QuaNet without LSTM"]["mean"],
-    quanet_pacc=means["PACC"]["mean"],
-)
 assert abs(means["QuaNet"]["mean"] - means["QuaNet without LSTM"]["mean"]) < 0.005
 assert means["PACC"]["mean"] < means["QuaNet"]["mean"]
 helpers.show(
     means.map("{:.3f}".format) + spread.map(lambda s: "" if np.isnan(s) else f" ± {s:.3f}")
 )
 
+# %% tags=["remove-input", "prose"]
+helpers.say(f"""
+Nothing that we can measure. Over the nine tasks, the mean and its standard error are
+{helpers.mean(means["QuaNet"][:9])} with the LSTM, and {helpers.mean(means["QuaNet without LSTM"][:9])} without.
+Plain PACC has {helpers.mean(means["PACC"][:9])}; it led in the paper too.
+""")
+
 # %% [markdown]
-# Nothing that we can measure: {glue:text}`quanet:.3f` with the LSTM, {glue:text}`no_lstm:.3f`
-# without. Plain PACC, at {glue:text}`quanet_pacc:.3f`, beats both, as it did in the paper.
-#
 # That is no surprise. Beyond sampling noise, the error that PACC leaves comes from the difference
 # between the languages, and a network that trains on English samples alone never sees that
 # difference.

@@ -15,14 +15,15 @@
 # Do the two papers' results hold? This chapter sets our figures beside theirs, for all nine
 # tasks:
 #
-# - the 2019 paper's table of quantification errors {cite:p}`esuli2019`,
-# - the puzzle that it left open, why PACC harms SCL,
-# - the 2015 paper's accuracies and nearest words {cite:p}`esuli2015`, and
+# - the 2019 paper's Table 1, of quantification errors ([Esuli, Moreo and Sebastiani, 2019](reference/bibliography.md#the-two-papers)),
+# - why PACC harms SCL, and why our SCL + ACC falls short of theirs,
+# - the 2015 paper's Table 1, of accuracies, and its nearest words ([Esuli and Moreo, 2015](reference/bibliography.md#the-two-papers)), and
 # - an attempt to beat the best published figure.
 #
 # Everything is in the **paper setting**, with our smaller [stand-in pools](03-corpus.ipynb). So a
-# method may standardise over the balanced test set; as published, only the 2019 DCI does. One task
-# runs live. The rest is read from `book/results/`, which `make results` recomputes.
+# method may standardise over the balanced test set; in the authors' code, only the 2019 DCI does.
+# One task runs live. The rest is read from `book/results/`, which `make results` recomputes. A figure
+# after ± is the standard error over the tasks.
 
 # %% tags=["hide-input"]
 import helpers
@@ -30,6 +31,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import seaborn as sns
+import stored_data
 from scipy.stats import ttest_rel
 
 import cltq
@@ -38,7 +40,7 @@ from cltq.evaluation.paper import PaperSetting
 # %% [markdown]
 # ## One task, live
 
-# %%
+# %% mystnb={"image": {"alt": "Estimated against true share, with SCL and with DCI. The adjusted lines follow the diagonal only with DCI."}}
 task = helpers.get_task("de", "books")
 corpus = task.corpus()
 settings = {name: PaperSetting.published(task, name, corpus) for name in ["SCL", "DCI"]}
@@ -55,7 +57,7 @@ ours, published = helpers.results("quantification"), helpers.results("published-
 for table in (ours, published):
     table["method"] = table["projection"] + " " + table["quantifier"]
 errors = ours.query("measure == 'AE'")
-if helpers.REAL:
+if stored_data.is_here():
     stored = errors.set_index(["language", "domain", "method"])["value"]["de", "books", "DCI PACC"]
     assert np.isclose(settings["DCI"].errors("PACC")["AE"].mean(), stored, atol=0.002)
 
@@ -63,11 +65,11 @@ if helpers.REAL:
 # With DCI, the adjusted lines follow the diagonal. With SCL they run mostly above it, for a reason
 # that we come to below.
 #
-# ## The 2019 table
+# ## Table 1 of the 2019 paper
 #
-# Each cell is the mean AE over the same 2,100 samples, with the published figure under it in grey.
+# Each cell is the mean AE over the same 2,100 samples, with the published figure in brackets under it.
 # **Bold** marks our best in a row. Daggers mark those that a Wilcoxon signed-rank test can hardly
-# tell from it: †† for p > 0.05, and † for p > 0.005. QuaNet is the mean of three seeds in German
+# tell from it, as in the paper's caption: † for p > 0.05, and †† for p > 0.005. QuaNet is the mean of three seeds in German
 # and one seed elsewhere; [its chapter](08-quanet.ipynb) has the deviations.
 
 
@@ -80,10 +82,10 @@ def beside(measure, our_measure):
     )
     cells = value.map("{:.3f}".format)
     best = value.eq(value.min(axis=1), axis=0)
-    daggers = p.map(lambda x: "††" if x > 0.05 else "†" if x > 0.005 else "")
+    daggers = p.map(lambda x: "†" if x > 0.05 else "††" if x > 0.005 else "")
     daggers.loc["mean"] = ""
     cells = ("<b>" + cells + "</b>").where(best, cells + daggers)
-    cells += theirs.map('<br><span style="color: grey">{:.3f}</span>'.format)
+    cells += theirs.map("<br>({:.3f})".format)
     cells.columns = cells.columns.str.split(expand=True)
     return helpers.show(cells.rename(index=lambda name: name.replace(" ", "&nbsp;")), escape=False)
 
@@ -91,7 +93,7 @@ def beside(measure, our_measure):
 beside("AE", "AE")
 
 # %% [markdown]
-# RAE and KLD follow. To be comparable, they use the authors' own smoothing; the stored file also
+# RAE and KLD follow. To be comparable, they use the smoothing in the authors' code; the stored file also
 # has the usual one.
 
 # %% mystnb={"code_prompt_show": "Show the RAE table"} tags=["hide-cell"]
@@ -103,7 +105,7 @@ beside("KLD", "KLD paper")
 # %% [markdown]
 # The differences in AE are easier to see as colours. Red means that ours is worse.
 
-# %% tags=["hide-input"]
+# %% mystnb={"image": {"alt": "A heat map of our error minus the published one. The DCI columns are near zero, and the SCL columns differ both ways."}} tags=["hide-input"]
 theirs = helpers.by_task(published.query("measure == 'AE'"), "method", "value")
 mine = helpers.by_task(errors, "method", "value")
 _, ax = plt.subplots(figsize=(8.5, 4.4))
@@ -120,25 +122,22 @@ sns.heatmap(
 )
 ax.set(title="Our AE minus the published AE, paper setting", xlabel="")
 mean = mine.loc["mean"]
-helpers.quote(
-    dci_pacc=mean["DCI PACC"],
-    dci_pacc_west=mine["DCI PACC"][:6].mean(),
-    dci_pacc_west_published=theirs["DCI PACC"][:6].mean(),
-    dci_pacc_ja=mine["DCI PACC"][6:9].mean(),
-)
 assert mean[theirs.columns].idxmin() == "DCI PACC"
 
+# %% tags=["remove-input", "prose"]
+helpers.say(f"""
+DCI + PACC has {helpers.mean(mine["DCI PACC"][:9])}, against the published {helpers.mean(theirs["DCI PACC"][:9])}.
+German and French reproduce closely, at {mine["DCI PACC"][:6].mean():.3f} against {theirs["DCI PACC"][:6].mean():.3f}.
+Japanese, at {mine["DCI PACC"][6:9].mean():.3f}, does not; there we have Wiktionary in place of the corpus's own
+dictionary. **SCL + ACC does not reproduce:** {helpers.mean(mine["SCL ACC"][:9])} against
+{helpers.mean(theirs["SCL ACC"][:9])}. So what follows about SCL holds for our SCL, on our pools.
+""")
+
 # %% [markdown]
-# DCI reproduces closely in German and French, where DCI + PACC has {glue:text}`dci_pacc_west:.3f`
-# against the published {glue:text}`dci_pacc_west_published:.3f`. Japanese, at
-# {glue:text}`dci_pacc_ja:.3f`, does not. There we have Wiktionary in place of the corpus's own
-# dictionary. SCL's errors differ widely from the published ones, in both directions, and the next
-# section shows why they are so erratic.
-#
 # Averaged over the tasks, every method is biased towards the middle. Adjusting removes most of
 # that for DCI, and less for SCL.
 
-# %% tags=["hide-input"]
+# %% mystnb={"image": {"alt": "Bias against true share. All methods are too high at low shares and too low at high ones, the adjusted DCI least so."}} tags=["hide-input"]
 bias = helpers.results("by-prevalence").query("quantifier in @four or quantifier == 'QuaNet'")
 bias = bias.assign(bias=bias["mean"] - bias["true"])
 grid = sns.relplot(
@@ -213,7 +212,7 @@ fixed = (
 assert all(fixed[name].min() > causes["AE"][name, "hard"] for name in ["SCL", "SCL centred"])
 helpers.show(causes, 2)
 
-# %% tags=["hide-input"]
+# %% mystnb={"image": {"alt": "Measured against predicted error. The points lie along the diagonal."}} tags=["hide-input"]
 _, ax = plt.subplots(figsize=(5, 4))
 ax.axline((0, 0), slope=1, color="0.3", linestyle=":")
 sns.scatterplot(searched, x="predicted AE", y="AE", hue="projection", style="classifier", ax=ax)
@@ -224,9 +223,9 @@ assert searched["AE"].corr(searched["predicted AE"]) > 0.95
 # %% [markdown]
 # Two causes add up.
 #
-# 1. **SCL is never centred on the target language.** DCI's recipe standardises over the balanced
+# 1. **SCL is never centred on the target language.** The code for DCI standardises over the balanced
 #    test set, which removes the shift. SCL's does not, so its shift is whatever chance leaves.
-#    Centre SCL the same way, and most of the shift goes. Much of DCI's lead as a quantifier comes
+#    Centre SCL the same way, and most of the shift goes. Much of DCI's lead over our SCL comes
 #    from this step, not from the projection.
 # 2. **SCL's soft classifier keeps less of its gap than the hard one.** This is what makes PACC
 #    worse than ACC, centred or not. A likely reason is that a hard label depends only on a
@@ -235,11 +234,31 @@ assert searched["AE"].corr(searched["predicted AE"]) > 0.95
 #
 # We cannot run the authors' own program, so we cannot say that this explains all of their 0.254.
 #
+# ## Why does SCL + ACC not reproduce?
+#
+# Our pools are smaller than the paper's and mostly on other topics, and [our solver](06-scl.ipynb)
+# uses another loss. The table changes one thing at a time. *Published loss* minimises the original's
+# modified Huber loss and penalty, though by FISTA and not by SGD. The *small pools* have about 2,000
+# target reviews, either all in the task's domain or drawn from all three.
+
+# %% tags=["hide-input"]
+changed = helpers.results("scl-causes")
+changed = changed.assign(**{"|shift|": changed["shift"].abs()}).groupby("variant", sort=False)
+cause = changed["AE"].mean()
+table = changed["AE"].agg(**{"AE of SCL + ACC": helpers.mean, "worst task": "max"})
+helpers.show(table.join(changed[["accuracy", "|shift|"]].mean()).rename_axis(None))
+
+# %% tags=["remove-input", "prose"]
+helpers.say("""
+SCLCAUSES
+""")
+
+# %% [markdown]
 # ## Can the table be beaten?
 #
 # The paper's best is 0.033. Of the further configurations below, we chose the one with the lowest
-# error on the German tasks. French and Japanese then test that choice, though not blindly: we
-# lengthened the list once after seeing its results. The table gives the AE.
+# error on the German tasks. French and Japanese are not a blind test of that choice, since their
+# results were seen before the list was final. The table gives the AE.
 
 # %% tags=["hide-input"]
 more = pd.concat(
@@ -256,19 +275,21 @@ more = more.pivot_table(
 chosen = more["de"].idxmin()
 assert chosen == ("DCI, drift filter, 200 pivots", "EMQ")
 assert 0.033 <= more["mean"][chosen] < 0.0335
-helpers.quote(best_paper=more["mean"][chosen])
 print("Chosen on German:", " + ".join(chosen))
-helpers.show(more.rename(index={"auto": "cltq's default"}))
+helpers.show(more.rename(index={"auto": "anchored PACC"}))
+
+# %% tags=["remove-input", "prose"]
+helpers.say(f"""
+The winner has fewer pivots, the drift filter and EMQ. Its AE is {more["mean"][chosen]:.4f}:
+level with the paper's best, though not below it, on a fifth of the unlabelled text. Japanese
+holds it back. "DCI and dictionary" is the model of [the next chapter](10-unbalanced.ipynb), given
+the balanced test set.
+""")
 
 # %% [markdown]
-# The winner has fewer pivots, the drift filter and EMQ. Its AE is {glue:text}`best_paper:.4f`:
-# level with the paper's best, though not below it, on a fifth of the unlabelled text. Japanese
-# holds it back. "DCI and dictionary" is the model of [the next chapter](10-unbalanced.ipynb), given
-# the paper's privilege of the balanced test set.
-#
 # ## What the small pools cost
 
-# %% tags=["hide-input"]
+# %% mystnb={"image": {"alt": "DCI's accuracy and PACC's error against the size of the pool, a line for each language."}} tags=["hide-input"]
 sizes = (
     helpers.results("pool-size")
     .groupby(["language", "fraction"], as_index=False)
@@ -284,40 +305,79 @@ for ax, column, label in zip(
     )
     ax.set(xlabel="documents in the target pool", ylabel=label, xlim=(0, None))
 
+# %% tags=["remove-input", "prose"]
+by_size = helpers.results("pool-size").pivot(index=["language", "domain"], columns="fraction")
+steps, error = by_size["accuracy"].diff(axis=1), by_size["PACC"].diff(axis=1)[1.0]
+before, gain = steps[0.5], steps[1.0]
+helpers.say(f"""
+Both pools were cut to a half, a quarter and an eighth. The last doubling adds
+{100 * gain.mean():.1f} ± {100 * gain.sem():.1f} points of accuracy, after {100 * before.mean():.1f} ± {100 * before.sem():.1f} for the one
+before, and changes PACC's error by {helpers.mean(error)}.
+So the gains shrink, and the last is hard to tell from noise. But the papers' pools are five times
+as large and all on topic, which is too far to extrapolate.
+""")
+
 # %% [markdown]
-# Both pools were cut to a half, a quarter and an eighth. The curves are flattening at our size,
-# so the papers' 50,000 documents would help, but probably not by much.
+# ## Learning from parallel documents
 #
-# ## The 2015 table
+# The 2015 paper compares DCI with four older methods. They need no pivots, but *parallel documents*:
+# the same texts in both languages. Write the two versions of a text side by side, as one long row.
+# Words that mean the same then stand in the same rows, and any method that finds a matrix's main
+# directions will put them together. That is latent semantic indexing (LSI). In this toy case, the
+# English and the German words get the same coordinates:
+
+# %%
+# Three texts. Columns: good, bad, book; and Buch, gut, schlecht.
+english, german = (
+    np.array([[2, 0, 1], [0, 1, 1], [1, 0, 0]]),
+    np.array([[1, 2, 0], [1, 0, 1], [0, 1, 0]]),
+)
+directions = np.linalg.svd(np.hstack([english, german]))[2][:2].T
+assert np.allclose(directions[[0, 1, 2]], directions[[4, 5, 3]])
+lsi = cltq.projections.LSI(n_components=2).fit(english, german)
+assert np.allclose(np.abs(lsi.word_vectors_["target"]), np.abs(directions[3:]))
+
+# %% [markdown]
+# The [other three](reference/bibliography.md#crossing-languages) ask for something more particular. All are in `cltq.projections`.
+#
+# | method | what it looks for |
+# | --- | --- |
+# | KCCA, kernel canonical correlation analysis | a direction in each language, such that the pairs correlate most along them |
+# | OPCA, oriented principal component analysis | directions in which documents differ most, and translations least |
+# | SSMC, semi-supervised matrix completion | a low-rank matrix that fills in each document's missing language, and its label |
+#
+# `ParallelSetting` runs them. It takes the corpus's official translations where they are present.
+# Otherwise it pairs 2,000 unlabelled reviews with their word-by-word translations, which know no more
+# than the dictionary does. SSMC also gets 100 target labels, from the pool and never from the test
+# set. Ours completes the 1,000 commonest words of each language and has no L1 term, and its settings
+# were chosen on German pool reviews.
+#
+# ## Table 1 of the 2015 paper
 #
 # The earlier paper reports accuracy, with the linear function and no standardising at all, so this
 # DCI is weaker than the 2019 one above. DCI20 has 20 pivots, and so on. *Upper* is an SVM trained
-# in the target language. The published translation baseline used machine translation; ours
-# translates **word by word** through the dictionary. Ours stands above, and the published figure
-# below in grey. Four older projections are only quoted: latent semantic indexing (LSI), kernel
-# canonical correlation analysis (KCCA), oriented principal component analysis (OPCA) and
-# semi-supervised matrix completion (SSMC).
+# in the target language. The published figures are in brackets.
 
 # %% tags=["hide-input"]
 accuracy = 100 * helpers.by_task(helpers.results("accuracy"), "method", "accuracy")
 scl = helpers.results("rates").query("searched and classifier == 'hard'")
 accuracy["SCL"] = 100 * helpers.by_task(scl, "projection", "accuracy")["SCL"]
+parallel = helpers.results("parallel")
+accuracy = accuracy.join(100 * helpers.by_task(parallel, "method", "accuracy"))
+print("Translation, LSI, KCCA, OPCA and SSMC use:", *set(parallel["pairs"]))
 accuracy["translation"] = accuracy.get("MT", accuracy["word by word"])
 earlier = helpers.by_task(helpers.results("published-2015"), "method", "accuracy_percent").rename(
     columns={"MT": "translation"}
 )
-cells = accuracy.reindex_like(earlier).map(lambda x: "" if np.isnan(x) else f"{x:.1f}")
-helpers.show(
-    cells + earlier.map('<br><span style="color: grey">{:.1f}</span>'.format), escape=False
-)
+cells = accuracy[earlier.columns].map("{:.1f}".format) + earlier.map("<br>({:.1f})".format)
+helpers.show(cells.rename(index=lambda name: name.replace(" ", "&nbsp;")), escape=False)
 
 # %% [markdown]
-# The paper tests its claims by paired t-tests over the nine tasks. Here are the same tests for
-# our DCI, as the mean lead in points with its $p$-value.
+# The paper tests its claims by paired t-tests over the nine tasks. Here are the same tests on
+# our figures, as the mean lead of DCI in points with its $p$-value.
 
 # %% tags=["hide-input"]
-rivals = {f"{name}, ours": accuracy[name] for name in ["translation", "SCL"]}
-rivals |= {f"{name}, published": earlier[name] for name in ["LSI", "KCCA", "OPCA", "SCL", "SSMC"]}
+rivals = accuracy[["translation", "SCL", "LSI", "KCCA", "OPCA", "SSMC"]]
 
 
 def lead(a, b):
@@ -333,7 +393,7 @@ helpers.show(
     )
 )
 
-# %% tags=["hide-input"]
+# %% mystnb={"image": {"alt": "Accuracy against the number of pivots, for each task. Ours rises with more pivots."}} tags=["hide-input"]
 curve = helpers.results("accuracy").query("method.str.startswith('DCI')")
 curve = curve.assign(pivots=curve["method"].str[3:].astype(int))
 grid = sns.relplot(
@@ -383,11 +443,12 @@ helpers.show(pd.DataFrame(columns), index=False)
 # | --- | --- |
 # | Adjusting beats counting (2019) | **Held**, on average, for both projections. |
 # | DCI + PACC is the best of the ten (2019) | **Held.** EMQ, which the paper did not try, is better still. |
-# | DCI quantifies better than SCL (2019) | **Held**, in large part because only DCI is centred on the test set. |
+# | DCI quantifies better than SCL (2019) | **Held** against our SCL, which is worse than theirs; in large part because only DCI is centred on the test set. |
+# | SCL + ACC errs by 0.054 (2019) | **Not reproduced** on our pools. |
 # | PACC harms SCL (2019) | **In part.** It is worse than ACC, but not worse than PCC. |
 # | QuaNet has the lowest KLD (2019) | **Not here**, where it trains on a far shorter schedule. PACC's is lower. |
 # | DCI is level with SCL at a fraction of the cost (2015) | **Held** for accuracy, against our SCL. Solved jointly, SCL costs little more. |
-# | DCI beats LSI, KCCA and OPCA (2015) | **Not shown**; see the tests above. Their figures come from other pools. |
+# | DCI beats LSI, KCCA and OPCA (2015) | **Not shown**; see the tests above. Our pools and parallel documents are not the papers'. |
 # | 100 pivots beat 450, and 20 do well (2015) | **Did not hold.** With our pools, more pivots make the 2015 DCI more accurate. |
 # | Profiles find related words (2015) | **For common words**, as in [the DCI chapter](05-dci.ipynb). For rare ones, our pools are too small. |
 
@@ -396,10 +457,10 @@ kld = ours.query("measure == 'KLD paper'").groupby("method")["value"].mean()
 assert kld["DCI PACC"] < kld["DCI QuaNet"]
 assert mean["DCI EMQ"] < mean["DCI PACC"] < mean["DCI ACC"] < mean["DCI CC"]
 assert mean["SCL ACC"] < mean["SCL CC"]
-assert ttest_rel(accuracy["DCI450"][:9], earlier["LSI"][:9]).pvalue > 0.05
+assert ttest_rel(accuracy["DCI450"][:9], accuracy["OPCA"][:9]).pvalue > 0.05
 
 # %% [markdown]
-# So the 2019 recipe largely reproduces. But it owes much to the balanced test set, and [the next
+# So the 2019 DCI largely reproduces. But it owes much to the balanced test set, and [the next
 # chapter](10-unbalanced.ipynb) takes that away.
 #
 # ## Exercise

@@ -12,13 +12,13 @@
 # %% [markdown]
 # # When the target is not balanced
 #
-# Every result so far had help. The recipe standardises the target vectors over a test set that is
-# exactly half positive, which tells it where 50% lies. You have no such set. You have the
-# collection that you want to measure, and real reviews are mostly positive. This chapter
+# DCI's results so far had help. [The authors' code](05-dci.ipynb) standardises the target vectors over
+# a test set that is exactly half positive, which tells it where 50% lies. You have no such set. You
+# have the collection that you want to measure, and real reviews are mostly positive. This chapter
 #
 # - shows the recipe failing on such a collection,
 # - explains why, and
-# - mends it, without a single target label.
+# - mends it without a single target label, which gives cltq's *word method*.
 #
 # From here on we are in the **field setting**. The *pool* is now the unlabelled collection that
 # you want to measure, passed as `target_texts`, and its mix is not disclosed. Unlabelled text on
@@ -32,10 +32,12 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import seaborn as sns
-from scipy.stats import skew
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_predict
+from sklearn.preprocessing import StandardScaler, scale
 
 import cltq
-from cltq.evaluation.field import fit_field, paper_recipe
+from cltq.evaluation.field import paper_recipe
 
 # %% [markdown]
 # ## The failure
@@ -53,7 +55,7 @@ own = paper_recipe(replace(task, test=pool), corpus, np.arange(len(pool))[None])
 assert own < 0.6
 print(f"The truth is 80%. The recipe says {own:.0%}.")
 
-# %%
+# %% mystnb={"image": {"alt": "Estimated against true share. The recipe's line lies far below the diagonal."}}
 indices, true = cltq.evaluation.draw_samples(task.test["label"])
 recipe = paper_recipe(task, corpus, indices)
 cltq.plots.diagonal(
@@ -76,52 +78,87 @@ plt.show()
 # collection can be measured against the pool. Finding that mix and measuring from it, we call
 # *anchoring*.
 #
-# ## Clues to the mix
+# ## Anchoring in numpy
 #
-# We score each review twice. The *projection score* comes from DCI. The *dictionary score* adds up
-# the English words' weights, translated through the dictionary. The model classifies by their sum,
-# and they give three clues.
-#
-# **The shape of the scores.** Moving scores does not change their shape. If most reviews are
-# positive, the scores have their hump on the right and a tail on the left. If few are, it is the
-# other way round. In numpy:
+# Moving scores does not change their *shape*. If most reviews are positive, the scores have their
+# hump on the right and a tail on the left. If few are, it is the other way round. We score the
+# English reviews, each by a classifier that did not train on it, and the German pool.
 
 # %%
-rng = np.random.default_rng(0)
-humps = {f"{p:.0%} positive": rng.normal(2.2 * (rng.random(50_000) < p)) for p in (0.2, 0.5, 0.8)}
-standardised = pd.DataFrame(
-    {f"{name}, skewness {skew(z):+.1f}": (z - z.mean()) / z.std() for name, z in humps.items()}
-)
-sns.kdeplot(standardised, common_norm=False).set(
-    xlabel="standardised score",
-    xlim=(-4, 7),
-    title="Simulated: the same mean and spread, but not the same shape",
-)
+dci, y = cltq.projections.DCI().fit(corpus), corpus.y
+X = scale(dci.transform(task.train["text"], "source").astype(float))
+scaler = StandardScaler().fit(dci.transform(pool["text"], "target"))
+classifier = LogisticRegression(C=0.001).fit(X, y)
+
+
+def score(texts):
+    return classifier.decision_function(scaler.transform(dci.transform(texts, "target")))
+
+
+english = cross_val_predict(classifier, X, y, method="decision_function")
+german = score(pool["text"])
+
+# %% [markdown]
+# One number for the shape is the *lean*: the mean of $\tanh(1.5z)$ over the standardised scores $z$.
+# It is positive when the hump is on the right. The English labels tell us what lean to expect at any
+# mix, since we can re-weight the English reviews to that mix. Scores are noisier in another language,
+# so we expect only three quarters of it. The likely mixes are those whose lean is near the pool's.
+
+
+# %%
+def lean(scores, weights=None):
+    centred = scores - np.average(scores, weights=weights)
+    z = centred / np.sqrt(np.average(centred**2, weights=weights))
+    return np.average(np.tanh(1.5 * z), weights=weights)
+
+
+mixes = np.linspace(0.01, 0.99, 99)
+expected = 0.75 * np.array([lean(english, np.where(y, p, 1 - p)) for p in mixes])
+likelihood = np.exp(-(((lean(german) - expected) / 0.015) ** 2) / 2)
+anchor = np.average(mixes, weights=likelihood)
+assert 0.65 < anchor < 0.9
+print(f"The pool is about {anchor:.0%} positive.")
+
+# %% mystnb={"image": {"alt": "The expected lean against the mix: a wave that is zero at 0, 50 and 100%. The pool's lean is near its crest."}} tags=["hide-input"]
+_, ax = plt.subplots(figsize=(5.5, 3.2))
+ax.plot(mixes, expected, label="expected from English")
+ax.axhline(lean(german), color="C1", linestyle="--", label="the German pool")
+ax.set(xlabel="share positive", ylabel="lean")
+ax.legend()
 plt.show()
 
 # %% [markdown]
-# We measure shape in two ways. One is the *skewness* of the dictionary score, which the tails
-# decide. The other is the *lean*, the mean of $\tanh(1.5z)$ for the standardised sum $z$, which the
-# middle decides. Shape needs no agreement between the languages about how common a word is. But it
-# is ambiguous: a pool of one class has a single hump, as symmetric as a balanced pool's two.
+# Now we measure from that anchor. PACC needs the two classes' mean scores in German. Their
+# distance we take from English, and we place them so that the pool comes out at its own mix.
+
+# %%
+means = np.array([english[y == k].mean() for k in (0, 1)])
+# In units of the scores' deviation at the pool's mix, which standardising has set.
+deviation = np.sqrt(np.cov(english, aweights=np.where(y, anchor, 1 - anchor)))
+gap = (means[1] - means[0]) / deviation * german.std()
+anchored = (anchor + (score(task.test["text"])[indices].mean(axis=1) - german.mean()) / gap).clip(
+    0, 1
+)
+errors = [np.abs(shares - true[:, 1]).mean() for shares in (recipe[:, 1], anchored)]
+assert errors[1] < errors[0] / 2
+print("AE of the recipe: {:.2f}. Anchored: {:.2f}.".format(*errors))
+
+# %% [markdown]
+# ## The word method
 #
-# **The level of the dictionary.** Leave the dictionary score uncentred, and weigh the pool's
-# evidence for *positive* against that for *negative*. This *level* is absolute, and never
-# ambiguous. But it is biased, because no two languages use a pair of words equally often.
+# The curve above shows the lean's flaw. It returns to zero at both ends: a pool of one class has a
+# single hump, as symmetric as a balanced pool's two. So `CrossLingualQuantifier` adds a second score,
+# the English words' weights translated through the dictionary, and takes two more clues from it.
 #
-# The English labels tell us what to expect of each clue: re-weight the English reviews to any
-# mix, and measure. The mixes at which all three clues match the pool's are the likely ones. The
-# clues err for different reasons, so on German, together they beat any one. [The
-# reference](reference/method.md) has the details.
+# | clue | what it asks | its flaw |
+# | --- | --- | --- |
+# | lean | On which side is the hump? | It cannot tell a balanced pool from one of a single class. |
+# | level | Does the pool hold more words of praise, or of blame? | No two languages use a pair of words equally often. |
+# | agreement | Do a review's words agree with each other? They do only where reviews differ in class. | It cannot say which class is the common one. |
 #
-# ## The mend
-#
-# Once we have the pool's mix, we shift PACC's two rates together until it returns that mix for the
-# pool. Any other collection is then adjusted with those rates. So that the pool and new documents
-# share one scale, each pool document is scored with word vectors that were built without it.
-#
-# This is what `CrossLingualQuantifier` does by default. Here is each clue's estimate of the pool,
-# which is in truth 80% positive.
+# It also scores each pool document with word vectors that were built without it, so that the pool and
+# new documents share one scale. [The reference](reference/method.md) has the details. Here is each
+# clue's estimate of the pool. The skewness is shown, and has no say.
 
 # %%
 model = cltq.CrossLingualQuantifier("de", dictionary=task.dictionary)
@@ -139,18 +176,13 @@ helpers.show(pd.concat([model.pool_clues_, model.pool_share_.to_frame("together"
 # few checked documents, and weighs them against the clues. (It moves the anchor, and has nothing to
 # do with calibrating probabilities.)
 
-# %%
-estimates = {
-    "the published recipe": recipe,
-    "no labels": model.predict_samples(task.test["text"], indices),
-}
+# %% mystnb={"image": {"alt": "Estimated against true share. The word method runs near the diagonal, with labels and without; the recipe lies far below."}}
+estimates = {"the published recipe": recipe}
+estimates["no labels"] = model.predict_samples(task.test["text"], indices)
 
 checked = pool.sample(100, random_state=0)
 model.calibrate(checked["text"], checked["label"])
 estimates["calibrated on 100"] = model.predict_samples(task.test["text"], indices)
-
-told = fit_field(task, target_prevalence={"negative": 0.2, "positive": 0.8})
-estimates["mix given"] = told.predict_samples(task.test["text"], indices)
 cltq.plots.diagonal(true, estimates, title="Field setting, pool 80% positive")
 plt.show()
 
@@ -158,116 +190,77 @@ plt.show()
 # ## All 36 runs
 #
 # The field benchmark has nine tasks, each with its pool at 20%, 50% and 80% positive and at one
-# random mix. Every method uses Wiktionary. "Dictionary only" is PACC on translated words whose
-# rates agree within a factor of three. The table gives AE in the field setting, by mix and by
-# language.
+# random mix. Every method uses Wiktionary. SCL + ACC never sees the balanced test set, so it needs no
+# change here; it is our SCL, which is [worse than the paper's](09-evaluation.ipynb). "Dictionary only" is
+# PACC on translated words whose rates agree within a factor of three. The table gives AE by mix and by
+# language, then over all nine tasks with its standard error, and in the worst run.
 #
-# Every constant was chosen on German. French and Japanese are not a blind test all the same,
-# because we saw their results before the design was final.
+# This is not a blind test: the clues' constants were [chosen on these tasks and the wide benchmark's](reference/method.md#where-the-constants-come-from).
 
 # %% tags=["hide-input"]
 field = helpers.results("field")
-methods = [
-    "paper recipe",
-    "dictionary only",
-    "level alone",
-    "skewness alone",
-    "lean alone",
-    "no labels",
-    "calibrated",
-    "given prevalence",
-]
-table = pd.concat(
-    [field.pivot_table("AE", "method", by) for by in ("mix", "language")], axis=1
-).loc[methods]
-table["all"] = field.groupby("method")["AE"].mean()
-helpers.quote(
-    field_recipe=table["all"]["paper recipe"],
-    field_ours=table["all"]["no labels"],
-    field_given=table["all"]["given prevalence"],
-)
-assert table["de"][:6].idxmin() == table["fr"][:6].idxmin() == "no labels"
-assert table["ja"][:6].idxmin() == table["all"][:6].idxmin() == "lean alone"
-assert table["50%"]["paper recipe"] < table["50%"]["no labels"]
 names = {
-    "paper recipe": "the published recipe",
-    "no labels": "cltq, no labels",
-    "calibrated": "cltq, calibrated on 100",
-    "given prevalence": "cltq, mix given",
+    "paper recipe": "DCI + PACC, the published recipe",
+    "SCL + ACC": "SCL + ACC",
+    "dictionary only": "dictionary only",
+    "level alone": "level alone",
+    "lean alone": "lean alone",
+    "no labels": "word method",
+    "calibrated": "word method, calibrated on 100",
+    "given prevalence": "word method, mix given",
 }
-helpers.show(table.rename(index=names).rename_axis(None))
+table = pd.concat([field.pivot_table("AE", "method", by) for by in ("mix", "language")], axis=1)
+tasks = helpers.by_task(field, "method", "AE", mean=False)
+table["all"], table["worst"] = tasks.apply(helpers.mean), field.groupby("method")["AE"].max()
+error = tasks.mean()
+assert error["no labels"] < error[["paper recipe", "SCL + ACC", "dictionary only"]].min()
+assert table["50%"]["paper recipe"] < table["50%"]["no labels"]
+helpers.show(table.loc[list(names)].rename(index=names).rename_axis(None))
 
-# %% tags=["hide-input"]
+# %% mystnb={"image": {"alt": "Each run's estimated pool mix against its true one. Most lie near the diagonal, and Japanese strays furthest."}} tags=["hide-input"]
+ours = field.query("method == 'no labels'")
 _, ax = plt.subplots(figsize=(4.6, 4.6))
 ax.axline((0, 0), slope=1, color="0.3", linestyle=":")
-sns.scatterplot(
-    field.query("method == 'no labels'"),
-    x="pool_positive",
-    y="anchor",
-    hue="language",
-    style="language",
-    s=50,
-    ax=ax,
-)
-ax.set(
-    xlim=(0, 1),
-    ylim=(0, 1),
-    xlabel="the pool's true mix",
-    ylabel="its estimate without labels",
-    title="Field setting, 36 runs",
-)
+sns.scatterplot(ours, x="pool_positive", y="anchor", hue="language", style="language", s=50, ax=ax)
+ax.set(xlim=(0, 1), ylim=(0, 1), xlabel="the pool's true mix", ylabel="its estimate without labels")
 plt.show()
 
+# %% tags=["remove-input", "prose"]
+off = 100 * (ours["anchor"] - ours["pool_positive"]).abs().set_axis(ours["language"])
+helpers.say(f"""
+The error falls from {error["paper recipe"]:.3f} to {error["no labels"]:.3f}, and knowing the mix would give
+{error["given prevalence"]:.3f}. Only where the pool happens to be half positive is the recipe's assumption true,
+and there it does better. The anchor is off by {off["de"].mean():.0f} points on average in German, {off["fr"].mean():.0f} in French
+and {off["ja"].mean():.0f} in Japanese; at worst by {off["de"].max():.0f}, {off["fr"].max():.0f} and {off["ja"].max():.0f}. The 95% intervals hold the truth in
+{ours["coverage"].mean():.0%} of the samples, and are {100 * ours["width"].mean():.0f} points wide.
+""")
+
 # %% [markdown]
-# The error falls from {glue:text}`field_recipe:.3f` to {glue:text}`field_ours:.3f`. Knowing the
-# mix would give {glue:text}`field_given:.3f`, so most of what could be won is won. Only where the
-# pool happens to be half positive is the recipe's assumption true, and there it does better.
+# ## Harder conditions
 #
-# **Japanese is the weak spot.** Wiktionary carries less of the sentiment there, so the level
-# and the skewness mislead. The lean alone does so much better there that it also wins the mean. We
-# keep all three clues, which is what German chose, and do not tune on the languages that test us.
-# For Japanese, check a sample.
-#
-# Other ideas did worse on German and are not in the package: naive Bayes with EM on the pool,
-# regressing words' rates on their weights, matching the scores of the documents that hold each
-# pivot, and self-training, which also spoilt the ranking.
-#
-# ## Harder conditions, and other projections
-#
-# The table gives AE in the field setting, without labels. *Coverage* is how often the 95% interval
-# held the truth. The last three rows share their runs; the others differ, and do not compare.
+# The table gives AE without labels. *Coverage* is how often the 95% interval held the truth. A
+# *silent miss* is a pool whose own share lies outside its interval, with no warning. The last two rows
+# share their runs; the others differ, and do not compare.
 
 # %% tags=["hide-input"]
 variants = helpers.results("field-variants")
-variants.loc[variants["variant"] == "extreme mix", "variant"] = (
-    "pool " + variants["mix"] + " positive"
+extreme = variants["variant"] == "extreme mix"
+variants.loc[extreme, "variant"] = "pool " + variants["mix"] + " positive"
+variants["silent misses"] = ~(variants["pool_covered"] | variants["pool_warned"])
+assert not variants["silent misses"][extreme].any()
+variants = pd.concat([variants, ours.query("domain == 'books'").assign(variant="dci")])
+order = ["no background", "long documents", "pool 5% positive", "pool 95% positive", "scl", "dci"]
+table, runs = variants.pivot_table("AE", "variant", "language"), variants.groupby("variant")
+table["worst"], table["coverage"] = runs["AE"].max(), runs["coverage"].mean()
+table["silent misses"] = runs["silent misses"].agg(
+    lambda s: f"{s.sum()} of {len(s)}" * s.notna().all()
 )
-books = field.query("method == 'no labels' and domain == 'books'").assign(variant="dci")
-variants = pd.concat([variants, books])
-order = [
-    "no background",
-    "long documents",
-    "pool 5% positive",
-    "pool 95% positive",
-    "dci",
-    "scl",
-    "encoder",
-]
-table = variants.pivot_table("AE", "variant", "language").loc[order]
-table[["all", "coverage"]] = variants.groupby("variant")[["AE", "coverage"]].mean()
-helpers.show(
-    table.rename(index=lambda name: f"books, projection={name}" if name in order[4:] else name)
-)
+helpers.show(table.loc[order].rename(index={"dci": "books, with DCI", "scl": "books, with SCL"}))
 
 # %% [markdown]
 # "No background" has at most 1,500 target reviews and the labelled English ones, and nothing else.
 # "Long documents" is the same with 1,500 of the longer reviews from all three domains, tested on
-# books alone, so the topic shifts too. A pool that is nearly all one class is harder than a mixed
-# one, since its shape says little.
-#
-# The last rows compare projections. `projection="encoder"` puts a pretrained multilingual sentence
-# encoder in DCI's place, and is anchored in the same way. It is hundreds of times slower, which is
-# why it ran on books only, and why the default needs no pretrained model.
+# books alone, so the topic shifts too.
 #
 # ## More than two classes
 #
@@ -296,8 +289,9 @@ helpers.show(
 # ## Recap
 #
 # Centring on the collection assumes the answer. The shape of the scores and the dictionary's
-# level recover the pool's mix instead, to within several points in German and French. [The next
-# chapter](11-intervals.ipynb) puts honest bounds on that.
+# level recover the pool's mix instead, with no pretrained model. That works on long reviews, and
+# [far less well on other text](12-wide.ipynb). [The next chapter](11-encoder.ipynb) takes the same idea
+# to a better scorer.
 #
 # ## Exercise
 #

@@ -1,27 +1,32 @@
 """What every chapter needs besides cltq: its data, the stored results, and tidy output."""
 
 import sys
+import tempfile
+import textwrap
 import warnings
+from itertools import product
 from pathlib import Path
 
-import myst_nb
+import numpy as np
 import pandas as pd
-from IPython.display import HTML
+from IPython.display import HTML, Markdown, display
 
-from cltq import QuantificationWarning, datasets, plots
+import cltq
+from cltq import datasets
 
 REAL = datasets.has_webis()
-_PLACE = {"language": ["de", "fr", "ja"], "domain": list(datasets.DOMAINS)}
+SCRATCH = tempfile.TemporaryDirectory()
 
 
 def _show_warning(message, category, *place):
     # Without the file's path, which differs from one machine to the next.
-    stream = sys.stdout if category is QuantificationWarning else sys.stderr
+    stream = sys.stdout if category is cltq.QuantificationWarning else sys.stderr
     print(f"{category.__name__}: {message}", file=stream)
 
 
 warnings.showwarning = _show_warning
-plots.use_style()
+warnings.filterwarnings("ignore", "IProgress not found")
+cltq.plots.use_style()
 
 
 def get_task(language="de", domain="books"):
@@ -33,16 +38,60 @@ def get_task(language="de", domain="books"):
     return datasets.make_reviews(domain)
 
 
+def get_encoder():
+    """Return the default encoder's name, or a toy one's folder for the synthetic reviews."""
+    return cltq.sentences.DEFAULT if REAL else datasets.make_encoder(Path(SCRATCH.name, "toy"))
+
+
+def get_shop():
+    """Return a shop's English reviews, and its export from three markets over four months.
+
+    The months are dealt out by us. Complaints about music rise in the first market, and every
+    other product in every market keeps a rate of its own.
+    """
+    rng, english, parts = np.random.default_rng(0), [], []
+    markets = {"Germany": "de", "France": "fr", "Japan": "ja"}
+    if not REAL:
+        print("Webis-CLS-10 is absent, so every market's reviews are SYNTHETIC German ones.")
+    rates = [[0.15] * 4, [0.2] * 4, [0.05, 0.1, 0.25, 0.4]] + [[r] * 4 for r in (0.2, 0.25, 0.15)]
+    rates += [[r] * 4 for r in (0.35, 0.4, 0.3)]
+    for n, (market, domain) in enumerate(product(markets, datasets.DOMAINS)):
+        if REAL:
+            train = datasets.load_reviews("en", domain)
+            test = datasets.load_reviews(markets[market], domain, "test").drop_duplicates("text")
+        else:
+            task = datasets.make_reviews(domain, random_state=n)
+            train, test = task.train, task.test
+        english += [train.groupby("label").head(250)] * (n < 3)
+        complains = np.concatenate([np.arange(100) < round(100 * rate) for rate in rates[n]])
+        rows = [
+            rng.permutation(np.flatnonzero(test["label"] == label))[:400]
+            for label in ("negative", "positive")
+        ]
+        days = pd.to_datetime([f"2025-{1 + i // 100}-{rng.integers(1, 29)}" for i in range(400)])
+        part = test.iloc[np.where(complains, *rows)]
+        parts.append(part.assign(market=market, product=domain, date=days))
+    export = pd.concat(parts).sample(frac=1, random_state=0).reset_index(drop=True)
+    return pd.concat(english, ignore_index=True), export[
+        ["market", "product", "date", "text", "label"]
+    ]
+
+
 def results(name):
-    """Return a table that `make results` stored. These always come from the real corpus."""
+    """Return a table that `make results` stored. These always come from the real corpora."""
     return pd.read_csv(Path(__file__).parent / "results" / f"{name}.csv", comment="#")
 
 
 def by_task(table, columns, values, mean=True):
     """Return one row a task, and one for their mean."""
-    wide = table.pivot_table(values, list(_PLACE), columns, sort=False)
+    wide = table.pivot_table(values, ["language", "domain"], columns, sort=False)
     wide.index = [" ".join(task) for task in wide.index]
     return pd.concat([wide, wide.mean().to_frame("mean").T]) if mean else wide
+
+
+def mean(values):
+    """Return the mean over some tasks, with its standard error."""
+    return f"{np.mean(values):.3f} ± {pd.Series(values).sem():.3f}"
 
 
 def show(table, digits=3, **options):
@@ -51,10 +100,9 @@ def show(table, digits=3, **options):
     # A name on the columns' axis would be printed over the row labels.
     table = table.rename_axis(columns=[None] * table.columns.nlevels)
     html = table.to_html(float_format=number, na_rep="", border=0, **options)
-    return HTML(f'<div style="overflow-x: auto">{html}</div>')
+    return HTML(f'<div class="scrolls" tabindex="0" style="overflow-x: auto">{html}</div>')
 
 
-def quote(**numbers):
-    """Make numbers available to the prose, so that it cannot go stale."""
-    for name, value in numbers.items():
-        myst_nb.glue(name, round(float(value), 4), display=False)
+def say(text):
+    """Display a paragraph whose numbers come from the code, so that it cannot go stale."""
+    display(Markdown(textwrap.dedent(text).strip()))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import jupytext
 import nbformat
+import stored_data
 from joblib import Parallel, delayed
 from nbclient import NotebookClient
 
@@ -15,6 +16,11 @@ def store(script):
     # Numbered ids and no version stamps keep the differences between runs small.
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"
+        if cell.metadata.get("tags"):  # Every tag hides the code on the site. So in Jupyter too.
+            cell.metadata.jupyter = {"source_hidden": True}
+        # Progress bars.
+        if "outputs" in cell:
+            cell.outputs = [o for o in cell.outputs if not o.get("text", "").startswith("\r")]
     notebook.metadata.pop("language_info", None)
     nbformat.write(notebook, script.with_suffix(".ipynb"))
     print(f"Stored {script.stem}")
@@ -22,3 +28,4 @@ def store(script):
 
 if __name__ == "__main__":
     Parallel(n_jobs=2)(delayed(store)(Path(name)) for name in sys.argv[1:])
+    stored_data.record()

@@ -16,8 +16,8 @@ __all__ = ["diagonal", "use_style"]
 def use_style() -> None:
     """Set the book's look: colours for colour-blind readers, and a font for Japanese."""
     rc = {"font.family": ["DejaVu Sans", "IPAexGothic"], "figure.figsize": (7, 3.6)}
-    colours = sns.color_palette("colorblind")
-    colours.append(colours.pop(3))  # A second orange, which is hard to tell from the first.
+    # Okabe and Ito's, with the two oranges and the two blues far apart.
+    colours = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#222222", "#56b4e9", "#d55e00"]
     sns.set_theme("notebook", "whitegrid", colours, font_scale=0.9, rc=rc)
 
 
@@ -47,7 +47,7 @@ def diagonal(true: Any, estimates: Mapping[str, Any], ax: Any = None, title: str
     ).reset_index(drop=True)
     ax = ax or plt.subplots(figsize=(4.6, 4.6))[1]
     ax.axline((0, 0), slope=1, color="0.3", linestyle=":", linewidth=1)
-    sns.lineplot(rows, x="true", y="estimate", hue="method", errorbar="sd", ax=ax)
+    sns.lineplot(rows, x="true", y="estimate", hue="method", style="method", errorbar="sd", ax=ax)
     ax.set(xlim=(0, 1), ylim=(0, 1), xlabel="true share", ylabel="estimated share", title=title)
     ax.set_aspect("equal")
     for axis in (ax.xaxis, ax.yaxis):

@@ -1,13 +1,16 @@
 import copy
 import gzip
+import os
+import runpy
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 import cltq
-from cltq.datasets import has_webis, make_encoder, make_reviews, webis, wide
+from cltq.datasets import make_encoder, make_reviews, webis, wide
 from cltq.dictionary import _wiktionary
 from cltq.evaluation.field import fit_field
 from cltq.sentences import _cache
@@ -23,9 +26,18 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+STORED_DATA = runpy.run_path(str(Path(__file__).parents[1] / "book/stored_data.py"))["is_here"]()
+
+
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("webis") and not has_webis():
-        pytest.skip("Webis-CLS-10 is not under CLTQ_DATA")
+    if item.get_closest_marker("webis") and not STORED_DATA:
+        pytest.skip("the stored run's copy of Webis-CLS-10 is not under CLTQ_DATA")
+
+
+@pytest.fixture(scope="session")
+def lacking():
+    """Return what to call where a browser or a model is missing."""
+    return pytest.fail if os.environ.get("CLTQ_TEST_EVERYTHING") else pytest.skip
 
 
 @pytest.fixture(scope="session")

@@ -15,6 +15,7 @@ from typer.main import get_command
 from typer.testing import CliRunner
 
 from cltq.cli import app
+from cltq.sentences import DEFAULT
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "book/index.md", *sorted(ROOT.glob("book/reference/*.md"))]
@@ -42,28 +43,46 @@ def test_pair_is_in_step(name):
     assert cells[0] == cells[1], "run make notebooks"
     outputs = str([cell.get("outputs") for cell in notebook.cells])
     assert "image/png" in outputs
+    for cell in notebook.cells:
+        assert not re.search(r"\{[\w:]+\}`|\[\]\(", cell.source), "JupyterLab would show this raw"
+        if "image/png" in str(cell.get("outputs")):
+            assert len(cell.metadata["mystnb"]["image"]["alt"]) > 20
     assert "SYNTHETIC" not in outputs, "stored outputs must come from the real corpus"
 
 
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if commands(p) or blocks(p, "python")], ids=lambda p: p.name
 )
-def test_examples_run(page, wiktionary, task, model, tmp_path, monkeypatch):
+def test_examples_run(page, wiktionary, task, encoder, multilingual, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    shutil.copytree(encoder, DEFAULT)  # A folder of that name is taken before the hub is asked.
     task.train.rename(columns={"rating": "stars"}).to_csv("en.csv")
-    task.target_pool.rename(columns={"domain": "Kategorie", "date": "Datum"}).to_csv("de.csv")
+    reviews = task.target_pool.rename(columns={"domain": "product"})
+    reviews.assign(market=["DE", "AT"] * (len(reviews) // 2)).to_csv("reviews.csv")
     task.test.to_csv("more.csv")
-    model.save("de.cltq")
+    multilingual.save("shop.cltq")
     for arguments in commands(page):
         done = CliRunner().invoke(app, arguments)
         assert done.exit_code == 0, done.output
         if arguments[0] == "sample":  # Play the person who fills it in.
-            sample, truth = pd.read_csv(arguments[-1]), task.target_pool.set_index("text")["label"]
-            sample.assign(label=sample["text"].map(truth)).to_csv(arguments[-1])
+            sample, truth = pd.read_csv(arguments[-1]), reviews.set_index("text")["label"]
+            sample.assign(label=sample["text"].map(truth)).to_csv(arguments[-1], index=False)
     for code in blocks(page, "python"):
-        Path("example.py").write_text(code, "utf-8")
-        done = subprocess.run([sys.executable, "example.py"], capture_output=True, text=True)
-        assert "positive" in done.stdout, done.stderr
+        assert "positive" in run(code)
+
+
+def run(code, **options):
+    Path("example.py").write_text(code, "utf-8")
+    done = subprocess.run([sys.executable, "example.py"], capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_the_quick_starts_visible_cells_run_when_copied(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cells = jupytext.read(ROOT / "book/01-quick-start.py").cells
+    shown = [c.source for c in cells if c.cell_type == "code" and not c.metadata.get("tags")]
+    assert "positive" in run("\n".join(shown), env=os.environ | {"MPLBACKEND": "agg"})
 
 
 def test_every_flag_is_documented():
@@ -72,29 +91,32 @@ def test_every_flag_is_documented():
     assert {flag for flag in flags if f"{flag} " not in page} == set()
 
 
-def test_readme_figures_are_the_stored_ones():
-    paper, field = (
-        pd.read_csv(ROOT / f"book/results/{n}.csv", comment="#")
-        for n in ("quantification", "field")
+def test_headline_figures_are_the_stored_ones():
+    wide, words = (
+        pd.read_csv(ROOT / f"book/results/{n}.csv", comment="#") for n in ("wide", "wide-words")
     )
-    paper = paper.query("measure == 'AE' and projection == 'DCI' and quantifier == 'PACC'")
-    tables = [paper.rename(columns={"value": "AE"})]
-    tables += [
-        field[field["method"] == name] for name in ("paper recipe", "no labels", "calibrated")
-    ]
-    for table in tables:
-        errors = [*table.groupby("language")["AE"].mean(), table["AE"].mean()]
-        assert " | ".join(f"{error:.3f}" for error in errors) in PAGES[0].read_text("utf-8")
+    tables = dict([*wide.query("family != 'domains'").groupby("method")])
+    tables["words"] = words.groupby("task").mean()
+    readme, front = (page.read_text("utf-8") for page in PAGES[:2])
+    for name in ("cltq", "cltq, family left out", "encoder + EMQ", "encoder + CC", "words"):
+        errors, means = tables[name]["AE"], tables[name][["coverage", "width"]].mean()
+        row = f"{errors.mean():.3f} ± {errors.sem():.3f} | {errors.max():.3f} |"
+        assert row + " {:.0%} | {:.2f} |".format(*means) * bool(means.notna().all()) in readme
+    for name in ("cltq", "encoder + EMQ"):
+        assert f"{100 * tables[name]['AE'].mean():.1f}" in front
 
 
-def test_the_wheel_works_outside_the_checkout(tmp_path):
+def test_the_wheel_works_outside_the_checkout(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT]
     subprocess.run(build, check=True, capture_output=True)
-    shutil.unpack_archive(next(tmp_path.glob("*.whl")), tmp_path / "site", "zip")
-    code = blocks(PAGES[0], "python")[0] + "\nimport cltq.report._page as r"
-    code += "\nprint(r._TEMPLATES.get_template('page.html').filename)"
-    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
-    done = subprocess.run(
-        [sys.executable, "-c", code], cwd=tmp_path, env=environment, capture_output=True, text=True
-    )
-    assert str(tmp_path / "site") in done.stdout, done.stderr
+    shutil.unpack_archive(next(tmp_path.glob("*.whl")), "site", "zip")
+    code = """
+import cltq
+examples = cltq.presets.load_preset()
+print(cltq.__file__, cltq.analyse(examples, predictions="label")._repr_html_())
+"""
+    page = run(code, env=os.environ | {"PYTHONPATH": str(tmp_path / "site")})
+    assert page.startswith(str(tmp_path / "site"))
+    assert "50% are predicted" in page
+    assert Path("site/cltq/datasets/wide.sha256").exists()

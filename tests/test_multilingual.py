@@ -159,7 +159,11 @@ def test_without_the_model_or_the_extra(task, tmp_path, encoder, monkeypatch):
 
 
 @pytest.mark.webis
-def test_the_real_encoder_on_real_reviews():
+def test_the_real_encoder_on_real_reviews(lacking):
+    try:
+        DocumentEncoder.pinned(SMALL)
+    except EncoderError as error:
+        lacking(str(error))
     examples = cltq.presets.load_preset("sentiment")
     model = MultilingualQuantifier(SMALL).fit(examples["text"], examples["label"])
     assert model.scorer_.encoder.revision == "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"

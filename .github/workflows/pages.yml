@@ -15,13 +15,28 @@ concurrency:
 jobs:
   build:
     runs-on: ubuntu-latest
+    permissions:
+      contents: write
+      pages: read
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
           cache: pip
+      - id: pages
+        uses: actions/configure-pages@v5
       - run: make book
+        env:
+          CLTQ_SITE: ${{ steps.pages.outputs.base_url }}
+          CLTQ_REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
+      - name: Put the notebooks where Colab can open them
+        run: |
+          export GIT_INDEX_FILE="$RUNNER_TEMP/index"
+          git --work-tree=_build/html/_sources add book
+          commit=$(git -c user.name=github-actions -c user.email=actions@github.com \
+            commit-tree "$(git write-tree)" -m "Notebooks of $GITHUB_SHA")
+          git push --force origin "$commit:refs/heads/notebooks"
       - uses: actions/upload-pages-artifact@v3
         with:
           path: _build/html

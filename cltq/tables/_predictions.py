@@ -102,7 +102,7 @@ class Predictions:
     def _one_a_class(self, known: set[str]) -> None:
         names = list(self._collection.predictions)
         # What the names share, such as "p_", is no part of a class's.
-        shared = len(re.sub(r"[^\W_]*$", "", commonprefix(names)))
+        shared = len(re.sub(r"[^\W_]*$", "", commonprefix(names)))  # noqa: RUF071
         columns = {_named_in(name, known) or plain_label(name[shared:]): name for name in names}
         if len(columns) < len(names) or known - set(columns):
             raise ValueError(

@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -6,9 +7,11 @@ import pytest
 
 from cltq.evaluation.paper import PaperSetting, translation_accuracy
 from cltq.experiments import beyond, reproduction
-from cltq.experiments.baselines import LoopSCL
+from cltq.experiments.baselines import HuberSCL, LoopSCL
 from cltq.experiments.runner import Experiment
 from cltq.projections import SCL
+from cltq.scorers.encoder.tuning import PRIOR
+from cltq.scorers.words import tuning
 
 RESULTS = Path(__file__).parents[2] / "book/results"
 EXPERIMENTS = {e.name: e for e in reproduction.experiments() + beyond.experiments()}
@@ -37,11 +40,11 @@ def test_an_interrupted_run_resumes(tmp_path):
 
 
 def test_joint_predictors_match_the_loop(task, corpus):
-    ours, loop = (
+    ours, huber, loop = (
         PaperSetting(task, kind(12, n_components=4).fit(corpus), centre=True).rates()["accuracy"][0]
-        for kind in (SCL, LoopSCL)
+        for kind in (SCL, HuberSCL, LoopSCL)
     )
-    assert ours > loop - 0.03
+    assert min(ours, huber) > loop - 0.03
 
 
 def test_translation_uses_what_it_is_given(task, corpus):
@@ -69,8 +72,39 @@ def test_stored_results_meet_the_bar():
     assert ours["AE"] <= 0.95 * counted["AE"]
     assert ours["coverage"] >= 0.93
     assert ours["width"] < counted["width"]
-    groups = stored("groups").query("language == 'de'")
-    assert groups.eval("low <= true <= high").groupby(groups["checked"]).mean().min() >= 0.9
+
+
+def test_the_wide_benchmark_meets_the_bar():
+    wide = stored("wide").query("family != 'domains'")
+    errors, ours = (
+        wide.groupby("method")["AE"].mean(),
+        wide.query("method == 'cltq, family left out'"),
+    )
+    assert len(ours) == 27
+    assert ours["AE"].mean() < min(0.055, *errors.filter(like="encoder +"))
+    assert ours["coverage"].mean() >= 0.93
+    assert ours.groupby("family")["coverage"].mean().min() >= 0.8
+    assert ours["width"].mean() <= 0.32
+    assert stored("alone").groupby("left_out")["AE"].mean().max() <= 0.06
+    preset = stored("trainings").query("training == 'the preset'")
+    assert preset["AE"].mean() <= 0.1
+    assert preset["coverage"].mean() >= 0.9
+
+
+def test_the_breakdowns_meet_the_bar():
+    cells = stored("cells")
+    assert cells["coverage"].min() >= 0.9
+    assert cells.groupby(["scorer", "checked", "level"])["false_changes"].mean().max() <= 0.06
+    labels = stored("labels").groupby("method")[["AE", "coverage"]].mean()
+    assert (labels["AE"][["random", "chosen"]] / labels["AE"]["counted"] <= [0.78, 0.72]).all()
+
+
+def test_the_constants_are_those_that_the_scripts_found():
+    found = stored("encoder-constants").set_index("left_out").loc["none"]
+    assert found.to_dict() == asdict(PRIOR)
+    found = stored("word-constants").set_index("left_out").loc["none"]
+    assert (found["level"], np.inf, found["lean"], found["agreement"]) == tuning.CLUE_NOISE
+    assert found["fading"] == tuning.FADING
 
 
 @pytest.mark.webis
