@@ -143,6 +143,7 @@ result
 # `make results` draws many such exports, with 150 reviews in each of the 36 cells and a mix that drifts
 # at random. The encoder gets the three languages together; the word method gets each as a collection
 # of its own, with its own 150 labels. *False changes* are those claimed after the dates were shuffled.
+# A *group* is one product in one market, though its row's false changes are those of the whole export.
 # The Webis reviews are among those that both methods' constants were tuned on.
 
 # %% tags=["hide-input"]

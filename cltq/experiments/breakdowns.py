@@ -15,7 +15,7 @@ from cltq.experiments.runner import Experiment
 from cltq.inference import Cells, Checked, Scores, Supplied, Whole, choose, inclusion
 from cltq.model import CrossLingualQuantifier, Model, MultilingualQuantifier
 
-_MONTHS, _A_MONTH, _LABELS, _LABEL_DRAWS = 4, 150, 150, 5
+_MONTHS, _A_MONTH, _LABELS, _LABEL_DRAWS, _SHUFFLES = 4, 150, 150, 5, 12
 _Row = dict[str, Any]
 
 
@@ -64,15 +64,20 @@ def _claims(table: pd.DataFrame) -> pd.Series:
 def _judged(whole: Whole, export: pd.DataFrame, rng: np.random.Generator) -> Iterator[_Row]:
     by = {name: export[name].to_numpy() for name in ("language", "domain")}
     cells = Cells(whole, [0, 1], by, export["month"].to_numpy())
-    shuffled = Cells(whole, [0, 1], by, rng.permutation(export["month"]))
-    steps = shuffled.changes([*by]).query("`class` == 1")
+    shuffled = [
+        Cells(whole, [0, 1], by, rng.permutation(export["month"])) for _ in range(_SHUFFLES)
+    ]
+    steps, overall = (
+        pd.concat(one.changes(groups) for one in shuffled).query("`class` == 1")
+        for groups in ([*by], [])
+    )
     for level, keys in [("cell", [*by, "month"]), ("group", [*by])]:
         table = cells.shares([*by], level == "cell").query("`class` == 1")
         table = table.assign(true=export.groupby(keys)["y"].mean().to_numpy())
         off = abs(np.average(table["share"], weights=table["documents"]) - cells.total[0][1])
         for language, part in table.groupby([row["language"] for row in table["by"]]):
             own = [row["language"] == language for row in steps["by"]]
-            claims = steps[own] if level == "cell" else shuffled.changes()
+            claims = steps[own] if level == "cell" else overall
             row = {"language": language, "level": level, "off_total": off}
             row |= {"false_changes": _claims(claims).mean()}
             yield row | score_intervals(*part[["true", "share", "low", "high"]].to_numpy().T)

@@ -5,6 +5,7 @@ Both use the wide benchmark's two-class tasks. Each fit sees one collection, as 
 
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from itertools import product
 from typing import Any
@@ -16,7 +17,8 @@ import pandas as pd
 from cltq.corpus import Corpus
 from cltq.datasets import DOMAINS, LANGUAGES, WIDE_TASKS, WideTask, load_task, load_wide
 from cltq.dictionary import Dictionary
-from cltq.evaluation.field import score_intervals
+from cltq.evaluation.field import fit_field, score_intervals
+from cltq.evaluation.protocol import draw_samples
 from cltq.experiments.runner import Experiment
 from cltq.model import CrossLingualQuantifier
 from cltq.scorers import words
@@ -72,6 +74,19 @@ def _without(task: str, part: str) -> pd.DataFrame:
                 ends = model.estimate(scores.take(collection.index)).to_frame().iloc[1]
                 rows.append(((collection["label"] == model.classes_[1]).mean(), *ends))
     return pd.DataFrame([score_intervals(*np.transpose(rows)) | {"refused": refused}])
+
+
+def _field_without(language: str, domain: str, part: str) -> pd.DataFrame:
+    """The same in the field setting, with pools that are 20% and 80% positive by turns."""
+    mix = (0.2, 0.8)[(LANGUAGES.index(language) + DOMAINS.index(domain)) % 2]
+    task = replace(load_task(language, domain).with_mix(mix), dictionary=wiktionary(language))
+    indices, true = draw_samples(task.test["label"], repeats=10)
+    with patch.dict(vars(tuning), PARTS[part]):
+        model = fit_field(task)
+        row = score_intervals(true, *model.estimate_samples(task.test["text"], indices))
+        # How far the same mix on another topic is from the pool's own estimate.
+        others = [model.predict(p["text"])[1] for _, p in task.background.groupby("domain")]
+    return pd.DataFrame([row | {"topic": np.abs(others - model.pool_share_.iloc[1]).mean()}])
 
 
 def _reading(
@@ -136,8 +151,12 @@ def _constants(seed: int) -> pd.DataFrame:
 def experiments() -> list[Experiment]:
     """Return the experiments."""
     cells = [{"task": task, "part": part} for task in TASKS for part in PARTS]
+    field = [
+        {"language": x, "domain": d, "part": p} for x, d, p in product(LANGUAGES, DOMAINS, PARTS)
+    ]
     data = "the wide benchmark's two-class tasks"
     return [
         Experiment("word-constants", _constants, [{"seed": 0}], data=data),
         Experiment("word-parts", _without, cells, data=data),
+        Experiment("word-parts-field", _field_without, field),
     ]
