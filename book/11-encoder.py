@@ -59,7 +59,7 @@ helpers.show(pd.DataFrame(encode(left) @ encode(right).T, left, right), 2)
 
 # %%
 task = helpers.get_task("ja", "books")
-train, test = task.train.groupby("label").head(500), task.test.groupby("label").head(500)
+train, test = task.train.groupby("label").head(250), task.test.groupby("label").head(300)
 X, y = encode(train["text"].tolist()), (train["label"] == "positive").to_numpy()
 classifier = LogisticRegression().fit(X, y)
 held_out = cross_val_predict(classifier, X, y, method="decision_function")
@@ -179,7 +179,7 @@ assert ((table["low"] < list(beliefs)) & (list(beliefs) < table["high"])).all()
 # %%
 reviews = thin(test, 0.8)["text"]
 trainings = {
-    "1,000 reviews": train,
+    "500 reviews": train,
     "the preset": cltq.presets.load_preset("sentiment"),
     "3 reviews a class": train.groupby("label").head(3),
 }

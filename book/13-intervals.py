@@ -142,8 +142,7 @@ result
 #
 # `make results` draws many such exports, with 150 reviews in each of the 36 cells and a mix that drifts
 # at random. The encoder gets the three languages together; the word method gets each as a collection
-# of its own, with its own 150 labels. *False changes* are those claimed after the dates were shuffled.
-# A *group* is one product in one market, though its row's false changes are those of the whole export.
+# of its own, with its own 150 labels. A *group* is one product in one market.
 # The Webis reviews are among those that both methods' constants were tuned on.
 
 # %% tags=["hide-input"]
@@ -152,7 +151,7 @@ table = cells.groupby(["scorer", "checked", "level"]).agg(
     AE=("AE", "mean"),
     width=("width", "mean"),
     coverage=("coverage", "mean"),
-    **{"in the worst language": ("coverage", "min"), "false changes": ("false_changes", "mean")},
+    **{"in the worst language": ("coverage", "min")},
 )
 assert cells["coverage"].min() >= 0.9
 assert cells["off_total"].max() < 0.005
@@ -160,7 +159,19 @@ helpers.show(table)
 
 # %% [markdown]
 # The intervals hold, and they are wide: 150 labels over nine groups say little about any one of them.
-# Changes are sharper. Here one product's complaints rise from 3% to 15%, and the table gives how
+#
+# When the dates are shuffled, every claim of a change is false, and 95% intervals should make such
+# claims 5% of the time. The figures for a group come from the exports above, in the worst language. Those for
+# a market and for a whole collection come from 100 smaller exports, with 50 reviews in a cell.
+
+# %% tags=["hide-input"]
+shuffled = pd.concat([cells.dropna().assign(level="group"), helpers.results("shuffles")])
+table = shuffled.pivot_table("false_changes", ["scorer", "checked"], "level", "max", sort=False)
+assert table.max(axis=None) <= 0.06
+helpers.show(table.rename(columns={"language": "market"}))
+
+# %% [markdown]
+# Real changes are found. Here one product's complaints rise from 3% to 15%, and the table gives how
 # often `compare` finds the rise. The model was fitted on all three products.
 
 # %% tags=["hide-input"]

@@ -64,12 +64,11 @@ def get_shop():
             train, test = task.train, task.test
         english += [train.groupby("label").head(250)] * (n < 3)
         complains = np.concatenate([np.arange(100) < round(100 * rate) for rate in rates[n]])
-        rows = [
-            rng.permutation(np.flatnonzero(test["label"] == label))[:400]
-            for label in ("negative", "positive")
-        ]
+        rows = np.zeros(400, int)
+        for label, places in [("negative", complains), ("positive", ~complains)]:
+            rows[places] = rng.permutation(np.flatnonzero(test["label"] == label)[: places.sum()])
         days = pd.to_datetime([f"2025-{1 + i // 100}-{rng.integers(1, 29)}" for i in range(400)])
-        part = test.iloc[np.where(complains, *rows)]
+        part = test.iloc[rows]
         parts.append(part.assign(market=market, product=domain, date=days))
     export = pd.concat(parts).sample(frac=1, random_state=0).reset_index(drop=True)
     return pd.concat(english, ignore_index=True), export[

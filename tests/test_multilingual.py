@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from sentence_transformers import SentenceTransformer
 from sklearn.base import clone
 
 import cltq
@@ -138,6 +139,13 @@ def test_a_saved_model_names_its_encoder_and_holds_no_text(multilingual, encoder
     assert (record["version"], record["encoder"]["name"]) == (2, encoder)
     assert not any(word.encode(code) in content for word in task.dictionary if len(word) > 8
                    for code in ("utf-8", "utf-32-le"))  # fmt: skip
+
+
+def test_word_vectors_stay_in_their_file(encoder):
+    ours, texts = load_network(encoder), ["Das Buch ist gut.", "A boring plot"]
+    held = ours.transformers_model.get_input_embeddings().weight.numel()
+    assert (held == 0) == (ours.device.type == "cpu")
+    np.testing.assert_allclose(ours.encode(texts), SentenceTransformer(encoder).encode(texts))
 
 
 def test_a_changed_encoder_is_noticed(multilingual):

@@ -39,15 +39,19 @@ def _fit_words(language: str, pool: pd.DataFrame) -> Model:
     return model.fit(english["text"], english["label"], pool["text"])
 
 
-def _export(rng: np.random.Generator) -> pd.DataFrame:
+def _first(reviews: pd.DataFrame, n: int) -> pd.DataFrame:
+    return reviews.groupby(["language", "domain", "y"]).head(n)
+
+
+def _export(rng: np.random.Generator, pool: pd.DataFrame, a_month: int = _A_MONTH) -> pd.DataFrame:
     """Draw a shop's export, where each product in each market has a mix that drifts."""
     parts = []
-    for _, reviews in _reviews("test", *LANGUAGES).groupby(["language", "domain"]):
+    for _, reviews in pool.groupby(["language", "domain"]):
         shares = (rng.uniform(0.2, 0.9) + rng.normal(0, 0.07, _MONTHS)).clip(0.03, 0.97)
-        y = rng.random(_MONTHS * _A_MONTH) < shares.repeat(_A_MONTH)
+        y = rng.random(_MONTHS * a_month) < shares.repeat(a_month)
         rows = [rng.permutation(reviews.index[reviews["y"] == k])[: len(y)] for k in (0, 1)]
         parts.append(
-            reviews.loc[np.where(y, *rows[::-1])].assign(month=np.arange(len(y)) // _A_MONTH)
+            reviews.loc[np.where(y, *rows[::-1])].assign(month=np.arange(len(y)) // a_month)
         )
     return pd.concat(parts)
 
@@ -64,29 +68,25 @@ def _claims(table: pd.DataFrame) -> pd.Series:
 def _judged(whole: Whole, export: pd.DataFrame, rng: np.random.Generator) -> Iterator[_Row]:
     by = {name: export[name].to_numpy() for name in ("language", "domain")}
     cells = Cells(whole, [0, 1], by, export["month"].to_numpy())
-    shuffled = [
-        Cells(whole, [0, 1], by, rng.permutation(export["month"])) for _ in range(_SHUFFLES)
-    ]
-    steps, overall = (
-        pd.concat(one.changes(groups) for one in shuffled).query("`class` == 1")
-        for groups in ([*by], [])
-    )
+    steps = pd.concat(
+        Cells(whole, [0, 1], by, rng.permutation(export["month"])).changes([*by])
+        for _ in range(_SHUFFLES)
+    ).query("`class` == 1")
     for level, keys in [("cell", [*by, "month"]), ("group", [*by])]:
         table = cells.shares([*by], level == "cell").query("`class` == 1")
         table = table.assign(true=export.groupby(keys)["y"].mean().to_numpy())
         off = abs(np.average(table["share"], weights=table["documents"]) - cells.total[0][1])
         for language, part in table.groupby([row["language"] for row in table["by"]]):
             own = [row["language"] == language for row in steps["by"]]
-            claims = steps[own] if level == "cell" else overall
             row = {"language": language, "level": level, "off_total": off}
-            row |= {"false_changes": _claims(claims).mean()}
+            row |= {"false_changes": _claims(steps[own]).mean() if level == "cell" else np.nan}
             yield row | score_intervals(*part[["true", "share", "low", "high"]].to_numpy().T)
 
 
 def _cells(scorer: str, seed: int) -> pd.DataFrame:
     """The encoder gets the three languages together; the word method, each as a collection."""
     rng, rows = np.random.default_rng(seed), []
-    export = _export(rng)
+    export = _export(rng, _reviews("test", *LANGUAGES))
     if scorer == "encoder":
         model, scores = _encoded()
         runs = [(export, model, scores.take(export.index))]
@@ -106,6 +106,31 @@ def _summary(rows: pd.DataFrame) -> pd.DataFrame:
     return means.assign(
         off_total=groups["off_total"].max(), draws=groups["seed"].nunique()
     ).reset_index()
+
+
+def _shuffles(scorer: str) -> pd.DataFrame:
+    """Count the changes claimed for a whole export and its languages, when dates mean nothing."""
+    pool, rng, rows = _first(_reviews("test", *LANGUAGES), 200), np.random.default_rng(0), []
+    if scorer == "encoder":
+        english = _first(_reviews("train", "en"), 250)
+        runs = [(pool, MultilingualQuantifier().fit(english["text"], english["label"]))]
+    else:
+        runs = [(part, _fit_words(x, part)) for x, part in pool.groupby("language")]
+    for part, model in runs:
+        scores, part = model.scores(part["text"]), part.reset_index(drop=True)
+        for _, n in product(range(100), (0, _LABELS)):
+            export = _export(rng, part, 50)
+            checked = _random(export["y"].to_numpy(), n, rng) if n else None
+            whole = Whole(model.scorer_.adjustment, scores.take(export.index), checked=checked)
+            by = {name: export[name].to_numpy() for name in ("language", "domain")}
+            for _ in range(_SHUFFLES // len(runs)):
+                cells = Cells(whole, [0, 1], by, rng.permutation(export["month"]))
+                found = {"whole": cells.changes(), "language": cells.changes(["language"])}
+                rows += [
+                    {"checked": n, "level": level, "false_changes": _claims(steps).mean()}
+                    for level, steps in found.items()
+                ]
+    return pd.DataFrame(rows).groupby(["checked", "level"]).mean().reset_index()
 
 
 def _rise(scorer: str, language: str) -> pd.DataFrame:
@@ -171,7 +196,7 @@ def _predictions(kind: str, weighted: bool) -> pd.DataFrame:
     """Correct another model's predictions by 150 labels. The encoder plays that model."""
     rows = []
     for rng in map(np.random.default_rng, range(10)):
-        export = _export(rng)
+        export = _export(rng, _reviews("test", *LANGUAGES))
         y, good = export["y"].to_numpy(), _encoded()[1].probabilities[export.index, 1]
         p = {"good": good, "biased": (good > 0.2) * 1.0, "noise": rng.random(len(y))}[kind]
         market = export["language"].map({"de": 3.0, "fr": 1.0, "ja": 0.5}).to_numpy()
@@ -204,6 +229,7 @@ def experiments() -> list[Experiment]:
     kinds = [{"kind": k, "weighted": w} for k in ("good", "biased", "noise") for w in (False, True)]
     return [
         Experiment("cells", _cells, cells, _summary, data="Webis-CLS-10"),
+        Experiment("shuffles", _shuffles, [{"scorer": s} for s in draws], data="Webis-CLS-10"),
         Experiment("rise", _rise, rises, data="Webis-CLS-10"),
         Experiment(
             "labels", _labels, [{"task": t} for t in words.TASKS], data="the wide benchmark"

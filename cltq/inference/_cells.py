@@ -93,6 +93,15 @@ class Cells:
         variance = np.column_stack([errors.variance(mixtures) for errors in self._errors])
         return variance + luck * (mixtures.power(2) @ self._luck)
 
+    def _turnout(self, means: sparse.csr_array) -> np.ndarray:
+        """Return the variance of each mean that comes from which cells its writers fell in."""
+        inverse = averaging(self._cell, self.whole.weights, len(self._weights)).power(2).sum(axis=1)
+        parts, mean = means.power(2) @ sparse.diags_array(inverse), means @ self._values
+        # As far as the cells differ by chance, their own luck and noise have counted it.
+        chance = self._luck + np.column_stack([errors.noise for errors in self._errors])
+        squares = parts @ (self._values**2 - chance) - 2 * mean * (parts @ self._values)
+        return (squares + mean**2 * parts.sum(axis=1)[:, None]).clip(0)
+
     def _members(self, by: Sequence[str], per_period: bool) -> dict[Key, list[int]]:
         """Return the cells of each combination of these groups, and then of the period."""
         positions = [self.by.index(name) for name in by] + [len(self.by)] * per_period
@@ -153,9 +162,8 @@ class Cells:
             return pd.DataFrame(columns=[*columns, "class", "change", "low", "high"])
         keys, befores, afters = map(list, zip(*contrasts, strict=True))
         (before, old), (after, new) = self._means(befores), self._means(afters)
-        half = (
-            deviations(confidence or self.whole.confidence) * self._variance(after - before) ** 0.5
-        )
+        variance = self._variance(after - before) + self._turnout(before) + self._turnout(after)
+        half = deviations(confidence or self.whole.confidence) * np.sqrt(variance)
         half += getattr(self.whole.checked, "skipped", 0)
         values = ((after - before) @ self._values).clip(-1, 1)
         ends = bounded(new - old, values - half, values + half, lowest=-1)

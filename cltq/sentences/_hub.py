@@ -11,6 +11,7 @@ REVISIONS = {
     DEFAULT: "8f49ab94166f41af64f5490ac798695eebcbac27",
     SMALL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 }
+_WORD_VECTORS = "embeddings.word_embeddings.weight"
 _ALTERNATIVE = "The word method needs no model: give --language, or use CrossLingualQuantifier."
 
 
@@ -29,16 +30,30 @@ def load_network(name: str, revision: str | None = None, precision: str = "float
         raise missing_extra() from error
     disable_progress_bar()
     try:
-        options = {"dtype": getattr(torch, precision)}
-        return (
-            SentenceTransformer(name, revision=revision, model_kwargs=options).to(**options).eval()
-        )
+        network = SentenceTransformer(name, revision=revision, model_kwargs={"dtype": "float32"})
     except Exception as error:  # The hub, the network and each kind of file have their own.
         cause = str(error).partition("\n")[0]
         raise EncoderError(
             f"The sentence encoder {name!r} could not be loaded ({cause:.150}). Go online once to "
             f"download it, or name a folder that holds it as the encoder. {_ALTERNATIVE}"
         ) from error
+    if network.device.type == "cpu" and (file := model_file(name, revision, "model.safetensors")):
+        _leave_word_vectors(network, file)
+    return network.to(getattr(torch, precision)).eval()
+
+
+def _leave_word_vectors(network: Any, file: Path) -> None:
+    """Look word vectors up in their file. They are two thirds of the model, and few are needed."""
+    from safetensors import safe_open
+
+    if _WORD_VECTORS not in safe_open(file, "pt").keys():  # noqa: SIM118
+        return
+    table = network.transformers_model.get_input_embeddings()
+    table.weight.data = table.weight[:0].clone()
+    # The file is mapped anew for each batch, so that its pages leave our memory again.
+    table.forward = lambda ids: (
+        safe_open(file, "pt").get_tensor(_WORD_VECTORS)[ids].to(table.weight)
+    )
 
 
 def model_file(name: str, revision: str | None, file: str) -> Path | None:

@@ -94,7 +94,7 @@ def test_the_wide_benchmark_meets_the_bar():
 def test_the_breakdowns_meet_the_bar():
     cells = stored("cells")
     assert cells["coverage"].min() >= 0.9
-    assert cells.groupby(["scorer", "checked", "level"])["false_changes"].mean().max() <= 0.06
+    assert max(table["false_changes"].max() for table in (cells, stored("shuffles"))) <= 0.06
     labels = stored("labels").groupby("method")[["AE", "coverage"]].mean()
     assert (labels["AE"][["random", "chosen"]] / labels["AE"]["counted"] <= [0.78, 0.72]).all()
 

@@ -133,6 +133,16 @@ def test_shuffled_dates_claim_few_changes(n_checked):
     assert 0.01 < np.mean(claims) <= 0.06
 
 
+def test_the_luck_of_which_group_wrote_is_no_change():
+    rng, claims = np.random.default_rng(0), []
+    for _ in range(20):
+        group, month = rng.integers(2, size=4800), rng.integers(48, size=4800)
+        whole = Whole(shifted(), scored((rng.random(4800) < 0.05 + 0.9 * group) * 1, rng))
+        steps = second(Cells(whole, [0, 1], {"g": group}, month).changes())
+        claims += list(steps["low"] * steps["high"] > 0)
+    assert 0.02 < np.mean(claims) <= 0.06
+
+
 def test_labels_correct_a_biased_group_and_an_unchecked_one_stays_wide():
     rng, group = np.random.default_rng(0), np.repeat([0, 1, 2], 1000)
     y = (rng.random(3000) < 0.5) * 1
