@@ -253,7 +253,7 @@ order = ["no background", "long documents", "pool 5% positive", "pool 95% positi
 table, runs = variants.pivot_table("AE", "variant", "language"), variants.groupby("variant")
 table["worst"], table["coverage"] = runs["AE"].max(), runs["coverage"].mean()
 table["silent misses"] = runs["silent misses"].agg(
-    lambda s: f"{s.sum()} of {len(s)}" * s.notna().all()
+    lambda s: f"{s.sum()} of {len(s)}" if s.notna().all() else ""
 )
 helpers.show(table.loc[order].rename(index={"dci": "books, with DCI", "scl": "books, with SCL"}))
 
