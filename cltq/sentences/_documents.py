@@ -34,7 +34,7 @@ _LINK = regex.compile(r"https?://\S+")
 _PICTURE = regex.compile(r"\p{Extended_Pictographic}")
 _RUN = regex.compile(r"(\p{Extended_Pictographic}\X??)(?:\s*\1)+")
 _LETTER = regex.compile(r"\p{L}")
-_BATCH_DOCUMENTS, _BATCH_PIECES = 500, 2048
+_BATCH_DOCUMENTS, _BATCH_PIECES = 500, 1024
 
 
 def _from_both_ends(items: list[Any]) -> list[Any]:
