@@ -249,8 +249,19 @@ table = changed["AE"].agg(**{"AE of SCL + ACC": helpers.mean, "worst task": "max
 helpers.show(table.join(changed[["accuracy", "|shift|"]].mean()).rename_axis(None))
 
 # %% tags=["remove-input", "prose"]
-helpers.say("""
-SCLCAUSES
+each = helpers.results("scl-causes").pivot(index=["language", "domain"], columns="variant")["AE"]
+size, topic = (each["small pools, mixed"] - each[v] for v in each.filter(regex="table|topic"))
+solver = each["published loss"] - each["as in the table"]
+assert min(size.mean(), topic.mean(), solver.mean()) > 0
+assert cause.idxmin() == "centred on the pool"
+helpers.say(f"""
+**Our solver is not the cause.** With the published loss, the error rises by {helpers.mean(solver)}.
+**The pools matter.** Five times the text lowers it by {helpers.mean(size)}, and text on the task's topic by
+{helpers.mean(topic)}. The paper's pools are larger again and all on topic. Either step is about as large as
+our gap to the paper, but we have no such pools to show that they close it.
+
+The error goes with the shift. Centring on the task's pool removes most of that, and gives {cause["centred on the pool"]:.3f}.
+But that pool is half positive, so this is the help that DCI gets, and no longer the published SCL.
 """)
 
 # %% [markdown]
