@@ -255,8 +255,8 @@ solver = each["published loss"] - each["as in the table"]
 assert min(size.mean(), topic.mean(), solver.mean()) > 0
 assert cause.idxmin() == "centred on the pool"
 helpers.say(f"""
-**Our solver is not the cause.** With the published loss, the error rises by {helpers.mean(solver)}.
-**The pools matter.** Five times the text lowers it by {helpers.mean(size)}, and text on the task's topic by
+**The published loss does not help:** the error rises by {helpers.mean(solver)}, so our solver is an unlikely cause.
+**The pools matter.** Five times the text lowers the error by {helpers.mean(size)}, and text on the task's topic by
 {helpers.mean(topic)}. The paper's pools are larger again and all on topic. Either step is about as large as
 our gap to the paper, but we have no such pools to show that they close it.
 

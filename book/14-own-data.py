@@ -97,8 +97,10 @@ sample.drop(columns="text").head(3)
 # in for them.
 
 # %%
-rows = cltq.tables.read_table(folder / "all.csv")["text"]
-sample["label"] = sample["text"].map(dict(zip(rows, reviews["label"], strict=True)))
+texts = cltq.tables.read_table(folder / "all.csv")["text"]
+# In the sample, an apostrophe guards whatever a spreadsheet might take for a formula.
+stars = dict(zip(texts.str.replace("'", ""), reviews["label"], strict=True))
+sample["label"] = sample["text"].str.replace("'", "").map(stars)
 sample.to_csv(folder / "to-check.csv", index=False)
 
 # %% [markdown]
@@ -150,6 +152,7 @@ plt.show()
 # %% tags=["remove-input", "prose"]
 assert found.estimate.low["negative"] < complaint.mean() < found.estimate.high["negative"]
 assert "Germany / music rose" in found._repr_html_()
+assert sample["label"].notna().all()
 helpers.say(f"""
 The true share of complaints is {complaint.mean():.0%}, and the report said {found.estimate.share["negative"]:.0%}. Of the 36 cells'
 intervals, {cells.eval("low <= truth <= high").sum()} hold the truth. The report names the one real change, in German music. A group's

@@ -21,7 +21,7 @@ def _machine() -> str:
     lines = info.read_text().splitlines() if info.exists() else []
     names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
     processor = names[0] if names else platform.machine()
-    return f"Webis-CLS-10; {cpu_count()} cores of {processor}, {platform.system()}"
+    return f"Webis-CLS-10; {processor}, {platform.system()}; cores: {cpu_count()}"
 
 
 @app.command("results")

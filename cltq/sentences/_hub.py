@@ -22,6 +22,9 @@ class EncoderError(ImportError, ValueError):
 @lru_cache(maxsize=1)
 def load_network(name: str, revision: str | None = None, precision: str = "float32") -> Any:
     """Return a sentence-transformers model, on a GPU if there is one."""
+    # torch keeps a kernel for each shape of batch. A thousand of them pin half a gigabyte of heap.
+    for variable in ("LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY"):
+        os.environ.setdefault(variable, "16")
     try:
         import torch
         from sentence_transformers import SentenceTransformer
