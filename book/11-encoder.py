@@ -48,17 +48,17 @@ from cltq.datasets import thin
 name = helpers.get_encoder()
 encode = cltq.sentences.DocumentEncoder.pinned(name)
 left = ["The novel is wonderful.", "The novel is boring."]
-right = ["Der Roman ist wunderbar.", "この小説は退屈です。", "👎"]
+right = ["Der Roman ist wunderbar.", "この小説は退屈です。"]
 helpers.show(pd.DataFrame(encode(left) @ encode(right).T, left, right), 2)
 
 # %% [markdown]
 # ## The scores shift
 #
-# We train on English book reviews, and score Japanese ones. The unit is the scores' spread within a
+# We train on English DVD reviews, and score French ones; of the nine tasks, this shifts most. The unit is the scores' spread within a
 # class in English, and zero lies midway between the two English classes.
 
 # %%
-task = helpers.get_task("ja", "books")
+task = helpers.get_task("fr", "dvd")
 train, test = task.train.groupby("label").head(250), task.test.groupby("label").head(300)
 X, y = encode(train["text"].tolist()), (train["label"] == "positive").to_numpy()
 classifier = LogisticRegression().fit(X, y)
@@ -67,13 +67,14 @@ logits = classifier.decision_function(encode(test["text"].tolist()))
 
 low, high = held_out[~y].mean(), held_out[y].mean()
 spread = np.sqrt((held_out[~y].var() + held_out[y].var()) / 2)
-english, japanese = ((z - (low + high) / 2) / spread for z in (held_out, logits))
+english, french = ((z - (low + high) / 2) / spread for z in (held_out, logits))
 separation = (high - low) / spread
+assert not helpers.REAL or french.mean() > 0.2
 
-# %% mystnb={"image": {"alt": "The scores of negative and positive reviews, as two humps. In Japanese they overlap more than in English, and their midpoint has moved."}} tags=["hide-input"]
+# %% mystnb={"image": {"alt": "The scores of negative and positive reviews, as two humps. In French, their midpoint has moved to the right."}} tags=["hide-input"]
 _, axes = plt.subplots(2, sharex=True, figsize=(6, 4), layout="constrained")
 for ax, title, scores, reviews in zip(
-    axes, ["English, held out", "Japanese"], [english, japanese], [train, test], strict=True
+    axes, ["English, held out", "French"], [english, french], [train, test], strict=True
 ):
     labels = reviews["label"].to_numpy()
     sns.kdeplot(
@@ -83,7 +84,7 @@ for ax, title, scores, reviews in zip(
     ax.set(title=title, xlabel="score", yticks=[], ylabel="")
 
 # %% [markdown]
-# The two humps survive, but they have moved, and they overlap more. Every method of [chapter
+# The two humps survive, but they have moved. Often they also overlap more. Every method of [chapter
 # 7](07-adjustment.ipynb) assumes that neither happens. To them, a shift to the right is more positive
 # reviews.
 #
@@ -128,12 +129,12 @@ def posterior(x, usual_shift=0.2, usual_change=0.15):
 
 # %% [markdown]
 # The mean of that belief is the estimate, and its middle 95% is the interval. We try it on five
-# collections of Japanese reviews, beside counting, EMQ and `MultilingualQuantifier`.
+# collections of French reviews, beside counting, EMQ and `MultilingualQuantifier`.
 
 # %%
 model = cltq.MultilingualQuantifier(name).fit(train["text"], train["label"])
 emq = cltq.quantifiers.EMQ().fit_scores(expit(np.c_[-held_out, held_out]), y)
-scored, rows, beliefs = test.assign(x=japanese, logit=logits), {}, {}
+scored, rows, beliefs = test.assign(x=french, logit=logits), {}, {}
 for share in (0.05, 0.2, 0.5, 0.8, 0.95):
     reviews = thin(scored, share)
     beliefs[share] = posterior(reviews["x"].to_numpy())
@@ -174,7 +175,7 @@ assert ((table["low"] < list(beliefs)) & (list(beliefs) < table["high"])).all()
 #
 # The vectors already know praise from blame, so a few examples go far. The `sentiment` *preset* is 150
 # English sentences on many subjects, which a language model wrote and labelled. Three examples of a
-# class also work, and the interval then admits how little that is.
+# class also work, and the interval then admits how little that is. The truth here is 0.80.
 
 # %%
 reviews = thin(test, 0.8)["text"]
@@ -192,8 +193,6 @@ assert not helpers.REAL or (table["high"] - table["low"]).idxmax() == "3 reviews
 helpers.show(table, 2)
 
 # %% [markdown]
-# The truth is 0.80.
-#
 # ## Recap
 #
 # An encoder puts every language into one space, but a new language or subject still shifts the

@@ -91,9 +91,9 @@ has {mean["encoder + EMQ"]:.3f}. Ours is ahead on {(lead > 0).sum()} of the 27 t
 is the tweets: on the other 24 tasks the lead is {helpers.mean(lead[~lead.index.str.startswith("tweets")])}. On topics, where little shifts, EMQ
 is better.
 
-**Tweets are the weak spot** of every method. "Neutral" is hard to tell from the other two classes,
+**Tweets are the encoder's weak spot,** whatever the inference. "Neutral" is hard to tell from the other two classes,
 and each language's tweets were labelled by another group, so the classes themselves may differ.
-Only checked labels can mend that. The small encoder is about three times as fast, and less accurate.
+Only checked labels can mend that. The small encoder does a quarter of the arithmetic, and is less accurate.
 """)
 
 # %% [markdown]
@@ -126,27 +126,25 @@ over twice as wide, and hold less often. It missed without a warning in {len(sil
 # %% [markdown]
 # ## With less to learn from
 #
-# Here the same targets get other training sets. The preset and *another kind* cover the 17 two-class
-# sentiment tasks; the second trains on restaurant sentences for reviews, and on DVD reviews for
-# restaurants. *Four ratings* asks for the Webis reviews' stars. All use the constants that left the
+# Here the same targets get other training sets. *Four ratings* asks for the Webis reviews' stars. The
+# last three rows cover the 17 two-class sentiment tasks. *Another kind* trains on restaurant sentences for
+# reviews, and on DVD reviews for restaurants. All use the constants that left the
 # task's family out.
 
 # %% tags=["hide-input"]
-trainings = helpers.results("trainings").query("left_out").groupby("training")
+runs = helpers.results("trainings").query("left_out")
+sentiment = runs["task"].isin(runs.query("training == 'the preset'")["task"])
+same = runs[sentiment].query("training == 'its own'").assign(training="its own, sentiment")
+trainings = pd.concat([runs, same]).groupby("training")
 table = trainings.agg(
     AE=("AE", helpers.mean),
     worst=("AE", "max"),
     coverage=("coverage", "mean"),
     width=("width", "mean"),
 )
-order = [
-    "its own",
-    "the preset",
-    *(f"{n} examples" for n in (100, 30, 10, 3)),
-    "another kind",
-    "four ratings",
-]
-assert trainings["AE"].mean()["the preset"] < trainings["AE"].mean()["another kind"]
+order = ["its own", *(f"{n} examples" for n in (100, 30, 10, 3)), "four ratings"]
+order += ["its own, sentiment", "the preset", "another kind"]
+assert trainings["AE"].mean()[order[-3:]].is_monotonic_increasing
 assert table["coverage"][["10 examples", "another kind"]].max() < 0.9
 helpers.show(
     table.loc[order]
@@ -155,8 +153,8 @@ helpers.show(
 )
 
 # %% [markdown]
-# The preset does about as well as a task's own labels, and better than a large training set of the
-# wrong kind. With ten examples of a class or fewer, or with training text of another kind, the
+# The preset is behind a task's own labels, and well ahead of a large training set of the wrong
+# kind. With ten examples of a class or fewer, or with training text of another kind, the
 # intervals are too narrow. Write thirty varied examples of each class, or check a sample.
 #
 # ## From one domain to another
@@ -226,6 +224,10 @@ errs several times as much as the encoder, and more than simply counting the enc
 
 # %% mystnb={"code_prompt_show": "Show the solution"} tags=["hide-cell"]
 ours = wide.query("method == 'cltq, family left out'")
-correlation = ours["width"].corr(ours["AE"], "spearman")
-assert correlation > 0.5
-print(f"Yes. Over the tasks, width and error have a rank correlation of {correlation:.2f}.")
+hardest, widest = (set(ours.nlargest(3, column)["family"]) for column in ("AE", "width"))
+assert hardest == widest == {"tweets"}
+rest = ours.query("family != 'tweets'")
+correlation = rest["width"].corr(rest["AE"], "spearman")
+assert correlation < 0.5
+print("It singles out the tweets, which are the hardest. Among the other tasks it says little:")
+print(f"there, width and error have a rank correlation of {correlation:.2f}.")

@@ -12,7 +12,7 @@
 # %% [markdown]
 # # Use it on your own data
 #
-# The shop of [the last chapter](13-intervals.ipynb) has English reviews with stars, and one export in
+# The shop of [chapter 13](13-intervals.ipynb) has English reviews with stars, and one export in
 # German, French and Japanese with none. Its manager wants to know how many customers complain, in
 # which market and about what, and whether that is changing. This chapter goes from two spreadsheets
 # to a report:
