@@ -52,8 +52,8 @@ pd.Series({part: len(getattr(task, part)) for part in parts}, name="reviews").to
 #
 # The papers' pools hold up to 50,000 reviews of the task's domain. Ours are *stand-in pools*: every
 # other review that the labelled files have in that language, from all three domains, less any text
-# that is in the test set. They are a fifth of the size, and only a fifth of each is in the task's
-# domain. [The evaluation](09-evaluation.ipynb) measures what that costs.
+# that is in the test set. They are a fifth of the size, and only a third of the English pool and a fifth of the
+# German one are in the task's domain. [The evaluation](09-evaluation.ipynb) measures what that costs.
 # `load_task(pools="official")` gives the papers' pools.
 #
 # The book's outputs come from [public copies](reference/data.md#the-copies-behind-the-outputs) of the

@@ -158,7 +158,7 @@ print("AE of the recipe: {:.2f}. Anchored: {:.2f}.".format(*errors))
 #
 # It also scores each pool document with word vectors that were built without it, so that the pool and
 # new documents share one scale. [The reference](reference/method.md) has the details. Here is each
-# clue's estimate of the pool. The skewness is shown, and has no say.
+# clue's estimate of the pool. A fourth statistic, the scores' skewness, is shown but not used.
 
 # %%
 model = cltq.CrossLingualQuantifier("de", dictionary=task.dictionary)
@@ -240,7 +240,7 @@ and {off["ja"].mean():.0f} in Japanese; at worst by {off["de"].max():.0f}, {off[
 #
 # The table gives AE without labels. *Coverage* is how often the 95% interval held the truth. A
 # *silent miss* is a pool whose own share lies outside its interval, with no warning. The last two rows
-# share their runs; the others differ, and do not compare.
+# use the same runs, and can be compared. Each other row has runs of its own.
 
 # %% tags=["hide-input"]
 variants = helpers.results("field-variants")

@@ -54,7 +54,7 @@ helpers.show(pd.DataFrame(encode(left) @ encode(right).T, left, right), 2)
 # %% [markdown]
 # ## The scores shift
 #
-# We train on English DVD reviews, and score French ones; of the nine tasks, this shifts most. The unit is the scores' spread within a
+# We train on English DVD reviews, and score French ones, where the shift is easy to see. The unit is the scores' spread within a
 # class in English, and zero lies midway between the two English classes.
 
 # %%
@@ -147,6 +147,8 @@ for share in (0.05, 0.2, 0.5, 0.8, 0.95):
     }
 table = pd.DataFrame(rows).T
 assert np.allclose(table["numpy"], table["cltq"], atol=0.06)
+worst = table.sub(list(beliefs), axis=0).abs().max()
+assert not helpers.REAL or worst["cltq"] < worst["EMQ"]
 helpers.show(table, 2)
 
 # %% mystnb={"image": {"alt": "Five humps of belief over the share, one for each collection. Each covers its true share."}} tags=["hide-input"]
@@ -161,9 +163,12 @@ plt.show()
 assert ((table["low"] < list(beliefs)) & (list(beliefs) < table["high"])).all()
 
 # %% [markdown]
-# ## What the class adds
+# Without labels, no method can undo the whole shift. But this one is pulled less far than EMQ at worst,
+# and its intervals hold the truth.
 #
-# `MultilingualQuantifier` is this, with [four refinements](reference/encoder.md).
+# ## What `MultilingualQuantifier` adds
+#
+# It is this, with [four refinements](reference/encoder.md).
 #
 # - The humps have the shape of the held-out English scores, and need not be normal.
 # - The usual shift is not a guess. It was measured on many tasks. It grows with the distance between
@@ -175,7 +180,7 @@ assert ((table["low"] < list(beliefs)) & (list(beliefs) < table["high"])).all()
 #
 # The vectors already know praise from blame, so a few examples go far. The `sentiment` *preset* is 150
 # English sentences on many subjects, which a language model wrote and labelled. Three examples of a
-# class also work, and the interval then admits how little that is. The truth here is 0.80.
+# class give a poor answer, whose interval is wide and [still a little too narrow](12-wide.ipynb). The truth here is 0.80.
 
 # %%
 reviews = thin(test, 0.8)["text"]
@@ -206,6 +211,7 @@ helpers.show(table, 2)
 # %% mystnb={"code_prompt_show": "Show the solution"} tags=["hide-cell"]
 x = thin(scored, 0.8)["x"].to_numpy()
 ends = {s: np.interp([0.025, 0.975], posterior(x, s).cumsum(), p[:, 0]) for s in (0.01, 0.2, 5)}
-# With no shift allowed, it is as sure as PACC. With any allowed, only the shape is left to go on.
+# With no shift allowed, it is as sure as PACC, and misses 0.80. With any, only the shape counts.
 assert np.ptp(ends[0.01]) < np.ptp(ends[5])
+assert not helpers.REAL or ends[0.01][0] > 0.8
 helpers.show(pd.DataFrame(ends, ["low", "high"]).T.rename_axis("usual shift"), 2)

@@ -36,8 +36,8 @@
 # [The reference](reference/data.md) credits each corpus. A task has up to 1,000 English documents of each
 # class, and 600 in the target. Its *collections* are the largest parts of the target that are 5, 20,
 # 50, 80 and 95% one class; with more classes, equal shares and then each class in turn at 60%. We
-# average over a task's collections, and then over tasks. A refusal counts as equal shares, with the
-# interval 0 to 1. `cltq.datasets.load_wide` returns a task.
+# average over a task's collections, and then over tasks. Where the word method refuses a collection, as
+# it does in Thai, we count equal shares, with the interval 0 to 1. `cltq.datasets.load_wide` returns a task.
 
 # %% tags=["hide-input"]
 import helpers
@@ -207,8 +207,8 @@ not know the language but you have a word list, or where every one of millions o
 score. The word method scores {rate["Scoring"]:,.0f} reviews a second, where [the encoder reads](reference/speed.md) {rate["Encoding"]:.0f}. It also
 shows the words behind its answer. It wants thousands of long documents, in one language.
 
-**They do not serve** for short texts, small collections or mixed languages. There the word method
-errs several times as much as the encoder, and more than simply counting the encoder's labels.
+**They do not serve** for mixed languages, short texts or small collections. On this benchmark, whose
+collections have 600 documents at most, the word method errs several times as much as the encoder, and more than simply counting the encoder's labels.
 """)
 
 # %% [markdown]

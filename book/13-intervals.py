@@ -15,7 +15,7 @@
 # A shop sells books, DVDs and music in Germany, France and Japan. Its manager asks what share of the
 # reviews are complaints, where, and whether that is changing. This chapter shows
 #
-# - why the usual interval fails, and how groups and changes get intervals that hold,
+# - why the usual interval is too narrow, and how groups and changes get intervals that hold,
 # - how 150 checked labels correct the answer, whatever the model does, and
 # - how often all that comes out right.
 #
@@ -51,7 +51,7 @@ low, high = np.quantile(model.predict_samples(scores, resamples)[:, 0], [0.025, 
 print(f"Bootstrap: {low:.0%} to {high:.0%}.")
 
 # %% [markdown]
-# It is narrow, and it would shrink to nothing on a million reviews. It counts only the luck of the
+# Here it happens to hold the truth. But it would shrink to nothing on a million reviews. It counts only the luck of the
 # draw. The largest error, [the shift](11-encoder.ipynb), is the same in every resample.
 #
 # ## Cells
@@ -68,7 +68,8 @@ print(f"Bootstrap: {low:.0%} to {high:.0%}.")
 #
 # A total, a group and a change are all weighted sums of the same cells, so they cannot contradict
 # each other. And an error that two cells share cancels in their difference. That is why a change can
-# be clear while the two months' intervals overlap.
+# be clear while the two months' intervals overlap. Here is each group's change in complaints,
+# from January to April.
 
 # %%
 first = cltq.analyse(export, model=model, by=["market", "product"], date="date")
@@ -158,7 +159,8 @@ assert cells["off_total"].max() < 0.005
 helpers.show(table)
 
 # %% [markdown]
-# The intervals hold, and they are wide: 150 labels over nine groups say little about any one of them.
+# The encoder's intervals hold; the word method's fall a little short for groups with checks. All are
+# wide: 150 labels say little about any one group.
 #
 # When the dates are shuffled, every claim of a change is false, and 95% intervals should make such
 # claims 5% of the time. The figures for a group come from the exports above, in the worst language. Those for
@@ -184,6 +186,7 @@ helpers.show(table, 2)
 # %% [markdown]
 # What are 100 checked labels worth? These are means over the 19 two-class tasks of [the wide
 # benchmark](12-wide.ipynb). Counting gets the same finite-population correction as the other two.
+# *Random* is prediction-powered on a random sample, and *chosen* draws by doubt.
 
 # %% tags=["hide-input"]
 labels = helpers.results("labels")
@@ -213,7 +216,8 @@ print(plain, corrected, sep="\n\n")
 
 # %% [markdown]
 # Over 2,000 draws of 150 labels, the interval holds for any predictions, with survey weights or
-# without. Worthless ones cost hardly any width beside counting alone.
+# without. Worthless ones cost hardly any width beside counting alone. *Good* is the encoder's
+# probability, *biased* its label at a threshold of 0.2, and *noise* random numbers.
 
 # %% tags=["hide-input"]
 table = helpers.results("predictions").set_index(["kind", "weighted"])
@@ -227,8 +231,8 @@ helpers.show(table[["AE", "coverage", "coverage by market", "width", "width over
 # ## Recap
 #
 # Without labels, an interval rests on how far scores shifted on other tasks. With 150 checked labels,
-# the total no longer depends on the model being right. Changes over time are much surer than the
-# levels of groups. [The last chapter](14-own-data.ipynb) does all this from two spreadsheets.
+# the total no longer depends on the model being right. A change is free of its group's bias, so its
+# interval shrinks with more documents, where a level's does not. [The last chapter](14-own-data.ipynb) does all this from two spreadsheets.
 #
 # ## Exercise
 #

@@ -112,7 +112,8 @@ sample.to_csv(folder / "to-check.csv", index=False)
 # cltq estimate --model shop.cltq --data all.csv --checked to-check.csv --by market --by product --date date --focus negative --report out.html
 # ```
 #
-# `cltq.analyse` takes an argument for each flag, and in Jupyter its result shows as that same report.
+# `cltq.analyse` does the same from Python, and in Jupyter its result shows as that report. Its opening
+# sentences allow for having compared nine groups, so their ranges are wider than those further down.
 
 # %%
 found = cltq.analyse(

@@ -45,6 +45,7 @@ PARTS: dict[str, dict[str, Any]] = {
     "gap shrinkage": {"GAP_EXPONENT": 0},
     "slope error": {"SLOPE_DEVIATION": 0},
 }
+_Reading = tuple[float, np.ndarray, np.ndarray]
 _COVERAGE = 0.9  # Of all pools, those with a warning included.
 _CANDIDATES = list(
     product((0.05, 0.06, 0.08), (0.01, 0.015, 0.025), (0.07, 0.1, 0.15), (0.65, 0.75, 0.85))
@@ -95,7 +96,7 @@ def _reading(
     pool: pd.DataFrame,
     background: Any = (),
     english: Any = None,
-) -> tuple[float, np.ndarray, np.ndarray]:
+) -> _Reading:
     """Return a pool's true mix, and the clues to it."""
     texts, labels, own = train["text"].tolist(), train["label"].to_numpy(), pool["text"].tolist()
     options: dict[str, Any] = {"target_language": language, "dictionary": wiktionary(language)}
@@ -107,14 +108,22 @@ def _reading(
     return true, *words.readings(source, corpus.y, target, 1, np.full(2, 0.5))
 
 
-def _readings() -> Iterator[tuple[str, list[tuple[float, np.ndarray, np.ndarray]]]]:
+def _readings(step: int = 1) -> Iterator[tuple[str, list[_Reading]]]:
     """Yield the wide tasks, and then those of the field setting, which have background text."""
     for task in map(load_wide, TASKS):
-        yield task.name, [_reading(task.language, task.train, c) for c in task.collections()]
+        pools = task.collections()[::step]
+        yield task.name, [_reading(task.language, task.train, pool) for pool in pools]
     for language, domain in product(LANGUAGES, DOMAINS):
-        mixed = map(load_task(language, domain).with_mix, (0.05, 0.2, 0.5, 0.8, 0.95))
+        mixed = map(load_task(language, domain).with_mix, (0.05, 0.2, 0.5, 0.8, 0.95)[::step])
         parts = ((t.train, t.in_domain, t.background["text"], t.source_pool["text"]) for t in mixed)
         yield f"webis/field-{language}-{domain}", [_reading(language, *part) for part in parts]
+
+
+def _found(read: list[_Reading], noise: Any, fading: float) -> dict[str, float]:
+    squares = (words.squared_errors(*r[1:], 2, noise, fading) for r in read)
+    share, variance = np.transpose([words.posterior(s, 2) for s in squares])
+    ends = (share + np.outer([-1.96, 1.96], np.sqrt(variance))).clip(0, 1)
+    return score_intervals([r[0] for r in read], share, *ends)
 
 
 def _candidates() -> pd.DataFrame:
@@ -122,13 +131,18 @@ def _candidates() -> pd.DataFrame:
     rows = []
     for name, read in _readings():
         for level, lean, agreement, fading in _CANDIDATES:
-            noise = level, np.inf, lean, agreement
-            squares = (words.squared_errors(*r[1:], 2, noise, fading) for r in read)
-            share, variance = np.transpose([words.posterior(s, 2) for s in squares])
-            ends = (share + np.outer([-1.96, 1.96], np.sqrt(variance))).clip(0, 1)
             row = {"family": name.partition("/")[0], "task": name, "level": level, "lean": lean}
             row |= {"agreement": agreement, "fading": fading}
-            rows.append(row | score_intervals([r[0] for r in read], share, *ends))
+            rows.append(row | _found(read, (level, np.inf, lean, agreement), fading))
+    return pd.DataFrame(rows)
+
+
+def _extremes(seed: int) -> pd.DataFrame:
+    """Switch each clue off, on the pools that are 5% and 95% one class."""
+    rows = []
+    for (name, read), clue in product(_readings(4), ("nothing", "level", "lean", "agreement")):
+        noise = PARTS[clue].get("CLUE_NOISE", tuning.CLUE_NOISE)
+        rows.append({"task": name, "part": clue} | _found(read, noise, tuning.FADING))
     return pd.DataFrame(rows)
 
 
@@ -159,4 +173,5 @@ def experiments() -> list[Experiment]:
         Experiment("word-constants", _constants, [{"seed": 0}], data=data),
         Experiment("word-parts", _without, cells, data=data),
         Experiment("word-parts-field", _field_without, field),
+        Experiment("word-clues", _extremes, [{"seed": 0}], data=data),
     ]
