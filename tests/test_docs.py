@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import jupytext
+import numpy as np
 import pandas as pd
 import pytest
 from typer.main import get_command
@@ -58,7 +59,7 @@ def test_examples_run(page, wiktionary, task, encoder, multilingual, tmp_path, m
     shutil.copytree(encoder, DEFAULT)  # A folder of that name is taken before the hub is asked.
     task.train.rename(columns={"rating": "stars"}).to_csv("en.csv")
     reviews = task.target_pool.rename(columns={"domain": "product"})
-    reviews.assign(market=["DE", "AT"] * (len(reviews) // 2)).to_csv("reviews.csv")
+    reviews.assign(market=np.resize(["DE", "AT"], len(reviews))).to_csv("reviews.csv")
     task.test.to_csv("more.csv")
     multilingual.save("shop.cltq")
     for arguments in commands(page):
@@ -82,7 +83,8 @@ def test_the_quick_starts_visible_cells_run_when_copied(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     cells = jupytext.read(ROOT / "book/01-quick-start.py").cells
     shown = [c.source for c in cells if c.cell_type == "code" and not c.metadata.get("tags")]
-    assert "positive" in run("\n".join(shown), env=os.environ | {"MPLBACKEND": "agg"})
+    said = run("\n".join([*shown, "print(result)"]), env=os.environ | {"MPLBACKEND": "agg"})
+    assert re.search(r"positive +[78]\d\.\d%", said)
 
 
 def test_every_flag_is_documented():
