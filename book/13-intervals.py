@@ -97,7 +97,7 @@ helpers.show(trends, 2)
 # correction averages zero whatever $f$ is, so a bad model adds no bias. With $\lambda$ the slope of
 # $y$ on $f$, a useless model gets $\lambda = 0$, and we are back at counting.
 #
-# We can do better still by checking the documents that the model is unsure of
+# We can often do better still by checking the documents that the model is unsure of
 # ([Zrnic and Candès, 2024](reference/bibliography.md#checked-labels)). Each label then counts by one over its chance of
 # being drawn, which keeps the estimate unbiased.
 
