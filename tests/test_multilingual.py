@@ -141,11 +141,13 @@ def test_a_saved_model_names_its_encoder_and_holds_no_text(multilingual, encoder
                    for code in ("utf-8", "utf-32-le"))  # fmt: skip
 
 
-def test_word_vectors_stay_in_their_file(encoder):
-    ours, texts = load_network(encoder), ["Das Buch ist gut.", "A boring plot"]
+@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-6), ("bfloat16", 0.05)])
+def test_word_vectors_stay_in_their_file(encoder, precision, tolerance):
+    ours, texts = load_network(encoder, None, precision), ["Das Buch ist gut.", "A boring plot"]
     held = ours.transformers_model.get_input_embeddings().weight.numel()
     assert (held == 0) == (ours.device.type == "cpu")
-    np.testing.assert_allclose(ours.encode(texts), SentenceTransformer(encoder).encode(texts))
+    plain = SentenceTransformer(encoder).encode(texts)
+    np.testing.assert_allclose(ours.encode(texts), plain, atol=tolerance)
 
 
 def test_a_changed_encoder_is_noticed(multilingual):
