@@ -44,7 +44,8 @@ def test_the_menu_and_the_contents_open_on_a_phone(phone, site):
         expect(target).to_be_hidden()
         phone.locator(f".{button}-toggle:visible").click()
         target.click()
-        phone.keyboard.press("Escape")
+        if button == "secondary":
+            phone.mouse.click(5, 400)  # Beside the contents, which closes them.
     phone.wait_for_url("**/03-corpus.html")
 
 

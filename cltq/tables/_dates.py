@@ -72,6 +72,7 @@ def _parser(language: str | None) -> Any:
 
 def _by_name(text: str, language: str | None, form: str | None = None) -> _Readings:
     """Read a date with a month's name, whatever stands before and after it."""
+    text = text.replace("अक्टू", "अक्तू")  # The Hindi October, as dateparser spells it.
     core = _CORE.search(text)
     for part in dict.fromkeys([text, *([core[0], core[2]] if core and not form else [])]):
         found = _parser(language).get_date_data(part[:80], form and [form])

@@ -87,3 +87,8 @@ def test_a_month_or_week_stands_for_its_first_day(form, days):
     back = [day.weekday() if "W" in form else day.day - 1 for day in days]
     firsts = [day - datetime.timedelta(n) for day, n in zip(days, back, strict=True)]
     assert parse_dates([day.strftime(form) for day in days]).dt.date.tolist() == firsts
+
+
+def test_both_spellings_of_the_hindi_october():
+    written = ["1 अक्टू॰ 2002", "1 अक्टूबर 2002", "1 अक्तूबर 2002"]
+    assert parse_dates(written, "hi").dt.month.tolist() == [10] * 3
