@@ -20,7 +20,8 @@
 # - whether its intervals hold, and
 # - where the 2019 approach still serves.
 #
-# The figures are read from `book/results/`, so the chapter needs no data and no model.
+# The figures are read from `book/results/`, so the chapter needs no data and no model. All are in
+# the field setting.
 #
 # ## The tasks
 #

@@ -20,7 +20,8 @@
 # - how often all that comes out right.
 #
 # The reviews are real. We dealt them out over four months, so we know the truth: complaints about
-# German music rise from 5% to 40%, and nothing else changes. The chapter needs the `encoder` extra.
+# German music rise from 5% to 40%, and nothing else changes. This is the field setting, and the chapter
+# needs the `encoder` extra.
 
 # %% tags=["hide-input"]
 import helpers

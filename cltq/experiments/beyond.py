@@ -21,7 +21,7 @@ from cltq.evaluation.paper import PaperSetting
 from cltq.evaluation.protocol import Samples, draw_samples
 from cltq.experiments.reproduction import TASKS, counted
 from cltq.experiments.runner import Experiment
-from cltq.experiments.words import wiktionary
+from cltq.experiments.words import field_task, wiktionary
 from cltq.inference import Anchored, Scores
 from cltq.model import CrossLingualQuantifier
 from cltq.projections import DCI
@@ -30,11 +30,10 @@ _MIXES = ("20%", "50%", "80%", "random")
 
 
 def _field_task(language: str, domain: str, mix: str) -> Task:
-    """Return the task with its pool thinned, and with the dictionary that users get."""
     drawn = np.random.default_rng(0).uniform(0.1, 0.9, len(TASKS))
     position = TASKS.index({"language": language, "domain": domain})
     positive = drawn[position] if mix == "random" else int(mix.rstrip("%")) / 100
-    return replace(load_task(language, domain).with_mix(positive), dictionary=wiktionary(language))
+    return field_task(language, domain, positive)
 
 
 def _protocol(
@@ -147,19 +146,22 @@ def _groups(language: str, seed: int) -> pd.DataFrame:
         thin(part, rng.uniform(0.2, 0.9), seed).sample(1000, random_state=seed)
         for _, part in reviews.drop_duplicates("text").groupby("domain")
     )
-    english, tables = _all_domains("en", "train"), []
+    english, texts = _all_domains("en", "train"), reviews["text"]
+    true = (reviews["label"] == "positive").groupby(reviews["domain"]).mean().to_numpy()
+    checked, known = reviews.sample(100, random_state=seed), reviews["label"].value_counts(True)
+    labels = {"checked": checked["text"], "checked_labels": checked["label"]}
     model = CrossLingualQuantifier(language, dictionary=wiktionary(language))
-    model.fit(english["text"], english["label"], reviews["text"])
-    true = (reviews["label"] == "positive").groupby(reviews["domain"]).mean()
-    for n in (0, 100):
-        if n:
-            checked = reviews.sample(n, random_state=seed)
-            model.calibrate(checked["text"], checked["label"])
-        table = model.estimate_by(reviews["text"], reviews["domain"]).query("`class` == 'positive'")
-        tables.append(
-            table[["group", "share", "low", "high"]].assign(true=true.to_numpy(), checked=n)
-        )
-    return pd.concat(tables, ignore_index=True)
+
+    def table(method: str, n: int, **more: Any) -> pd.DataFrame:
+        found = model.estimate_by(texts, reviews["domain"], **more).query("`class` == 'positive'")
+        return found[["group", "share", "low", "high"]].assign(true=true, checked=n, method=method)
+
+    model.fit(english["text"], english["label"], texts)
+    tables = [table("no labels", 0), table("checked", len(checked), **labels)]
+    model.calibrate(**labels)
+    tables.append(table("calibrated", len(checked)))
+    model.fit(english["text"], english["label"], texts, target_prevalence=known)
+    return pd.concat([*tables, table("given prevalence", 0)], ignore_index=True)
 
 
 def _candidates(language: str, domain: str) -> pd.DataFrame:
@@ -192,7 +194,6 @@ def experiments() -> list[Experiment]:
     variants += [r | {"variant": "long documents"} for r in books if r["mix"] != "random"]
     variants += [run | {"variant": "scl"} for run in books]
     variants += [t | {"mix": mix, "variant": "extreme mix"} for t in TASKS for mix in ("5%", "95%")]
-    draws = {"de": 20, "fr": 5, "ja": 5}
     return [
         Experiment("field", _field, runs),
         Experiment("candidates", _candidates, TASKS),
@@ -205,6 +206,6 @@ def experiments() -> list[Experiment]:
         Experiment(
             "groups",
             _groups,
-            [{"language": x, "seed": s} for x in LANGUAGES for s in range(draws[x])],
+            [{"language": x, "seed": s} for x in LANGUAGES for s in range(20)],
         ),
     ]

@@ -66,7 +66,7 @@ def _claims(table: pd.DataFrame) -> pd.Series:
 
 
 def _judged(whole: Whole, export: pd.DataFrame, rng: np.random.Generator) -> Iterator[_Row]:
-    by = {name: export[name].to_numpy() for name in ("language", "domain")}
+    by = _groups(export)
     cells = Cells(whole, [0, 1], by, export["month"].to_numpy())
     steps = pd.concat(
         Cells(whole, [0, 1], by, rng.permutation(export["month"])).changes([*by])
@@ -108,29 +108,50 @@ def _summary(rows: pd.DataFrame) -> pd.DataFrame:
     ).reset_index()
 
 
-def _shuffles(scorer: str) -> pd.DataFrame:
-    """Count the changes claimed for a whole export and its languages, when dates mean nothing."""
-    pool, rng, rows = _first(_reviews("test", *LANGUAGES), 200), np.random.default_rng(0), []
+def _small_exports(scorer: str) -> Iterator[tuple[str, pd.DataFrame, int, Whole]]:
+    """Yield many small exports, each with its languages, its number of checks, and its total."""
+    pool, rng = _first(_reviews("test", *LANGUAGES), 200), np.random.default_rng(0)
     if scorer == "encoder":
         english = _first(_reviews("train", "en"), 250)
-        runs = [(pool, MultilingualQuantifier().fit(english["text"], english["label"]))]
+        runs = [("all", pool, MultilingualQuantifier().fit(english["text"], english["label"]))]
     else:
-        runs = [(part, _fit_words(x, part)) for x, part in pool.groupby("language")]
-    for part, model in runs:
+        runs = [(x, part, _fit_words(x, part)) for x, part in pool.groupby("language")]
+    for language, part, model in runs:
         scores, part = model.scores(part["text"]), part.reset_index(drop=True)
         for _, n in product(range(100), (0, _LABELS)):
             export = _export(rng, part, 50)
             checked = _random(export["y"].to_numpy(), n, rng) if n else None
             whole = Whole(model.scorer_.adjustment, scores.take(export.index), checked=checked)
-            by = {name: export[name].to_numpy() for name in ("language", "domain")}
-            for _ in range(_SHUFFLES // len(runs)):
-                cells = Cells(whole, [0, 1], by, rng.permutation(export["month"]))
-                found = {"whole": cells.changes(), "language": cells.changes(["language"])}
-                rows += [
-                    {"checked": n, "level": level, "false_changes": _claims(steps).mean()}
-                    for level, steps in found.items()
-                ]
+            yield language, export, n, whole
+
+
+def _groups(export: pd.DataFrame) -> dict[str, np.ndarray]:
+    return {name: export[name].to_numpy() for name in ("language", "domain")}
+
+
+def _shuffles(scorer: str) -> pd.DataFrame:
+    """Count the changes claimed for a whole export and its languages, when dates mean nothing."""
+    rng, rows = np.random.default_rng(1), []
+    for (language, export, n, whole), _ in product(_small_exports(scorer), range(_SHUFFLES)):
+        cells = Cells(whole, [0, 1], _groups(export), rng.permutation(export["month"]))
+        for level in ["language"] + ["whole"] * (language == "all"):
+            steps = cells.changes([level] if level == "language" else [])
+            rows.append({"checked": n, "level": level, "false_changes": _claims(steps).mean()})
     return pd.DataFrame(rows).groupby(["checked", "level"]).mean().reset_index()
+
+
+def _differences(scorer: str) -> pd.DataFrame:
+    """Score how far each product, and each market, is said to lie above the others."""
+    rows = []
+    for language, export, n, whole in _small_exports(scorer):
+        cells = Cells(whole, [0, 1], _groups(export))
+        for by in ["domain"] + ["language"] * (language == "all"):
+            table = cells.differences(by).query("`class` == 1")
+            inside = [export[by] == group[by] for group in table["by"]]
+            true = [export["y"][own].mean() - export["y"][~own].mean() for own in inside]
+            row = {"language": language, "checked": n, "by": by}
+            rows.append(row | score_intervals(true, *table[["change", "low", "high"]].to_numpy().T))
+    return pd.DataFrame(rows).groupby(["language", "checked", "by"]).mean().reset_index()
 
 
 def _rise(scorer: str, language: str) -> pd.DataFrame:
@@ -225,11 +246,13 @@ def experiments() -> list[Experiment]:
     """Return the experiments."""
     draws = {"encoder": 40, "words": 10}
     cells = [{"scorer": scorer, "seed": seed} for scorer, n in draws.items() for seed in range(n)]
+    scorers = [{"scorer": scorer} for scorer in draws]
     rises = [{"scorer": scorer, "language": x} for scorer in draws for x in LANGUAGES]
     kinds = [{"kind": k, "weighted": w} for k in ("good", "biased", "noise") for w in (False, True)]
     return [
         Experiment("cells", _cells, cells, _summary, data="Webis-CLS-10"),
-        Experiment("shuffles", _shuffles, [{"scorer": s} for s in draws], data="Webis-CLS-10"),
+        Experiment("shuffles", _shuffles, scorers, data="Webis-CLS-10"),
+        Experiment("differences", _differences, scorers, data="Webis-CLS-10"),
         Experiment("rise", _rise, rises, data="Webis-CLS-10"),
         Experiment(
             "labels", _labels, [{"task": t} for t in words.TASKS], data="the wide benchmark"

@@ -9,7 +9,16 @@ from typing import Annotated
 import typer
 from joblib import cpu_count, parallel_config
 
-from cltq.experiments import benchmark, beyond, breakdowns, reproduction, scale, wide, words
+from cltq.experiments import (
+    benchmark,
+    beyond,
+    breakdowns,
+    reproduction,
+    scale,
+    subjects,
+    wide,
+    words,
+)
 from cltq.experiments.runner import write_table
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -36,7 +45,8 @@ def _results(
     scratch: Path = Path("_build/cells"),
 ) -> None:
     """Run the experiments. An interrupted run goes on from the cells that it left in --scratch."""
-    later = (e for module in (beyond, words, wide, breakdowns) for e in module.experiments())
+    modules = beyond, words, subjects, wide, breakdowns
+    later = (e for module in modules for e in module.experiments())
     experiments = {e.name: e for e in (*reproduction.experiments(seeds), *later)}
     if unknown := set(names or ()) - set(experiments):
         raise typer.BadParameter(f"{min(unknown)!r} is not one of {', '.join(experiments)}.")

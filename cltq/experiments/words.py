@@ -1,6 +1,6 @@
 """Finds the constants of the word method's clues, and tests whether each part earns its place.
 
-Both use the wide benchmark's two-class tasks. Each fit sees one collection, as a user's would.
+On the wide benchmark's two-class tasks, each fit sees one collection, as a user's would.
 """
 
 import warnings
@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from cltq.corpus import Corpus
-from cltq.datasets import DOMAINS, LANGUAGES, WIDE_TASKS, WideTask, load_task, load_wide
+from cltq.datasets import DOMAINS, LANGUAGES, WIDE_TASKS, Task, WideTask, load_task, load_wide
 from cltq.dictionary import Dictionary
 from cltq.evaluation.field import fit_field, score_intervals
 from cltq.evaluation.protocol import draw_samples
@@ -58,6 +58,11 @@ def fit_on(task: WideTask, collection: pd.DataFrame) -> CrossLingualQuantifier:
     return model.fit(task.train["text"], task.train["label"], collection["text"])
 
 
+def field_task(language: str, domain: str, positive: float) -> Task:
+    """Return a Webis task with its pool thinned, and with the dictionary that users get."""
+    return replace(load_task(language, domain).with_mix(positive), dictionary=wiktionary(language))
+
+
 def _without(task: str, part: str) -> pd.DataFrame:
     """Fit on the 5% and the 80% collection, and estimate all five with each."""
     found, rows, refused = load_wide(task), [], 0.0
@@ -80,7 +85,7 @@ def _without(task: str, part: str) -> pd.DataFrame:
 def _field_without(language: str, domain: str, part: str) -> pd.DataFrame:
     """The same in the field setting, with pools that are 20% and 80% positive by turns."""
     mix = (0.2, 0.8)[(LANGUAGES.index(language) + DOMAINS.index(domain)) % 2]
-    task = replace(load_task(language, domain).with_mix(mix), dictionary=wiktionary(language))
+    task = field_task(language, domain, mix)
     indices, true = draw_samples(task.test["label"], repeats=10)
     with patch.dict(vars(tuning), PARTS[part]):
         model = fit_field(task)

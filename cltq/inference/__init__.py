@@ -10,7 +10,7 @@ from cltq.inference._scores import FEW_DOCUMENTS, Scores
 from cltq.inference._shift import Contrast, ShiftPrior, student
 from cltq.inference._shifted import Shifted, against_the_rest
 from cltq.inference._supplied import Supplied
-from cltq.inference._topics import Topics
+from cltq.inference._topics import Topics, distance
 from cltq.inference._whole import Whole
 
 __all__ = ["Cells", "Checked", "Scores", "Supplied", "Whole", "choose", "rectify", "wilson"]

@@ -93,7 +93,7 @@ class Anchored:
 
     anchor: Anchor
     topics: Topics
-    topic_deviation: float  # The error in a share for each unit of distance from the pool.
+    topic_shift: float  # In deviations of a score, for each unit of distance from the pool.
     quantifier: Any  # None for PACC with the anchor's rates.
     source_moments: np.ndarray  # Each class's mean of z and of z², among the labelled documents.
 
@@ -134,7 +134,8 @@ class Anchored:
             worth(weights),
         )
         offset = (weights / weights.sum()).astype("f4") @ topics
-        topic = self.topic_deviation * distance(offset, 1 / n + 1 / anchor.n_documents)
+        topic_deviation = self.topic_shift * np.sqrt(anchor.noise)
+        topic = topic_deviation * distance(offset, 1 / n + 1 / anchor.n_documents)
         low, high = normal(anchored, anchor.share_variance(anchored, n) + topic**2, confidence)
         ones = np.ones(len(share))
         mix = Mix(
@@ -146,7 +147,7 @@ class Anchored:
             pivot=anchor.share,
             slope_deviation=np.sqrt(anchor.slope_variance) * ones,
             topics=topics,
-            topic_deviation=self.topic_deviation * ones,
+            topic_deviation=topic_deviation,
             group_deviation=0 * ones,
             period_deviation=0 * ones,
         )

@@ -121,6 +121,9 @@ class CrossLingualQuantifier(Model):
 
         The labels and the estimate made without them each count by their precision, so even a
         few help. A later call replaces an earlier one. `checked_chances` is as in `estimate`.
+
+        This corrects all groups alike. To correct each by its own labels, pass them to
+        `estimate_by` as `checked`.
         """
         scores = self.scores(checked, "checked")
         y, chances = (

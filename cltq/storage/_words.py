@@ -133,7 +133,7 @@ def restore_words(record: Record) -> tuple[Record, WordScorer]:
     quantifier = record["quantifier"] and _taught(
         _build(record["quantifier"]), record["quantifier"]
     )
-    topics = Topics(*v["topics"]), tuning.TOPIC_DEVIATION
+    topics = Topics(*v["topics"]), tuning.TOPIC_SHIFT
     fitted = Anchored(Anchor(*v["anchor"]), *topics, quantifier, moments)
     parts = classes, linear, Softmax(*v["link"]), fitted, Coverage(*v["coverage"]), pool
     facts = pd.DataFrame(record["pivots"]), by_clue, mix_given, warnings

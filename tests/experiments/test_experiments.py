@@ -93,7 +93,14 @@ def test_the_wide_benchmark_meets_the_bar():
 
 def test_the_breakdowns_meet_the_bar():
     cells = stored("cells")
-    assert cells["coverage"].min() >= 0.9
+    assert min(table["coverage"].min() for table in (cells, stored("differences"))) >= 0.9
+    assert cells["off_total"].max() < 0.005
+    groups = stored("groups").eval("covered = low <= true <= high")
+    assert groups.groupby(["method", "language"])["covered"].mean().min() >= 0.9
+    assert stored("rise").query("scorer == 'encoder' and documents == 600")["found"].min() >= 0.9
+    given = stored("predictions")
+    assert given["coverage"].min() >= 0.93
+    assert (given["width"] <= 1.05 * given["counted_width"]).all()
     assert max(table["false_changes"].max() for table in (cells, stored("shuffles"))) <= 0.06
     labels = stored("labels").groupby("method")[["AE", "coverage"]].mean()
     assert (labels["AE"][["random", "chosen"]] / labels["AE"]["counted"] <= [0.78, 0.72]).all()
@@ -105,6 +112,7 @@ def test_the_constants_are_those_that_the_scripts_found():
     found = stored("word-constants").set_index("left_out").loc["none"]
     assert (found["level"], np.inf, found["lean"], found["agreement"]) == tuning.CLUE_NOISE
     assert found["fading"] == tuning.FADING
+    assert stored("word-subjects").set_index("left_out")["constant"]["none"] == tuning.TOPIC_SHIFT
 
 
 @pytest.mark.webis
@@ -121,3 +129,13 @@ def test_a_stored_field_cell_is_reproduced():
     fresh = EXPERIMENTS["field"].cell({"language": "ja", "domain": "dvd", "mix": "80%"})
     expected = stored("field").query("language == 'ja' and domain == 'dvd' and mix == '80%'")
     np.testing.assert_allclose(fresh[["AE", "width"]], expected[["AE", "width"]], atol=0.002)
+
+
+@pytest.mark.webis
+def test_japanese_products_are_covered_when_the_pools_mix_is_known():
+    fresh = EXPERIMENTS["groups"].cell({"language": "ja", "seed": 0})
+    expected = stored("groups").query("language == 'ja' and seed == 0")
+    np.testing.assert_allclose(fresh[["low", "high"]], expected[["low", "high"]], atol=0.002)
+    given = fresh.query("method == 'given prevalence'")
+    assert (given["share"] - given["true"]).abs().max() > 0.15
+    assert given.eval("low <= true <= high").all()

@@ -70,6 +70,9 @@ def test_a_saved_model_repeats_its_answers(folder, name, expected, tmp_path):
                 np.testing.assert_allclose(
                     new[:, 0], old[:, 0], atol=0.03 if clipped else 1e-8, rtol=0
                 )
-                np.testing.assert_allclose(new, old, atol=0.1, rtol=0, err_msg=key)
+                # The doubt about another topic was too small in the release, so ends may move out.
+                outward = (new - old)[:, 1:] * [-1, 1]
+                assert outward.min() > -0.1, key
+                assert outward.max() < 0.3, key
             else:
                 np.testing.assert_allclose(new, old, atol=1e-9, rtol=0, err_msg=key)

@@ -9,9 +9,9 @@ import cltq
 from cltq.experiments.words import PARTS
 from cltq.scorers.words import tuning
 
-OFF = PARTS | {"topic error": {"TOPIC_DEVIATION": 0}}
+OFF = PARTS | {"topic error": {"TOPIC_SHIFT": 0}}
 del OFF["nothing"]
-HELD = [0.820924, 0.532307, 0.890488, 0.302993]
+HELD = [0.820924, 0.532307, 0.890488, 0.006337]
 
 
 def figures(task):

@@ -187,7 +187,7 @@ def fit_words(
         classes=classes,
         linear=linear,
         softmax=softmax,
-        fitted=Anchored(anchor, topics, tuning.TOPIC_DEVIATION, quantifier, np.array(moments)),
+        fitted=Anchored(anchor, topics, tuning.TOPIC_SHIFT, quantifier, np.array(moments)),
         coverage=_doubts.Coverage.of(words),
         pool=np.random.default_rng(seed).permutation(probabilities)[:_POOL_SAMPLE],
         pivots=pivots,

@@ -31,5 +31,6 @@ VIEWS = 16  # Disjoint parts of the vocabulary, which agree where a pool holds s
 # The rates in the target language, and their errors.
 GAP_EXPONENT, GAP_FLOOR = 0.2, 0.5  # A gap of g between the classes shrinks by g to this power.
 SLOPE_DEVIATION = 0.10  # The relative error that is left in that gap.
-TOPIC_DEVIATION = 0.6  # The error in a share for each unit of distance between topics.
+# In deviations of a score, for each unit of distance. `cltq.experiments.subjects` finds it.
+TOPIC_SHIFT = 2.1
 GIVEN_DEVIATION = 0.005  # The error in a mix that the user gives.
