@@ -160,12 +160,31 @@ assert cells["off_total"].max() < 0.005
 helpers.show(table)
 
 # %% [markdown]
-# The encoder's intervals hold; the word method's fall a little short for groups with checks. All are
-# wide: 150 labels say little about any one group.
+# Both methods' intervals hold, and all are wide: 150 labels say little about any one group.
+#
+# The report also names the groups that differ from the rest. The next table scores the interval of that
+# difference, on 100 smaller exports with 50 reviews in a cell.
+
+# %% tags=["hide-input"]
+differences = helpers.results("differences").replace({"domain": "product", "language": "market"})
+table = differences.groupby(["scorer", "checked", "by"]).agg(
+    AE=("AE", "mean"),
+    width=("width", "mean"),
+    coverage=("coverage", "mean"),
+    **{"at worst": ("coverage", "min")},
+)
+short = differences.query("coverage < 0.9")[["scorer", "language", "checked"]]
+assert short.to_numpy().tolist() == [["words", "ja", 0]]
+helpers.show(table)
+
+# %% [markdown]
+# One falls short: the word method's in Japanese, without labels. There a product shifts the scores
+# [further than in any other language](reference/method.md#where-the-constants-come-from), and every export repeats that same shift.
+# Check a sample before you rank groups with the word method.
 #
 # When the dates are shuffled, every claim of a change is false, and 95% intervals should make such
-# claims 5% of the time. The figures for a group come from the exports above, in the worst language. Those for
-# a market and for a whole collection come from 100 smaller exports, with 50 reviews in a cell.
+# claims 5% of the time. The figures for a group come from the larger exports, in the worst language, and
+# the others from the smaller ones. For the word method, a market is the whole collection.
 
 # %% tags=["hide-input"]
 shuffled = pd.concat([cells.dropna().assign(level="group"), helpers.results("shuffles")])
