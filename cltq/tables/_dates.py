@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime, timedelta
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,10 +12,9 @@ import pandas as pd
 from cltq.support.delimited import plain_name
 from cltq.tables._formats import as_text
 from cltq.tables._labels import MISSING
+from cltq.tables._months import Readings, by_name, in_english
 
 _ADVICE = "Say how the dates are written with --date-format, such as %d/%m/%Y."
-_LANGUAGES = """en de fr es it pt nl pl ru tr sv da nb fi cs hu ro el bg uk ar fa he hi id vi th ca
-sk hr sr""".split()  # noqa: SIM905
 _YEAR_FIRST = ("ja", "ko", "zh", "hu")
 _CLOCK = re.compile(
     r"(?<![\d:])t?\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]\.?m\.?(?!\w))?"
@@ -25,8 +23,6 @@ _CLOCK = re.compile(
 _ERA = re.compile(r"(昭和|平成|令和|^[shr])\s*(\d{1,2}|元)(?=[年./])")
 _ERAS = {"昭和": 1925, "平成": 1988, "令和": 2018, "s": 1925, "h": 1988, "r": 2018}
 _NUMBERS = re.compile(r"(?<!\d)(\d{1,4}) ?([-/.年년 ]) ?(\d{1,2}) ?[-/.月월 ] ?(\d{1,4})(?!\d)")
-# From the word before the first number to the last number that may be the year or the day.
-_CORE = re.compile(r"([^\s\d]+\.? )?(\d.*?(?:(?<!\d)\d{4}(?!\d)|$))")
 # What databases write for "no date".
 _NONE = re.compile(
     r"0+$|(0000|0001|1753|1899|9999)\D|(1900|1970)-01-01"
@@ -50,45 +46,16 @@ _FORMS: list[tuple[str, str, Any]] = [
     (r"q(\d)\W?(\d{4})", "quarter", lambda q, y: date(int(y), 3 * int(q) - 2, 1)),
     (r"((?:19|20)\d\d)", "year", lambda y: date(int(y), 1, 1)),
 ]
-_Readings = tuple[dict[str, date], str]
 
 
-@lru_cache
-def _parser(language: str | None) -> Any:
-    from dateparser.data import language_order
-    from dateparser.date import DateDataParser
-
-    code = {"sh": "hr", "no": "nb"}.get(str(language), language)
-    return DateDataParser(
-        [code] * (code in language_order) + [c for c in _LANGUAGES if c != code],
-        use_given_order=True,
-        settings={
-            "PARSERS": ["custom-formats", "absolute-time"],
-            "REQUIRE_PARTS": ["month", "year"],
-            "PREFER_DAY_OF_MONTH": "first",
-        },
-    )
-
-
-def _by_name(text: str, language: str | None, form: str | None = None) -> _Readings:
-    """Read a date with a month's name, whatever stands before and after it."""
-    text = text.replace("अक्टू", "अक्तू")  # The Hindi October, as dateparser spells it.
-    core = _CORE.search(text)
-    for part in dict.fromkeys([text, *([core[0], core[2]] if core and not form else [])]):
-        found = _parser(language).get_date_data(part[:80], form and [form])
-        if found.date_obj and (form or re.search(r"[^\s\d,./:-]{2}", part)):
-            return {"fixed": found.date_obj.date()}, found.period
-    return {}, "day"
-
-
-def _readings(text: str, language: str | None) -> _Readings:
+def _readings(text: str, language: str | None) -> Readings:
     """Return the dates that a text can mean, by order (``fixed`` if one way), and its precision."""
     for pattern, precision, build in _FORMS:
         with suppress(ValueError):
             if match := re.fullmatch(pattern, text):
                 return {"fixed": build(*match.groups())}, precision
     if not (match := _NUMBERS.search(text)) or (match[2] == " " and re.search("[a-z]{3}", text)):
-        return _by_name(text, language)
+        return by_name(text, language)
     a, mark, b, c = match.groups()
     if len(a) > 2 or mark in "年년":
         orders = {"fixed": (a, b, c)}
@@ -132,12 +99,12 @@ def _order(open_: dict[str, dict[str, date]], language: str | None) -> str:
     return orders[0]
 
 
-def _by_format(text: str, form: str, language: str | None) -> _Readings:
+def _by_format(text: str, form: str, language: str | None) -> Readings:
     precision = "day" if re.search("%[dejVWUxc]", form) else "month"
     for candidate in (text, _without_clock(text)):
         with suppress(ValueError, re.error):
             return {"fixed": datetime.strptime(candidate, form).date()}, precision
-    return _by_name(_without_clock(text), language, form) if "%b" in form.lower() else ({}, "day")
+    return by_name(_without_clock(text), language, form) if "%b" in form.lower() else ({}, "day")
 
 
 def _without_clock(text: str) -> str:
@@ -163,11 +130,16 @@ def parse_dates(
     codes, unique = pd.factorize(pd.Series([as_text(value) for value in values], dtype=object))
     texts = [plain_name(text) for text in unique]
     texts = texts if date_format else list(map(_without_clock, texts))
-    found: dict[str, _Readings] = {}
-    for text in dict.fromkeys(t for t in texts if t not in MISSING and not _NONE.match(t)):
-        found[text] = (
-            _by_format(text, date_format, language) if date_format else _readings(text, language)
-        )
+    found: dict[str, Readings] = {}
+    filled = (text for text in texts if text not in MISSING and not _NONE.match(text))
+    for text, english in in_english(filled, language).items():
+        # Other words of the date, such as the "de" in Spanish, can need the month as written.
+        for way in dict.fromkeys([english, text]):
+            found[text] = (
+                _by_format(way, date_format, language) if date_format else _readings(way, language)
+            )
+            if found[text][0]:
+                break
         if len(found) == 50 and not any(readings for readings, _ in found.values()):
             break  # This is no column of dates, and trying every language is slow.
     open_ = {text: r for text, (r, _) in found.items() if r and "fixed" not in r}

@@ -92,3 +92,26 @@ def test_a_month_or_week_stands_for_its_first_day(form, days):
 def test_both_spellings_of_the_hindi_october():
     written = ["1 अक्टू॰ 2002", "1 अक्टूबर 2002", "1 अक्तूबर 2002"]
     assert parse_dates(written, "hi").dt.month.tolist() == [10] * 3
+
+
+@pytest.mark.parametrize("language", ["hr", "pl", "cs", "el", "he", "hi", "th", "ca"])
+@pytest.mark.parametrize("form", ["medium", "LLLL y"])
+def test_every_month_is_read_without_the_language(language, form):
+    written = [format_date(datetime.date(2021, m, 17), form, language) for m in range(1, 13)]
+    assert parse_dates(written, None).dt.month.tolist() == list(range(1, 13))
+
+
+@pytest.mark.parametrize("form", [None, "%B %Y"])
+def test_the_column_or_the_language_settles_a_name_of_two_months(form):
+    def months(names, language):
+        return parse_dates([f"{name} 2021" for name in names], language, form).dt.month.tolist()
+
+    assert months(["rujan", "listopad"], None) == [9, 10]
+    assert months(["říjen", "listopad"], None) == [10, 11]
+    assert months(["listopad"], "sh") == [10]
+    assert months(["listopad"], "pl") == [11]
+
+
+def test_other_words_beside_the_month():
+    assert parse_dates(["17 de marzo 2021", "mar. 5 janv. 2021"], None).dt.month.tolist() == [3, 1]
+    assert parse_dates(["Montag, 4. Mai 2009"], "de", "%A, %d. %B %Y")[0].day == 4
