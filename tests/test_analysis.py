@@ -132,6 +132,16 @@ def test_a_sample_of_other_data_is_refused_and_strays_are_left_out(export, task)
     assert "Draw a new sample" in run(f"{MODEL} --checked check.csv").stderr
 
 
+def test_a_chat_models_marks_make_no_class_of_their_own(export):
+    forms = np.resize(["{}", "{}.", "**{}**", '"{}."', "`{}`"], len(export))
+    chat = [form.format(label) for form, label in zip(forms, export["vendor"], strict=True)]
+    export.assign(chat=chat).drop(columns="label").to_csv("all.csv", index=False)
+    assert result(f"{GIVEN} chat")["classes"] == result(f"{GIVEN} vendor")["classes"]
+    check(export)
+    marked, plain = (result(f"{GIVEN} {name} --checked check.csv") for name in ("chat", "vendor"))
+    assert marked["classes"] == plain["classes"]
+
+
 @pytest.mark.parametrize("columns", ["vendor", "p_positive", "p_negative --predictions p_positive"])
 def test_given_predictions(export, columns):
     plain = result(f"{GIVEN} {columns}")

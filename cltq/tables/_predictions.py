@@ -1,7 +1,7 @@
 """Another model's labels or probabilities, from columns of the data."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from difflib import get_close_matches
 from os.path import commonprefix
 
@@ -36,7 +36,7 @@ class Predictions:
     ):
         self._collection, self.assumed = collection, False
         known, (name, values) = {*known, *rule.values()}, next(iter(collection.predictions.items()))
-        labels = {value: plain_label(value) for value in set(values)}
+        labels = {value: _bare(value, {*known, *rule, focus}) for value in set(values)}
         written = {rule.get(label, label) for label in labels.values()} - MISSING
         if not written:
             raise ValueError(f"The column {name!r} of {collection.table.name} has no predictions.")
@@ -113,6 +113,13 @@ class Predictions:
         table = np.column_stack([self._numbers(columns[name]) for name in self.classes])
         totals = table.sum(axis=1, keepdims=True)
         self.probabilities = table / np.where(totals > 0, totals, np.nan)
+
+
+def _bare(value: str, names: Container[str | None]) -> str:
+    """Return a label without the marks that a chat model puts around it, as in ``**Good.**``."""
+    label = plain_label(value)
+    is_word = label not in names and any(map(str.isalpha, label))
+    return label.strip(" .!。*`'\"“”") if is_word else label
 
 
 def _named_in(column: str, classes: Iterable[str]) -> str | None:
