@@ -17,6 +17,10 @@ import cltq
 
 SITE = Path(__file__).parents[1] / "_build/html"
 OVERFLOW = "document.documentElement.scrollWidth - innerWidth"
+CUT_OFF = """[...document.querySelectorAll(".bd-article *")]
+    .filter(box => getComputedStyle(box).overflowX == "auto")
+    .filter(box => box.scrollWidth > box.clientWidth + 2)
+    .map(box => box.innerText.slice(0, 40))"""
 
 
 @pytest.fixture(scope="module")
@@ -55,6 +59,15 @@ def test_no_page_is_wider_than_a_phone(phone, site):
     for page in pages:
         phone.goto(page.as_uri())
         assert phone.evaluate(OVERFLOW) <= 0, page.name
+
+
+def test_nothing_is_cut_off_on_paper(phone, site):
+    a4 = {"width": 718, "height": 1047}  # Less margins of a centimetre.
+    with phone.context.browser.new_page(viewport=a4, offline=True) as paper:
+        paper.emulate_media(media="print")
+        for page in site.glob("book/**/*.html"):
+            paper.goto(page.as_uri())
+            assert paper.evaluate(CUT_OFF) == [], page.name
 
 
 def test_table_1_keeps_its_task_names_in_view(phone, site):
