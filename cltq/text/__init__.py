@@ -1,14 +1,15 @@
 """From text to words, from words to counts, and from counts to weights."""
 
 from collections.abc import Iterable, Sequence
-from itertools import compress
+from itertools import compress, repeat
 
 import numpy as np
+import pyarrow
+import pyarrow.compute
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from cltq.support.checks import text_chunks
-from cltq.text._tally import count_words
 from cltq.text._tokens import END, bare, cut, finish, is_emoji, simplified
 
 __all__ = ["Vocabulary", "bare", "document_frequency", "tfidf", "tokenize"]
@@ -27,6 +28,31 @@ def tokenize(text: str, language: str) -> list[str]:
     ['面白い', 'た', '本']
     """
     return [word for word in finish(cut(text, language), language) if word != END]
+
+
+def _count(
+    texts: list[str], language: str, columns: dict[str, int], add: bool = False
+) -> tuple[sparse.csr_matrix, np.ndarray]:
+    """Return texts × columns counts, with rows in no order, and each text's number of words.
+
+    A word that has no column is passed over, unless `add` gives it the next one.
+    """
+    # Arrow numbers the pieces, so that only the distinct ones become Python objects.
+    parts = pyarrow.array([cut(text, language) for text in texts], pyarrow.large_binary())
+    split = pyarrow.compute.split_pattern(parts, END)
+    pieces = split.flatten().dictionary_encode()
+    uses = sparse.csr_matrix((np.ones(len(pieces), np.float32), pieces.indices, split.offsets))
+
+    words = np.array(finish(b"\0".join(pieces.dictionary.to_pylist()), language), object)
+    is_end = words == np.array(END, object)
+    words, owners = words[~is_end], np.cumsum(is_end)[~is_end]
+    for word in words if add else ():
+        columns.setdefault(word, len(columns))
+    found = np.fromiter(map(columns.get, words, repeat(-1)), int, len(words))
+    pairs = owners[found >= 0], found[found >= 0]
+    shape = uses.shape[1], len(columns)
+    spelling = sparse.csr_matrix((np.ones(len(pairs[0]), np.float32), pairs), shape)
+    return uses @ spelling, (uses @ np.bincount(owners, minlength=uses.shape[1])).astype(int)
 
 
 class Vocabulary:
@@ -55,7 +81,7 @@ class Vocabulary:
         index: dict[str, int] = {}
         simplify = language == "zh"
         chunks = (list(map(simplified, c)) if simplify else c for c in text_chunks(texts))
-        parts = [count_words(chunk, language, index, add=True)[0] for chunk in chunks]
+        parts = [_count(chunk, language, index, add=True)[0] for chunk in chunks]
         for part in parts:
             part.resize(part.shape[0], len(index))
         counts = sparse.vstack(parts, "csr")
@@ -71,7 +97,7 @@ class Vocabulary:
     def count_chunk(self, chunk: list[str]) -> tuple[sparse.csr_matrix, np.ndarray]:
         """Return the counts, and each text's length with its unknown words."""
         chunk = list(map(simplified, chunk)) if self.simplify else chunk
-        counts, lengths = count_words(chunk, self.language, self.index)
+        counts, lengths = _count(chunk, self.language, self.index)
         # Transposing twice orders every row in linear time, which beats sorting.
         return counts.tocsc().tocsr(), lengths
 

@@ -14,8 +14,6 @@ from typing import Any
 import regex
 
 END = "\0"
-# A piece of ASCII letters is a word as it stands, with this one exception.
-TWO_WORDS = b"cannot"
 # Letters keep their combining marks, so Hindi and Tamil words stay whole.
 _EMOJI = regex.compile(r"[\p{Emoji_Presentation}❤]")
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*|\p{N}+|[!?\x00]|" + _EMOJI.pattern)
