@@ -7,11 +7,10 @@ import numpy as np
 from scipy import sparse
 from scipy.special import xlogy
 
-from cltq.dictionary import DictionaryLike, as_dictionary, link_words
+from cltq.dictionary import DictionaryLike, as_dictionary
+from cltq.dictionary.lexicon import link_words
 from cltq.support.checks import check_language, check_texts, encode_labels
 from cltq.text import Vocabulary, document_frequency
-
-__all__ = ["Corpus"]
 
 
 class Corpus:
@@ -21,10 +20,8 @@ class Corpus:
     ----------
     texts, labels : sequence
         The labelled source documents.
-    target_pool : sequence of str
-        Unlabelled target text.
-    source_pool : sequence of str, optional
-        Unlabelled source text. The labelled documents always join it.
+    target_pool, source_pool : sequence of str
+        Unlabelled text. The labelled documents always join the source's.
     target_language, source_language : str
         ISO 639-1 codes.
     dictionary : Dictionary, mapping or path, optional
@@ -87,13 +84,10 @@ class Corpus:
         self.labelled = self.pool["source"][: len(texts)]
         self.information = mutual_information(self.labelled, self.y)
         order = np.argsort(-self.information, kind="stable")
-        self.links = link_words(
-            self.vocabulary["source"],
-            self.vocabulary["target"],
-            document_frequency(self.pool["target"]),
-            self.dictionary,
-            order[document_frequency(self.labelled)[order] > 0].tolist(),
-        )
+        asked = order[document_frequency(self.labelled)[order] > 0].tolist()
+        source, target = self.vocabulary.values()
+        frequency = document_frequency(self.pool["target"])
+        self.links = link_words(source, target, frequency, self.dictionary, asked)
 
 
 def mutual_information(counts: sparse.csr_matrix, y: np.ndarray) -> np.ndarray:

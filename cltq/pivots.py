@@ -7,8 +7,6 @@ from cltq.corpus import Corpus
 from cltq.support.checks import check_count, warn
 from cltq.text import document_frequency
 
-__all__ = ["select_pivots"]
-
 _FEWEST = 10
 _COMMONEST = 500
 
@@ -19,23 +17,18 @@ def select_pivots(
     """Return the best pivot pairs, best first.
 
     Of a word's translations and their inflected forms, the one is taken that has the most senses
-    and the most similar document rate. No word stands in two pairs.
+    and the most similar document rate. No word stands in two pairs. The columns are ``source,
+    target, information, source_rate, target_rate``, ``agreement`` (the smaller rate over the
+    larger) and ``score``.
 
     Parameters
     ----------
-    corpus : Corpus
     n_pivots : int
         How many pairs are wanted. If fewer qualify, those are returned with a warning.
     support : int
         Each word must stand in more than this many documents of its pool.
     drift_filter : bool
         Whether to multiply the mutual information by the agreement of the two document rates.
-
-    Returns
-    -------
-    DataFrame
-        Columns ``source``, ``target``, ``information``, ``source_rate``, ``target_rate``,
-        ``agreement`` (the smaller rate over the larger) and ``score``.
 
     Examples
     --------
@@ -58,13 +51,9 @@ def select_pivots(
     pairs["agreement"] = rates.min(axis=1) / rates.max(axis=1)
     pairs["score"] = pairs["information"] * (pairs["agreement"] if drift_filter else 1)
     pairs["fit"] = pairs["agreement"] * links.data
-    pivots = (
-        pairs[common]
-        .sort_values("fit", ascending=False, kind="stable")
-        .drop_duplicates("source")
-        .sort_values("score", ascending=False, kind="stable")
-        .drop_duplicates("target")
-    )
+    pairs = pairs[common]
+    best = pairs.sort_values("fit", ascending=False, kind="stable").drop_duplicates("source")
+    pivots = best.sort_values("score", ascending=False, kind="stable").drop_duplicates("target")
     # Names and loanwords match even through the wrong dictionary, so they prove nothing.
     alike = corpus.vocabulary["source"].language == corpus.vocabulary["target"].language
     proven = len(pivots) if alike else (pivots["source"] != pivots["target"]).sum()
@@ -95,10 +84,8 @@ def dictionary_doubt(corpus: Corpus) -> str | None:
     source_listed = listed(source.words, source_rate)
     target_listed = listed(target.words, target_rate)
     if len(target_listed) > 2 * max(len(source_listed), _FEWEST):
-        return (
-            f"The dictionary seems to be reversed: it must go from {source.language!r} to "
-            f"{target.language!r}."
-        )
+        way = f"from {source.language!r} to {target.language!r}"
+        return f"The dictionary seems to be reversed: it must go {way}."
     asked = [i for i in source_listed if source.words[i] in dictionary.asked]
     # Common words have common translations: over three quarters do, in a fitting dictionary.
     found = (corpus.links[asked] > 0) @ target_rate > source_rate[asked] / 10

@@ -24,18 +24,8 @@ def use_style() -> None:
 def diagonal(true: Any, estimates: Mapping[str, Any], ax: Any = None, title: str = "") -> Any:
     """Plot estimated against true share, with a band of one standard deviation.
 
-    Parameters
-    ----------
-    true : array of shape (n_samples,) or (n_samples, n_classes)
-        Of several classes, the last is drawn.
-    estimates : mapping
-        From a method's name to an array like `true`.
-    ax : Axes, optional
-    title : str
-
-    Returns
-    -------
-    Axes
+    `true` has a share for each sample, or a row of them, of which the last is drawn. `estimates`
+    maps each method's name to such an array. Returns the Axes.
     """
 
     def last(shares: Any) -> np.ndarray:

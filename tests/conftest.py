@@ -10,8 +10,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import cltq
+from cltq import dictionary
 from cltq.datasets import make_encoder, make_reviews, webis, wide
-from cltq.dictionary import _wiktionary
 from cltq.evaluation.field import fit_field
 from cltq.sentences import _cache
 
@@ -65,7 +65,7 @@ def serve(_server, monkeypatch):
     """Point every download at a loopback server, and return a function that stocks it."""
     _server.files = {}
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    for module in (webis, wide, _wiktionary):
+    for module in (webis, wide, dictionary):
         monkeypatch.setattr(module, "_ADDRESS", f"http://127.0.0.1:{_server.server_port}/")
 
     def put(name, body, length=None):

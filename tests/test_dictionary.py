@@ -4,7 +4,7 @@ import pytest
 
 from cltq.corpus import Corpus
 from cltq.datasets import thin
-from cltq.dictionary import Dictionary, _wiktionary
+from cltq.dictionary import _SHA256, Dictionary
 
 
 def test_wiktionary_notes_and_readings_are_dropped(tmp_path, dsl):
@@ -100,7 +100,7 @@ def test_reviews_of_emoji_alone_count(fit, task):
 def test_download_and_reverse(no_data, serve, dsl, monkeypatch):
     body = dsl([("good", "好")])
     serve("en-cmn-enwiktionary.dsl.dz", body)
-    monkeypatch.setitem(_wiktionary._SHA256, "zh", hashlib.sha256(body).hexdigest())
+    monkeypatch.setitem(_SHA256, "zh", hashlib.sha256(body).hexdigest())
     assert Dictionary.wiktionary("zh").translate("good") == ["好"]
     assert Dictionary.wiktionary("en", "zh").translate("好") == ["good"]
 

@@ -163,7 +163,7 @@ def _forms(task: str) -> pd.DataFrame:
     off: _Row = {"folded": lambda word, _: word, "stems": lambda *_: (), "headwords": lambda *_: ()}
     found, rows = load_wide(task), []
     for folding in (True, False):
-        with patch.multiple("cltq.dictionary._lexicon", **off) if not folding else nullcontext():
+        with patch.multiple("cltq.dictionary.lexicon", **off) if not folding else nullcontext():
             model = fit_on(found, found.target)
             right = model.classes_[model.score_documents(found.target["text"]).argmax(axis=1)]
             row = {"folding": folding, "accuracy": np.mean(right == found.target["label"])}

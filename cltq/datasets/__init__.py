@@ -1,8 +1,7 @@
 """Corpora: Webis-CLS-10, the wide benchmark, and a synthetic one that needs no download."""
 
 from cltq.datasets._task import Task, thin
-from cltq.datasets._toy_encoder import make_encoder
-from cltq.datasets.synthetic import make_reviews
+from cltq.datasets.synthetic import make_encoder, make_reviews
 from cltq.datasets.webis import DOMAINS, LANGUAGES, has_webis, load_reviews, load_task
 from cltq.datasets.wide import DOMAIN_TASKS, WIDE_TASKS, WideTask, load_wide
 

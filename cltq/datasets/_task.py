@@ -22,11 +22,8 @@ class Task:
     ----------
     data : str
         The corpus's name.
-    language, domain : str
-    train, source_pool : DataFrame
-        In English.
-    target_pool, test : DataFrame
-        In the target language.
+    train, source_pool, target_pool, test : DataFrame
+        The first two are in English, and the others in `language`.
     dictionary : path, mapping or None
         The corpus's own dictionary. None stands for Wiktionary's.
     """
@@ -57,14 +54,9 @@ class Task:
 
     def corpus(self) -> Corpus:
         """Count the words of the training set and both pools."""
-        return Corpus(
-            self.train["text"],
-            self.train["label"],
-            self.target_pool["text"],
-            self.source_pool["text"],
-            target_language=self.language,
-            dictionary=self.dictionary,
-        )
+        labelled = self.train["text"], self.train["label"]
+        pools = self.target_pool["text"], self.source_pool["text"]
+        return Corpus(*labelled, *pools, target_language=self.language, dictionary=self.dictionary)
 
 
 def thin(reviews: pd.DataFrame, positive: float, random_state: int = 0) -> pd.DataFrame:

@@ -1,74 +1,61 @@
-"""Synthetic English and German reviews, for trying things out with nothing to download."""
+"""Synthetic English and German reviews, and a toy encoder of them. Neither needs a download."""
 
-from itertools import pairwise
-from typing import Any
+import os
+from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from cltq.datasets._phrases import ADJECTIVES, ADVERBS, FRAME_WORDS, FRAMES, NOUNS
 from cltq.datasets._task import Task
+from cltq.datasets.webis import DOMAINS
 from cltq.support.checks import check_choice, check_count
 
+_TABLE = pd.read_csv(Path(__file__).with_name("phrases.tsv"), sep="\t", index_col="kind")
+PAIRS = {kind: rows.to_numpy().tolist() for kind, rows in _TABLE.groupby("kind")}  # English, German
 # For each number of stars, the chance that an opinion in the review is praise.
 _PRAISE = {1: 0.14, 2: 0.27, 4: 0.73, 5: 0.86}
+_LEANS = {"positive": 1.0, "negative": -1.0, "neutral": 0.0}
+_DIMENSIONS = 32
 
 
 class _Writer:
     """Writes reviews in one language, which favours some words more than the other does."""
 
     def __init__(self, side: int, rng: np.random.Generator):
-        self.side, self.rng = side, rng
-        self.adjectives = [pair[side] for pairs in ADJECTIVES.values() for pair in pairs]
-        ends = np.cumsum([0, *map(len, ADJECTIVES.values())])
-        self.kinds = []
-        for start, end in pairwise(ends):
-            liking = rng.lognormal(0, 0.3, end - start) / (6 + np.arange(end - start))
-            self.kinds.append((np.arange(start, end), liking / liking.sum()))
+        self.rng, self.liking = rng, {}
+        self.words = {kind: [pair[side] for pair in pairs] for kind, pairs in PAIRS.items()}
+        for kind in _LEANS:
+            n = len(self.words[kind])
+            liking = rng.lognormal(0, 0.3, n) / (6 + np.arange(n))
+            self.liking[kind] = liking / liking.sum()
+
+    def _pick(self, kind: str, n: int) -> np.ndarray:
+        return self.rng.choice(self.words[kind], n, p=self.liking.get(kind))
 
     def reviews(self, n: int, domain: str) -> pd.DataFrame:
-        rng, side = self.rng, self.side
+        rng = self.rng
         ratings = rng.permutation(np.resize([1, 5, 2, 4], n))
         lengths = 3 + rng.poisson(rng.gamma(4, 1.25, n))
         praise = np.repeat([_PRAISE[rating] for rating in ratings], lengths)
         total = len(praise)
         kind = np.where(rng.random(total) < 0.4, 2, rng.random(total) > praise)
-        adjectives = np.choose(kind, [rng.choice(words, total, p=p) for words, p in self.kinds])
-        parts: list[Any] = [FRAMES, NOUNS[domain], ADVERBS]
-        frames, nouns, adverbs = (rng.choice([p[side] for p in part], total) for part in parts)
-        sentences = [
-            frame.format(noun=noun, adverb=adverb, adjective=self.adjectives[adjective])
-            for frame, noun, adverb, adjective in zip(
-                frames, nouns, adverbs, adjectives, strict=True
-            )
-        ]
-        sentences = [sentence[0].upper() + sentence[1:] for sentence in sentences]
-        spans = zip(np.cumsum(lengths), lengths, strict=True)
+        adjectives = np.choose(kind, [self._pick(lean, total) for lean in _LEANS])
+        parts = [self._pick(part, total) for part in ("frame", domain, "adverb")]
+        sentences = [frame.format(*words) for frame, *words in zip(*parts, adjectives, strict=True)]
+        capitalised = (sentence[0].upper() + sentence[1:] for sentence in sentences)
+        table = pd.DataFrame({"text": [" ".join(islice(capitalised, k)) for k in lengths]})
+        table["label"] = np.where(ratings > 3, "positive", "negative")
         days = np.datetime64("2024-01-01") + rng.integers(182, size=n)
-        return pd.DataFrame(
-            {
-                "text": [" ".join(sentences[end - length : end]) for end, length in spans],
-                "label": np.where(ratings > 3, "positive", "negative"),
-                "rating": ratings.astype(float),
-                "date": days.astype(str),
-                "domain": domain,
-            }
-        )
+        return table.assign(rating=ratings.astype(float), date=days.astype(str), domain=domain)
 
 
 def make_reviews(domain: str = "books", size: int = 1000, random_state: int = 0) -> Task:
     """Return a synthetic English-to-German task. Every table in it is half positive.
 
     Reviews mix praise and blame, so no classifier gets them all right, and the dictionary lacks a
-    quarter of the adjectives.
-
-    Parameters
-    ----------
-    domain : {"books", "dvd", "music"}
-    size : int
-        The number of training reviews and of test reviews. Each pool has twice as many in the
-        task's domain, and half as many in each of the other two.
-    random_state : int
+    quarter of the adjectives. There are `size` training reviews and as many test reviews. Each pool
+    has twice as many in the `domain` (books, dvd or music), and half as many in each other one.
 
     Examples
     --------
@@ -76,19 +63,56 @@ def make_reviews(domain: str = "books", size: int = 1000, random_state: int = 0)
     >>> len(task.train), len(task.in_domain), task.dictionary["boring"]
     (100, 200, 'langweilig')
     """
-    check_choice(domain, NOUNS, "domain")
+    check_choice(domain, DOMAINS, "domain")
     check_count(size, "size", minimum=4)
     rng = np.random.default_rng(random_state)
     english, german = _Writer(0, rng), _Writer(1, rng)
+    sizes = {name: 2 * size if name == domain else size // 2 for name in DOMAINS}
     source_pool, target_pool = (
-        pd.concat(
-            [writer.reviews(2 * size if d == domain else size // 2, d) for d in NOUNS],
-            ignore_index=True,
-        )
+        pd.concat([writer.reviews(n, name) for name, n in sizes.items()], ignore_index=True)
         for writer in (english, german)
     )
-    listed = [pair for pairs in ADJECTIVES.values() for i, pair in enumerate(pairs) if i % 4 != 3]
-    listed += [*ADVERBS, *FRAME_WORDS, *(pair for pairs in NOUNS.values() for pair in pairs)]
+    listed = [pair for kind in _LEANS for i, pair in enumerate(PAIRS[kind]) if i % 4 != 3]
+    listed += [pair for kind in ("adverb", "frame word", *DOMAINS) for pair in PAIRS[kind]]
     dictionary = {source: target.split()[-1] for source, target in listed}
     train, test = english.reviews(size, domain), german.reviews(size, domain)
     return Task("synthetic", "de", domain, train, source_pool, target_pool, test, dictionary)
+
+
+def make_encoder(folder: str | os.PathLike[str]) -> str:
+    """Write a toy encoder that reads `make_reviews`' words and no others, and return its folder.
+
+    Pass that as ``encoder``. It needs the ``encoder`` extra, and no download.
+    """
+    import torch
+    from sentence_transformers import SentenceTransformer
+    from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
+    from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
+    from transformers.utils.logging import disable_progress_bar
+
+    disable_progress_bar()
+    folder, rng = os.fspath(folder), torch.Generator().manual_seed(0)
+    pairs = [(pair, _LEANS.get(kind, 0.0)) for kind in (*_LEANS, *DOMAINS) for pair in PAIRS[kind]]
+    index, vectors = {"[UNK]": 0}, [torch.zeros(_DIMENSIONS)]
+    # The last two are for the emoji of a thumb.
+    for pair, lean in [*pairs, (["up"], 1.0), (["down"], -1.0)]:
+        meaning = torch.randn(_DIMENSIONS, generator=rng) * (0.3 if lean else 1)
+        meaning[0] += 6 * lean
+        for word in sorted({phrase.split()[-1].lower() for phrase in pair} - set(index)):
+            index[word] = len(index)
+            vectors.append(meaning + 0.1 * torch.randn(_DIMENSIONS, generator=rng))
+    tokenizer = Tokenizer(models.WordLevel(index, "[UNK]"))
+    tokenizer.normalizer = normalizers.Lowercase()
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="[UNK]").save_pretrained(folder)
+
+    # A transformer whose layer does nothing, so that a text is the mean of its words.
+    sizes = {"hidden_size": _DIMENSIONS, "num_attention_heads": 1, "intermediate_size": 8}
+    network = BertModel(BertConfig(vocab_size=len(index), num_hidden_layers=1, **sizes))
+    for name, weights in network.named_parameters():
+        weights.data *= "LayerNorm" in name
+    network.embeddings.word_embeddings.weight.data = torch.stack(vectors)
+    network.save_pretrained(folder)
+    SentenceTransformer(folder, device="cpu").save(folder, create_model_card=False)
+    Path(folder, "README.md").write_text("---\nlanguage: [en, de]\n---\n")
+    return folder

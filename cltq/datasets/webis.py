@@ -10,7 +10,7 @@ from defusedxml import ElementTree
 
 from cltq.datasets._task import Task
 from cltq.support.checks import check_choice
-from cltq.support.downloads import DownloadError, download, find, unpack
+from cltq.support.downloads import download, find, unpack
 
 LANGUAGES = ("de", "fr", "ja")
 DOMAINS = ("books", "dvd", "music")
@@ -29,14 +29,10 @@ def _path(language: str, domain: str, split: str, form: str) -> str:
 
 
 def _locate(form: str, relative: str) -> Path:
-    name = f"cls-acl10-{form}"
-    if path := find(f"{name}/{relative}"):
-        return path
-    file = f"{name}.tar.gz"
-    unpack(find(file) or download(_ADDRESS + file, file, _SHA256.get(form)), [relative])
-    if path := find(f"{name}/{relative}"):
-        return path
-    raise DownloadError(f"{file} was unpacked, but {relative} has gone.")
+    path, file = f"cls-acl10-{form}/{relative}", f"cls-acl10-{form}.tar.gz"
+    if found := find(path):
+        return found
+    return unpack(find(file) or download(_ADDRESS + file, file, _SHA256.get(form)), path)
 
 
 def has_webis(split: str = "train") -> bool:
@@ -80,6 +76,8 @@ def load_reviews(
 ) -> pd.DataFrame:
     """Return one file of Webis-CLS-10, downloading the corpus if it is absent.
 
+    The columns are ``text`` (headline and body), ``label, rating, date`` as written, ``domain``.
+
     Parameters
     ----------
     language : {"en", "de", "fr", "ja"}
@@ -88,11 +86,6 @@ def load_reviews(
         ``"translated"`` is the test set in its official machine translation into English.
     form : {"unprocessed", "processed"}
         Full text, or the official bags of words, each written out as a text.
-
-    Returns
-    -------
-    DataFrame
-        ``text`` (headline and body), ``label``, ``rating``, ``date`` as written, and ``domain``.
     """
     check_choice(language, ("en", *LANGUAGES), "language")
     check_choice(domain, DOMAINS, "domain")
@@ -115,14 +108,12 @@ def load_task(
 
     Parameters
     ----------
-    language : {"de", "fr", "ja"}
-    domain : {"books", "dvd", "music"}
+    language, domain, form
+        See `load_reviews`.
     pools : {"stand-in", "official"}
         A stand-in pool is every distinct labelled review of a language, less the task's test set.
         ``"official"`` takes the domain's first 50,000 unlabelled reviews, and for Japanese the
         official dictionary in place of Wiktionary's.
-    form : {"unprocessed", "processed"}
-        See `load_reviews`.
     """
     check_choice(language, LANGUAGES, "language")
     official = check_choice(pools, ("stand-in", "official"), "pools") == "official"

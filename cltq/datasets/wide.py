@@ -4,7 +4,7 @@ book/reference/data.md credits each corpus and gives its terms. Several are for 
 """
 
 import csv
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -14,7 +14,7 @@ import pandas as pd
 
 from cltq.datasets.webis import DOMAINS, LANGUAGES, load_reviews
 from cltq.support.checks import check_choice
-from cltq.support.downloads import download, find
+from cltq.support.downloads import checksums, download, find
 
 _TARGETS = {
     "webis": [f"{language}-{domain}" for language in LANGUAGES for domain in DOMAINS],
@@ -43,6 +43,7 @@ _FOLDERS = {
     "emotions": "emotion-analysis-project/SemEval2025-Task11/"
     "513a7e8bef7ef6370ac416ced97efba338c47c97/task-dataset/semeval-2025-task11-dataset/track_a",
 }
+_SHA256 = checksums(Path(__file__).with_suffix(".sha256"))
 _SPLITS = ("train", "dev", "test")
 _SCRIPTS = {"en": "eng_Latn", "de": "deu_Latn", "ja": "jpn_Jpan", "ru": "rus_Cyrl"}
 _SCRIPTS |= {"hi": "hin_Deva", "th": "tha_Thai"}
@@ -52,14 +53,9 @@ _NAMES = {"en": "english", "de": "german", "es": "spanish", "fr": "french"}
 def locate(relative: str, benchmark: str = "wide", remote: str | None = None) -> Path:
     """Return a corpus's file, downloading it if absent. `remote` is its name at the source."""
     folder, _, name = relative.partition("/")
-    sums = dict(line.split()[::-1] for line in _lines(Path(__file__).with_suffix(".sha256")))
     address = f"{_ADDRESS}{_FOLDERS[folder]}/{remote or name}"
     path = f"{benchmark}/{relative}"
-    return find(path) or download(address, path, sums[relative])
-
-
-def _lines(path: Path) -> list[str]:
-    return path.read_text("utf-8").rstrip("\n").split("\n")
+    return find(path) or download(address, path, _SHA256[relative])
 
 
 def restaurant_sentences(language: str) -> Iterator[tuple[str, set[str], set[str]]]:
@@ -93,9 +89,8 @@ def _topics(language: str) -> pd.DataFrame:
 
 
 def _tweets(language: str) -> pd.DataFrame:
-    texts, labels = (
-        _lines(locate(f"tweets/{_NAMES[language]}/train_{part}.txt")) for part in ("text", "labels")
-    )
+    paths = (locate(f"tweets/{_NAMES[language]}/train_{part}.txt") for part in ("text", "labels"))
+    texts, labels = (path.read_text("utf-8").rstrip("\n").split("\n") for path in paths)
     names = np.array(["negative", "neutral", "positive"])
     return pd.DataFrame({"text": texts, "label": names[list(map(int, labels))]})
 
@@ -113,13 +108,7 @@ def _other(language: str) -> pd.DataFrame:
     return rows.assign(label=rows["label"].map({0: "negative", 1: "positive"}))
 
 
-_READERS: dict[str, Callable[[str], pd.DataFrame]] = {
-    "restaurants": _restaurants,
-    "feedback": _feedback,
-    "topics": _topics,
-    "tweets": _tweets,
-    "other": _other,
-}
+_READERS = {f.__name__[1:]: f for f in (_restaurants, _feedback, _topics, _tweets, _other)}
 
 
 def _at_most(rows: pd.DataFrame, size: int) -> pd.DataFrame:
@@ -131,11 +120,7 @@ def _at_most(rows: pd.DataFrame, size: int) -> pd.DataFrame:
 class WideTask:
     """English labelled documents, and target documents whose labels are there only to score.
 
-    Attributes
-    ----------
-    name, language : str
-    train, target : DataFrame
-        ``text`` and ``label``, in random order.
+    `train` and `target` have the columns ``text`` and ``label``, and are in random order.
     """
 
     name: str

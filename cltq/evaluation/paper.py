@@ -15,14 +15,7 @@ from cltq.datasets import Task
 from cltq.evaluation.measures import ae, kld, rae
 from cltq.evaluation.protocol import Samples, draw_samples
 from cltq.projections import DCI, SCL, WordProjection
-from cltq.quantifiers import CLASSICAL, QuaNet, tune
-from cltq.quantifiers.classifiers import (
-    default_classifier,
-    held_out_scores,
-    scores_of,
-    stratified_folds,
-    trained,
-)
+from cltq.quantifiers import CLASSICAL, QuaNet, classifiers, tune
 from cltq.support.checks import check_choice
 from cltq.text import tfidf
 
@@ -35,7 +28,6 @@ class PaperSetting:
 
     Parameters
     ----------
-    task : Task
     projection : DCI or SCL, fitted
     centre : bool
         Whether to standardise the target vectors over the test set. The authors' code does for
@@ -76,38 +68,27 @@ class PaperSetting:
     @cached_property
     def classifiers(self) -> dict[str, Any]:
         """The ``"hard"`` and the ``"soft"`` classifier, tuned and not fitted."""
-        hard = default_classifier(soft=False)
-        if isinstance(self.projection, SCL):
-            hard = SGDClassifier(
-                "modified_huber",
-                penalty="elasticnet",
-                alpha=0.01,
-                l1_ratio=1 - self.projection.l2_share,
-                fit_intercept=False,
-                max_iter=50,
-                tol=None,
-                random_state=0,
-            )
-        return {"hard": self._tuned(hard), "soft": self._tuned(default_classifier(soft=True))}
 
-    def _tuned(self, classifier: Any) -> Any:
-        if "C" not in classifier.get_params():
-            return classifier
-        return (
-            classifier.set_params(C=self.C) if self.C else tune(classifier, self.vectors[0], self.y)
-        )
+        def tuned(soft: bool) -> Any:
+            model = classifiers.default_classifier(soft)
+            return model.set_params(C=self.C) if self.C else tune(model, self.vectors[0], self.y)
+
+        if not isinstance(self.projection, SCL):
+            return {"hard": tuned(False), "soft": tuned(True)}
+        hard = SGDClassifier("modified_huber", fit_intercept=False, max_iter=50, tol=None)
+        net = {"penalty": "elasticnet", "alpha": 0.01, "l1_ratio": 1 - self.projection.l2_share}
+        return {"hard": hard.set_params(random_state=0, **net), "soft": tuned(True)}
 
     @cached_property
     def scores(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         """For each classifier, its held-out training scores and its test scores."""
-        (source, target), folds = self.vectors, stratified_folds(self.y, 10, 0)
-        return {
-            kind: (
-                held_out_scores(model, kind == "soft", source, self.y, folds),
-                scores_of(trained(model, source, self.y), kind == "soft", target),
-            )
-            for kind, model in self.classifiers.items()
-        }
+        (source, target), found = self.vectors, {}
+        for kind, model in self.classifiers.items():
+            folds = classifiers.stratified_folds(self.y, 10, 0)
+            held_out = classifiers.held_out_scores(model, kind == "soft", source, self.y, folds)
+            fitted = classifiers.trained(model, source, self.y)
+            found[kind] = held_out, classifiers.scores_of(fitted, kind == "soft", target)
+        return found
 
     @cached_property
     def samples(self) -> Samples:
@@ -133,9 +114,8 @@ class PaperSetting:
         """
         indices, true = self.samples
         if isinstance(quantifier, QuaNet):
-            network = quantifier.set_params(
-                classifier=self.classifiers["soft"], hard_classifier=self.classifiers["hard"]
-            )
+            hard, soft = self.classifiers.values()
+            network = quantifier.set_params(classifier=soft, hard_classifier=hard)
             shares = network.fit(self.vectors[0], self.y).predict_samples(self.vectors[1], indices)
         else:
             method = CLASSICAL[check_choice(quantifier, CLASSICAL, "quantifier")]()
@@ -151,6 +131,11 @@ class PaperSetting:
 def positive(reviews: pd.DataFrame) -> np.ndarray:
     """Return 1 for each positive review."""
     return (reviews["label"] == "positive").to_numpy(int)
+
+
+def weighted(corpus: Corpus, reviews: pd.DataFrame, side: str) -> Any:
+    """Return the reviews' tf-idf rows."""
+    return tfidf(corpus.vocabulary[side].count(reviews["text"]), corpus.pool[side])
 
 
 def svm_accuracy(X: Any, y: np.ndarray, X_test: Any, task: Task) -> float:
@@ -169,10 +154,7 @@ def accuracy_2015(task: Task, corpus: Corpus, n_pivots: int) -> float:
 
 def upper_accuracy(task: Task, corpus: Corpus, target_train: pd.DataFrame) -> float:
     """Return the accuracy of an SVM trained on labelled reviews in the target language."""
-    train, test = (
-        tfidf(corpus.vocabulary["target"].count(reviews["text"]), corpus.pool["target"])
-        for reviews in (target_train, task.test)
-    )
+    train, test = (weighted(corpus, reviews, "target") for reviews in (target_train, task.test))
     return svm_accuracy(train, positive(target_train), test, task)
 
 
@@ -181,9 +163,8 @@ def word_by_word(corpus: Corpus, counts: Any) -> Any:
     uses = corpus.pool["source"].getnnz(axis=0)
     weights = corpus.links.multiply(uses[:, None]).T.tocsr()
     best, linked = np.asarray(weights.argmax(axis=1)).ravel(), weights.getnnz(1) > 0
-    return counts @ type(weights)(
-        (np.ones(linked.sum()), (np.flatnonzero(linked), best[linked])), shape=weights.shape
-    )
+    pairs = np.flatnonzero(linked), best[linked]
+    return counts @ type(weights)((np.ones(linked.sum()), pairs), shape=weights.shape)
 
 
 def translation_accuracy(task: Task, corpus: Corpus, translated: pd.Series | None = None) -> float:

@@ -9,7 +9,7 @@ from sklearn.preprocessing import normalize
 
 from cltq.corpus import Corpus
 from cltq.datasets import Task
-from cltq.evaluation.paper import positive, svm_accuracy, word_by_word
+from cltq.evaluation.paper import positive, svm_accuracy, weighted, word_by_word
 from cltq.projections import SSMC, ParallelProjection
 from cltq.text import document_frequency, tfidf
 
@@ -37,18 +37,13 @@ class ParallelSetting:
             source, kind = word_by_word(corpus, target), "word by word"
         else:
             source, kind = corpus.vocabulary["source"].count(translated), "official translations"
-        pools = corpus.pool
-        return cls(
-            task, corpus, tfidf(source, pools["source"]), tfidf(target, pools["target"]), kind
-        )
-
-    def _weighted(self, reviews: pd.DataFrame, side: str) -> Any:
-        return tfidf(self.corpus.vocabulary[side].count(reviews["text"]), self.corpus.pool[side])
+        pair = tfidf(source, corpus.pool["source"]), tfidf(target, corpus.pool["target"])
+        return cls(task, corpus, *pair, kind)
 
     def accuracy(self, method: ParallelProjection | SSMC) -> float:
         """Return a method's accuracy on the test set."""
-        train = self._weighted(self.task.train, "source")
-        test = self._weighted(self.task.test, "target")
+        train = weighted(self.corpus, self.task.train, "source")
+        test = weighted(self.corpus, self.task.test, "target")
         if isinstance(method, SSMC):
             return self._completed(method, train, test)
         method.fit(self.source, self.target)
@@ -59,12 +54,8 @@ class ParallelSetting:
     def _completed(self, method: SSMC, train: Any, test: Any) -> float:
         # The pool holds no test review, so neither do the 100 target labels.
         some = self.task.in_domain.sample(_TARGET_LABELS, random_state=0)
-        blocks: list[tuple[Any, Any]] = [
-            (train, None),
-            (self.source, self.target),
-            (None, self._weighted(some, "target")),
-            (None, test),
-        ]
+        checked = weighted(self.corpus, some, "target")
+        blocks: Any = [(train, None), (self.source, self.target), (None, checked), (None, test)]
         sides = []
         for side, paired in enumerate((self.source, self.target)):
             common = np.argsort(-document_frequency(paired), kind="stable")[:_COMPLETED_WORDS]

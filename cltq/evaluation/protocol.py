@@ -25,16 +25,9 @@ def draw_samples(
 ) -> Samples:
     """Draw `repeats` samples of `size` documents at each prevalence.
 
-    Parameters
-    ----------
-    labels : sequence
-        The test set's labels.
-    prevalences : array of shape (n_levels, n_classes), optional
-        For two classes the default is the papers' 21 levels: 1%, 5%, 10%, …, 95%, 99%. For more,
-        it is 21 mixes drawn uniformly.
-    repeats, size : int
-        A document repeats within a sample only where its class has too few.
-    random_state : int, optional
+    `labels` are the test set's, and `prevalences` has a row of class shares for each level. For two
+    classes the default is the papers' 21 levels: 1%, 5%, 10%, …, 95%, 99%. For more, it is 21 mixes
+    drawn uniformly. A document repeats within a sample only where its class has too few.
 
     Examples
     --------

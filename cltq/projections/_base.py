@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -19,6 +20,7 @@ from cltq.text import document_frequency
 SIDES = ("source", "target")
 
 
+@dataclass(repr=False, eq=False)
 class WordProjection(BaseEstimator, ABC):
     """Base of the projections that give every word of both languages a vector.
 
@@ -26,16 +28,15 @@ class WordProjection(BaseEstimator, ABC):
     ----------
     pivots_ : DataFrame
         As `select_pivots` returns it.
-    pivot_columns_ : dict of ndarray
-        Under ``"source"`` and ``"target"``, the pivots' places in that side's vocabulary.
-    word_vectors_ : dict of ndarray
-        Under ``"source"`` and ``"target"``, one row for each word of that side's vocabulary.
+    pivot_columns_, word_vectors_ : dict of ndarray
+        Under ``"source"`` and ``"target"``, the pivots' places in that side's vocabulary, and a
+        row for each of its words.
     """
 
-    n_pivots: int
-    support: int
-    drift_filter: bool
-    word_vectors_: dict[str, np.ndarray]
+    n_pivots: int = 450
+    support: int = 30
+    drift_filter: bool = True
+    word_vectors_: dict[str, np.ndarray] = field(init=False)
 
     def fit(self, corpus: Corpus) -> Self:
         """Choose pivots and learn the word vectors."""
@@ -67,8 +68,7 @@ class WordProjection(BaseEstimator, ABC):
         vectors = normalize(self.word_vectors_[other][common])
         cosines = vectors @ normalize(self.word_vectors_[side][[row]])[0]
         words = [self._vocabulary[other].words[i] for i in common]
-        similarity = pd.Series(cosines, words, name=word)
-        return similarity.nlargest(check_count(n, "n"))
+        return pd.Series(cosines, words, name=word).nlargest(check_count(n, "n"))
 
     def _columns(self, words: Sequence[str], side: str) -> np.ndarray:
         return np.array([self._vocabulary[side].index[word] for word in words], int)

@@ -1,5 +1,6 @@
 """Semi-supervised matrix completion (Xiao and Guo, 2014)."""
 
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -8,6 +9,7 @@ from sklearn.base import BaseEstimator
 from cltq.support.checks import check_count
 
 
+@dataclass(repr=False, eq=False)
 class SSMC(BaseEstimator):
     """Fills in each document's words in the other language, and its label, as one low-rank matrix.
 
@@ -17,19 +19,15 @@ class SSMC(BaseEstimator):
 
     Parameters
     ----------
-    penalty : float
     label_weight : float
         The size of a label, ±1, beside the words' weights.
     max_rank : int
         Only so many singular values are followed, which is exact if the rest shrink to 0.
-    n_steps : int
 
     Attributes
     ----------
-    words_ : ndarray
-        The completed matrix.
-    labels_ : ndarray
-        Each document's completed label; its sign is the prediction.
+    words_, labels_ : ndarray
+        The completed matrix, and each document's completed label, whose sign is the prediction.
 
     Examples
     --------
@@ -38,17 +36,10 @@ class SSMC(BaseEstimator):
     [1.0, -1.0, -1.0]
     """
 
-    def __init__(
-        self,
-        penalty: float = 3.0,
-        label_weight: float = 0.1,
-        max_rank: int = 150,
-        n_steps: int = 30,
-    ):
-        self.penalty = penalty
-        self.label_weight = label_weight
-        self.max_rank = max_rank
-        self.n_steps = n_steps
+    penalty: float = 3.0
+    label_weight: float = 0.1
+    max_rank: int = 150
+    n_steps: int = 30
 
     def fit(self, words: np.ndarray, labels: np.ndarray) -> Self:
         """Complete documents × both languages' words, and labels of ±1. NaN marks a gap."""

@@ -1,6 +1,7 @@
 """Distributional Correspondence Indexing (Esuli and Moreo, 2015; Moreo et al., 2016)."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
@@ -14,6 +15,7 @@ from cltq.text import document_frequency, idf, presence, tfidf, weigh
 _FEWEST_TARGET_DOCUMENTS = 3
 
 
+@dataclass(repr=False, eq=False)
 class DCI(WordProjection):
     """Describes each word by how it co-occurs with the pivots, one dimension a pivot.
 
@@ -38,34 +40,18 @@ class DCI(WordProjection):
     (1, 50)
     """
 
-    def __init__(
-        self,
-        n_pivots: int = 450,
-        support: int = 30,
-        drift_filter: bool = True,
-        function: str = "cosine",
-        unify_shared: bool = False,
-    ):
-        self.n_pivots = n_pivots
-        self.support = support
-        self.drift_filter = drift_filter
-        self.function = function
-        self.unify_shared = unify_shared
+    function: str = "cosine"
+    unify_shared: bool = False
 
     def _fit(self, corpus: Corpus) -> None:
         check_choice(self.function, ("cosine", "linear"), "function")
-        self._unified = self.pivot_columns_
-        if self.unify_shared:
-            shared = sorted(self._common("source") & self._common("target"))
-            self._unified = {
-                s: np.r_[self.pivot_columns_[s], self._columns(shared, s)] for s in SIDES
-            }
-        in_use = document_frequency(corpus.labelled) > 0
+        shared = sorted(set.intersection(*map(self._common, SIDES))) if self.unify_shared else []
+        self._unified = {s: np.r_[self.pivot_columns_[s], self._columns(shared, s)] for s in SIDES}
         with ThreadPoolExecutor(1) as beside:  # SciPy's sparse products let other threads run.
-            job = beside.submit(
-                self._profiles, corpus.pool["source"], self.pivot_columns_["source"], in_use
-            )
-            target, source = self._target_profiles(corpus.pool["target"]), job.result()
+            job = beside.submit(self._target_profiles, corpus.pool["target"])
+            in_use = document_frequency(corpus.labelled) > 0
+            source = self._profiles(corpus.pool["source"], self.pivot_columns_["source"], in_use)
+        target = job.result()
         self._source_halves = source[self._unified["source"]] / 2
         target = self._unify(target)
         source[self._unified["source"]] = target[self._unified["target"]]

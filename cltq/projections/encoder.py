@@ -1,6 +1,7 @@
 """A pretrained multilingual sentence encoder, with its vectors kept on disk."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -12,24 +13,15 @@ from cltq.support.checks import check_texts
 _BATCH = 128
 
 
+@dataclass(repr=False, eq=False)
 class Encoder(TransformerMixin, BaseEstimator):
     """Turns text in any of a model's languages into vectors. Needs the ``encoder`` extra.
 
-    Vectors are cached, so each text is encoded once.
-
-    Parameters
-    ----------
-    model : str
-        A sentence-transformers model: its name on Hugging Face, or a folder.
-
-    Examples
-    --------
-    >>> Encoder().model
-    'sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2'
+    `model` is a sentence-transformers model: its name on Hugging Face, or a folder. Vectors are
+    cached, so each text is encoded once.
     """
 
-    def __init__(self, model: str = SMALL):
-        self.model = model
+    model: str = SMALL
 
     def fit(self, texts: Sequence[str], labels: Any = None) -> Self:
         """Do nothing: the model is already trained."""

@@ -1,6 +1,7 @@
 """Projections that learn from parallel documents: the same text in both languages."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -24,6 +25,7 @@ def _principal(X: Any, centre: bool, rank: int) -> tuple[np.ndarray, np.ndarray,
     return left, sizes, X.T @ left / sizes
 
 
+@dataclass(repr=False, eq=False)
 class ParallelProjection(BaseEstimator, ABC):
     """Base of the projections that learn from pairs of documents.
 
@@ -33,15 +35,13 @@ class ParallelProjection(BaseEstimator, ABC):
         Under ``"source"`` and ``"target"``, one row for each column of that side's matrix.
     """
 
-    n_components: int
+    n_components: int = 100
 
     def fit(self, source: Any, target: Any) -> Self:
         """Learn from two documents × words matrices, whose rows are translations of each other."""
         check_count(self.n_components, "n_components")
-        if source.shape[0] != target.shape[0]:
-            raise ValueError(
-                f"The documents must pair up, and are {source.shape[0]:,} and {target.shape[0]:,}."
-            )
+        if (n := source.shape[0]) != target.shape[0]:
+            raise ValueError(f"The documents must pair up, and are {n:,} and {target.shape[0]:,}.")
         self.word_vectors_ = dict(zip(SIDES, self._vectors(source, target), strict=True))
         pairs = zip(SIDES, (source, target), strict=True)
         self._means = {side: np.mean(X @ self.word_vectors_[side], axis=0) for side, X in pairs}
@@ -67,14 +67,12 @@ class LSI(ParallelProjection):
     True
     """
 
-    def __init__(self, n_components: int = 100):
-        self.n_components = n_components
-
     def _vectors(self, source: Any, target: Any) -> list[np.ndarray]:
         joined = sparse.hstack([sparse.csr_matrix(source), sparse.csr_matrix(target)])
         return np.split(_principal(joined, False, self.n_components)[2], [source.shape[1]])
 
 
+@dataclass(repr=False, eq=False)
 class KCCA(ParallelProjection):
     """Kernel canonical correlation analysis (Vinokourov et al., 2002), with a linear kernel.
 
@@ -82,7 +80,6 @@ class KCCA(ParallelProjection):
 
     Parameters
     ----------
-    n_components : int
     penalty : float
         Added to each language's scatter matrix. With fewer pairs than words, any two directions
         could otherwise be made to correlate perfectly.
@@ -92,9 +89,7 @@ class KCCA(ParallelProjection):
     correlations_ : ndarray
     """
 
-    def __init__(self, n_components: int = 100, penalty: float = 1.5):
-        self.n_components = n_components
-        self.penalty = penalty
+    penalty: float = 1.5
 
     def _vectors(self, source: Any, target: Any) -> list[np.ndarray]:
         sides = [_principal(X, True, X.shape[0]) for X in (source, target)]
@@ -102,12 +97,11 @@ class KCCA(ParallelProjection):
         a, b = (left * sizes * s for (left, sizes, _), s in zip(sides, scales, strict=True))
         p, correlations, q = linalg.svd(a.T @ b, full_matrices=False)
         self.correlations_ = correlations[: self.n_components]
-        turns = zip(sides, scales, (p, q.T), strict=True)
-        return [
-            right @ (s[:, None] * turn[:, : self.n_components]) for (*_, right), s, turn in turns
-        ]
+        turns = p[:, : self.n_components], q.T[:, : self.n_components]
+        return [sides[i][2] @ (scales[i][:, None] * turns[i]) for i in (0, 1)]
 
 
+@dataclass(repr=False, eq=False)
 class OPCA(ParallelProjection):
     """Oriented principal component analysis (Platt et al., 2010).
 
@@ -115,17 +109,14 @@ class OPCA(ParallelProjection):
 
     Parameters
     ----------
-    n_components : int
     penalty : float
         Added to the scatter matrix of the differences between translations.
     rank : int
         Each language is first reduced to so many directions. With as many as pairs, it is exact.
     """
 
-    def __init__(self, n_components: int = 100, penalty: float = 1.0, rank: int = 1000):
-        self.n_components = n_components
-        self.penalty = penalty
-        self.rank = rank
+    penalty: float = 1.0
+    rank: int = 1000
 
     def _vectors(self, source: Any, target: Any) -> list[np.ndarray]:
         (u, s, v), (left, sizes, right) = (_principal(X, True, self.rank) for X in (source, target))
@@ -133,7 +124,6 @@ class OPCA(ParallelProjection):
         differences = np.hstack([u * s, -left * sizes])
         noise = differences.T @ differences / 2 + self.penalty * np.eye(differences.shape[1])
         top = max(len(noise) - self.n_components, 0), len(noise) - 1
-        directions = linalg.eigh(np.diag(np.r_[s, sizes] ** 2), noise, subset_by_index=top)[1][
-            :, ::-1
-        ]
+        signal = np.diag(np.r_[s, sizes] ** 2)
+        directions = linalg.eigh(signal, noise, subset_by_index=top)[1][:, ::-1]
         return [v @ directions[: len(s)], right @ directions[len(s) :]]

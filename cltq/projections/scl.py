@@ -1,5 +1,7 @@
 """Cross-lingual Structural Correspondence Learning (Prettenhofer and Stein, 2011)."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import linalg, sparse
 from sklearn.preprocessing import StandardScaler, normalize
@@ -14,6 +16,7 @@ _DENSE_WORDS = 300
 _DENSE_WEIGHT = 0.5
 
 
+@dataclass(repr=False, eq=False)
 class SCL(WordProjection):
     """Learns to predict each pivot from the other words, and keeps what the predictors share.
 
@@ -39,35 +42,20 @@ class SCL(WordProjection):
     (1, 10)
     """
 
-    def __init__(
-        self,
-        n_pivots: int = 450,
-        support: int = 30,
-        drift_filter: bool = False,
-        n_components: int = 100,
-        penalty: float = 1e-4,
-        l2_share: float = 0.85,
-    ):
-        self.n_pivots = n_pivots
-        self.support = support
-        self.drift_filter = drift_filter
-        self.n_components = n_components
-        self.penalty = penalty
-        self.l2_share = l2_share
+    drift_filter: bool = False
+    n_components: int = 100
+    penalty: float = 1e-4
+    l2_share: float = 0.85
 
     def _fit(self, corpus: Corpus) -> None:
         check_count(self.n_components, "n_components")
         if not (self.penalty > 0 and 0 < self.l2_share <= 1):
-            raise ValueError(
-                "penalty must be positive and l2_share in (0, 1], "
-                f"not {self.penalty!r} and {self.l2_share!r}."
-            )
+            raise ValueError(f"penalty must be positive and l2_share in (0, 1], unlike in {self}.")
         self.n_documents_ = sum(pool.shape[0] for pool in corpus.pool.values())
         weights = self.predictors(corpus)
         # The left singular vectors of a tall W are W V / σ, with V and σ² from the small WᵀW.
-        squares, right = linalg.eigh(
-            np.sum([w.T @ w for w in weights.values()], axis=0).astype(float)
-        )
+        gram = np.sum([w.T @ w for w in weights.values()], axis=0)
+        squares, right = linalg.eigh(gram.astype(float))
         top = np.flatnonzero(squares > 1e-6 * squares[-1])[::-1][: self.n_components]
         self._basis = (right[:, top] / np.sqrt(squares[top])).astype(np.float32)
         self.word_vectors_ = {side: weights[side] @ self._basis for side in SIDES}

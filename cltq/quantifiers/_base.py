@@ -1,6 +1,7 @@
 """What every quantifier does: classify each document once, then aggregate sample by sample."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -8,16 +9,11 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from cltq.quantifiers.classifiers import (
-    held_out_scores,
-    prepare,
-    scores_of,
-    stratified_folds,
-    trained,
-)
+from cltq.quantifiers import classifiers
 from cltq.support.checks import check_count, check_indices, encode_labels
 
 
+@dataclass(repr=False, eq=False)
 class Quantifier(BaseEstimator, ABC):
     """Base of the quantifiers, which work on any feature matrix.
 
@@ -29,7 +25,6 @@ class Quantifier(BaseEstimator, ABC):
         PACC, and by likelihood for the rest.
     folds : int
         The folds of the cross-validation that shows how the classifier errs.
-    random_state : int, optional
 
     Attributes
     ----------
@@ -38,15 +33,14 @@ class Quantifier(BaseEstimator, ABC):
     classifier_ : estimator
     """
 
+    classifier: Any = None
+    folds: int = 10
+    random_state: int | None = 0
+
     soft = True
     _tuned_by = "likelihood"
     _adjusts = True
     _binary_only = False
-
-    def __init__(self, classifier: Any = None, folds: int = 10, random_state: int | None = 0):
-        self.classifier = classifier
-        self.folds = folds
-        self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
         """Train the classifier, and learn how it errs."""
@@ -92,23 +86,27 @@ class Quantifier(BaseEstimator, ABC):
         return y
 
     def _check_scores(self, scores: np.ndarray) -> np.ndarray:
-        if scores.shape[1] != len(self.classes_):
-            raise ValueError(
-                f"{scores.shape[1]} columns of scores for {len(self.classes_)} classes."
-            )
+        if (n := scores.shape[1]) != len(self.classes_):
+            raise ValueError(f"{n} columns of scores for {len(self.classes_)} classes.")
         if scores.min() < 0 or not np.allclose(scores.sum(axis=1), 1, atol=1e-4):
             raise ValueError("Each document's scores must be probabilities that sum to 1.")
         return scores.astype(float)
 
     def _learn(self, X: Any, y: np.ndarray) -> None:
-        classifier = prepare(self.classifier, self.soft, X, y, self.random_state, self._tuned_by)
-        if self._adjusts:
-            folds = stratified_folds(y, self.folds, self.random_state)
-            self._fit_scores(held_out_scores(classifier, self.soft, X, y, folds), y)
-        self.classifier_ = trained(classifier, X, y)
+        self.classifier_, held_out = self._trained(self.classifier, self.soft, X, y)
+        self._fit_scores(held_out, y)
+
+    def _trained(self, given: Any, soft: bool, X: Any, y: np.ndarray) -> tuple[Any, Any]:
+        """Return a fitted classifier, and its held-out scores if the method adjusts."""
+        model = classifiers.prepare(given, soft, X, y, self.random_state, self._tuned_by)
+        fitted = classifiers.trained(model, X, y)
+        if not self._adjusts:
+            return fitted, None
+        folds = classifiers.stratified_folds(y, self.folds, self.random_state)
+        return fitted, classifiers.held_out_scores(model, soft, X, y, folds)
 
     def _classify(self, X: Any) -> np.ndarray:
-        return scores_of(self.classifier_, self.soft, X)
+        return classifiers.scores_of(self.classifier_, self.soft, X)
 
     def _fit_scores(self, scores: np.ndarray, y: np.ndarray) -> None:
         """Learn from held-out scores. The methods that do not adjust have nothing to learn."""
@@ -120,10 +118,8 @@ class Quantifier(BaseEstimator, ABC):
 
 def sample_means(values: np.ndarray, indices: np.ndarray) -> np.ndarray:
     """Return the mean of the rows in each sample, all by one matrix product."""
-    starts = np.arange(0, indices.size + 1, indices.shape[1])
-    members = sparse.csr_matrix(
-        (np.ones(indices.size), indices.ravel(), starts), shape=(len(indices), len(values))
-    )
+    starts, shape = np.arange(0, indices.size + 1, indices.shape[1]), (len(indices), len(values))
+    members = sparse.csr_matrix((np.ones(indices.size), indices.ravel(), starts), shape)
     return members @ values / indices.shape[1]
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import torch
 from torch import nn
+from torch.optim.lr_scheduler import ReduceLROnPlateau
 from tqdm import tqdm
 
 from cltq.quantifiers.classifiers import stratified_folds
@@ -15,11 +16,14 @@ Weights = dict[str, np.ndarray]
 
 
 class Schedule(NamedTuple):
-    samples: int
+    samples: int  # In each step.
     validation_samples: int
     rate: float
     patience: int
     steps: int
+
+
+SCHEDULES = {"quick": Schedule(21, 63, 1e-3, 8, 240), "paper": Schedule(420, 420, 1e-4, 20, 10_000)}
 
 
 class Network(nn.Module):
@@ -86,9 +90,7 @@ def train(
     training, held_out = stratified_folds(y, 3, quanet.random_state)[0]
     validation = _draw(held_out, y, schedule.validation_samples, quanet.sample_size, rng)
     optimiser = torch.optim.Adam(network.parameters(), lr=schedule.rate)
-    plateau = torch.optim.lr_scheduler.ReduceLROnPlateau(
-        optimiser, factor=0.3, patience=schedule.patience // 4
-    )
+    plateau = ReduceLROnPlateau(optimiser, factor=0.3, patience=schedule.patience // 4)
 
     def loss_on(draw: tuple[np.ndarray, np.ndarray]) -> torch.Tensor:
         samples, shares = (torch.tensor(array, device=device) for array in draw)

@@ -99,8 +99,7 @@ def tune(
     _, y = encode_labels(y, X.shape[0], _SEARCH_FOLDS)
     folds = stratified_folds(y, _SEARCH_FOLDS, random_state)
     totals: list[float] = []
-    with warnings.catch_warnings(), _one_thread():
-        warnings.simplefilter("ignore", ConvergenceWarning)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), _one_thread():
         for scores in _path(classifier, soft, X, y, folds):
             own = scores[np.arange(len(y)), y]
             totals.append(np.sum(np.log(own + 1e-15) if soft else scores.argmax(axis=1) == y))
@@ -124,12 +123,9 @@ def prepare(
 
 def seeded(estimator: Any, random_state: int | None) -> Any:
     """Return an unfitted copy in which every seed that was left open is set."""
-    unseeded = [
-        name
-        for name, value in estimator.get_params().items()
-        if name.endswith("random_state") and value is None
-    ]
-    return clone(estimator).set_params(**dict.fromkeys(unseeded, random_state))
+    unset = (name for name, value in estimator.get_params().items() if value is None)
+    seeds = {name: random_state for name in unset if name.endswith("random_state")}
+    return clone(estimator).set_params(**seeds)
 
 
 def scores_of(classifier: Any, soft: bool, X: Any) -> np.ndarray:

@@ -6,8 +6,6 @@ from scipy.optimize import nnls
 from cltq.quantifiers._base import Quantifier, class_means, sample_means
 from cltq.support.checks import warn
 
-__all__ = ["ACC", "CC", "PACC", "PCC"]
-
 
 class CC(Quantifier):
     """Classify and count: the share of documents that the classifier puts in each class.

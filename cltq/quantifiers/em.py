@@ -5,8 +5,6 @@ from sklearn.utils import gen_batches
 
 from cltq.quantifiers._base import Quantifier, class_means
 
-__all__ = ["EMQ"]
-
 _TOLERANCE = 1e-7
 _BATCH_DOCUMENTS = 50_000
 

@@ -1,6 +1,6 @@
 """Distribution matching: mix the classes' score distributions until they look like the sample's."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 from sklearn.metrics.pairwise import rbf_kernel
@@ -11,16 +11,11 @@ from cltq.quantifiers.em import most_likely_shares
 from cltq.support.checks import check_count, check_fraction
 
 
+@dataclass(repr=False, eq=False)
 class DyS(Quantifier):
     """Match histograms of the posterior by Hellinger distance (Maletzke et al., 2019).
 
-    It takes two classes only.
-
-    Parameters
-    ----------
-    classifier, folds, random_state
-        See `Quantifier`.
-    n_bins : int
+    It takes two classes only, in `n_bins` bins. See `Quantifier` for the rest.
 
     Examples
     --------
@@ -29,13 +24,8 @@ class DyS(Quantifier):
     array([0.25, 0.75])
     """
 
+    n_bins: int = 8
     _binary_only = True
-
-    def __init__(
-        self, classifier: Any = None, folds: int = 10, random_state: int | None = 0, n_bins: int = 8
-    ):
-        super().__init__(classifier, folds, random_state)
-        self.n_bins = n_bins
 
     def _bins(self, scores: np.ndarray) -> np.ndarray:
         bins = np.minimum((scores[:, 1] * self.n_bins).astype(int), self.n_bins - 1)
@@ -57,15 +47,11 @@ class DyS(Quantifier):
         return np.column_stack([1 - share, share])
 
 
+@dataclass(repr=False, eq=False)
 class KDEy(Quantifier):
     """Fit a mixture of kernel densities over the posteriors (Moreo et al., 2025; KDEy-ML).
 
-    Parameters
-    ----------
-    classifier, folds, random_state
-        See `Quantifier`.
-    bandwidth : float
-        The standard deviation of the Gaussian kernel.
+    `bandwidth` is the standard deviation of the Gaussian kernel. See `Quantifier` for the rest.
 
     Examples
     --------
@@ -74,15 +60,7 @@ class KDEy(Quantifier):
     array([0.25, 0.75])
     """
 
-    def __init__(
-        self,
-        classifier: Any = None,
-        folds: int = 10,
-        random_state: int | None = 0,
-        bandwidth: float = 0.1,
-    ):
-        super().__init__(classifier, folds, random_state)
-        self.bandwidth = bandwidth
+    bandwidth: float = 0.1
 
     def _fit_scores(self, scores: np.ndarray, y: np.ndarray) -> None:
         check_fraction(self.bandwidth, "bandwidth")

@@ -1,24 +1,17 @@
 """QuaNet (Esuli et al., 2018): a network that reads a whole sample and corrects its counts."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
 from cltq.quantifiers._base import Quantifier, class_means
-from cltq.quantifiers.classifiers import (
-    held_out_scores,
-    prepare,
-    scores_of,
-    stratified_folds,
-    trained,
-)
+from cltq.quantifiers.classifiers import scores_of
 from cltq.support.checks import check_choice, check_count
 
-# Samples a step, samples to validate on, learning rate, patience, most steps.
-_SCHEDULES = {"quick": (21, 63, 1e-3, 8, 240), "paper": (420, 420, 1e-4, 20, 10_000)}
 
-
+@dataclass(repr=False, eq=False)
 class QuaNet(Quantifier):
     """A bidirectional LSTM over a sample's documents, sorted by posterior, joined by 16 statistics.
 
@@ -39,7 +32,6 @@ class QuaNet(Quantifier):
         Replaces the schedule's limit.
     recurrent : bool
         False removes the LSTM, so that the network sees the statistics alone.
-    sample_size : int
     device : str, optional
         A torch device. The default is CUDA where there is one. Fitted weights stay on the CPU.
     progress : bool
@@ -58,29 +50,14 @@ class QuaNet(Quantifier):
     (2,)
     """
 
+    hard_classifier: Any = None
+    schedule: str = "quick"
+    max_steps: int | None = None
+    recurrent: bool = True
+    sample_size: int = 200
+    device: str | None = None
+    progress: bool = True
     _binary_only = True
-
-    def __init__(
-        self,
-        classifier: Any = None,
-        folds: int = 10,
-        random_state: int | None = 0,
-        hard_classifier: Any = None,
-        schedule: str = "quick",
-        max_steps: int | None = None,
-        recurrent: bool = True,
-        sample_size: int = 200,
-        device: str | None = None,
-        progress: bool = True,
-    ):
-        super().__init__(classifier, folds, random_state)
-        self.hard_classifier = hard_classifier
-        self.schedule = schedule
-        self.max_steps = max_steps
-        self.recurrent = recurrent
-        self.sample_size = sample_size
-        self.device = device
-        self.progress = progress
 
     def fit_scores(self, scores: Any, y: Any) -> Self:
         """Refuse: QuaNet also reads the documents' vectors, so it has to be fitted with `fit`."""
@@ -91,22 +68,15 @@ class QuaNet(Quantifier):
             from cltq.quantifiers import _network
         except ImportError as error:
             raise ImportError("QuaNet needs torch: install cltq's 'quanet' extra.") from error
-        schedule = _network.Schedule(
-            *_SCHEDULES[check_choice(self.schedule, _SCHEDULES, "schedule")]
-        )
+        schedule = _network.SCHEDULES[check_choice(self.schedule, _network.SCHEDULES, "schedule")]
         if self.max_steps is not None:
             schedule = schedule._replace(steps=check_count(self.max_steps, "max_steps"))
         check_count(self.sample_size, "sample_size", minimum=2)
         device = _network.choose_device(self.device)
-        folds = stratified_folds(y, self.folds, self.random_state)
-        scores, fitted = [], []
-        for classifier, soft in [(self.classifier, True), (self.hard_classifier, False)]:
-            classifier = prepare(classifier, soft, X, y, self.random_state, self._tuned_by)
-            scores.append(held_out_scores(classifier, soft, X, y, folds))
-            fitted.append(trained(classifier, X, y))
-        self.classifier_, self.hard_classifier_ = fitted
-        self.rates_ = np.array([class_means(s, y)[1] for s in scores])
-        inputs = _inputs(scores[0], scores[1], X)
+        self.classifier_, soft = self._trained(self.classifier, True, X, y)
+        self.hard_classifier_, hard = self._trained(self.hard_classifier, False, X, y)
+        self.rates_ = np.array([class_means(scores, y)[1] for scores in (soft, hard)])
+        inputs = _inputs(soft, hard, X)
         self.weights_, self.history_ = _network.train(self, inputs, y, schedule, device)
 
     def _classify(self, X: Any) -> np.ndarray:

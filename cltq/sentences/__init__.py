@@ -2,8 +2,7 @@
 
 from cltq.sentences._cache import cached
 from cltq.sentences._documents import DocumentEncoder
-from cltq.sentences._hub import DEFAULT, MANY_LANGUAGES, RENAMED_REVISIONS, SMALL, EncoderError
 from cltq.sentences._languages import NO_LANGUAGE, codes_of, detect, language_name
-from cltq.sentences._torch import load_network
+from cltq.sentences._networks import DEFAULT, MANY_LANGUAGES, SMALL, EncoderError, load_network
 
 __all__ = ["DEFAULT", "SMALL", "DocumentEncoder", "EncoderError"]

@@ -11,8 +11,6 @@ from tqdm import tqdm
 
 from cltq.support.downloads import cache_folder
 
-_WITHOUT_BAR = 200  # Reading a collection asks for so many at a time, under a bar of its own.
-
 
 @contextmanager
 def _opened(path: Path) -> Iterator[sqlite3.Connection]:
@@ -39,14 +37,11 @@ def cached(
         missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in known}
         # Texts of like length share a batch, so little of it is padding.
         todo = sorted(missing, key=lambda key: len(missing[key]))
-        style = {"desc": "Encoding", "unit": "doc", "delay": 2, "leave": False}
-        with tqdm(total=len(todo), disable=len(todo) <= _WITHOUT_BAR, **style) as bar:
-            for start in range(0, len(todo), batch):
-                part = todo[start : start + batch]
-                vectors = encode([missing[key] for key in part])
-                rows = [(k, v.astype("<f4").tobytes()) for k, v in zip(part, vectors, strict=True)]
-                with cache:
-                    cache.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
-                known.update(rows)
-                bar.update(len(part))
+        parts = [todo[start : start + batch] for start in range(0, len(todo), batch)]
+        for part in tqdm(parts, "Encoding", delay=2, leave=False, disable=not parts[1:]):
+            vectors = encode([missing[key] for key in part])
+            rows = [(k, v.astype("<f4").tobytes()) for k, v in zip(part, vectors, strict=True)]
+            with cache:
+                cache.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
+            known.update(rows)
     return np.stack([np.frombuffer(known[key], "<f4") for key in keys])

@@ -1,4 +1,4 @@
-"""One vector a document: the mean of its passages' vectors."""
+"""One vector a document: the mean of those of its passages, which are read from both ends."""
 
 import os
 from dataclasses import dataclass
@@ -9,28 +9,100 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import regex
+from emoji import replace_emoji
+from huggingface_hub import metadata_load
 from sklearn.preprocessing import normalize
 
 from cltq.sentences._cache import cached
-from cltq.sentences._ctranslate import CTranslateNetwork
-from cltq.sentences._hub import REVISIONS, loading, model_file
-from cltq.sentences._passages import Passage, passages, sentences
-from cltq.sentences._torch import TorchNetwork
+from cltq.sentences._networks import (
+    PASSAGE_PIECES,
+    REVISIONS,
+    CTranslateNetwork,
+    Passage,
+    TorchNetwork,
+    loading,
+    model_file,
+)
 
+# Saved models score by these, so a change to one needs a new format.
+_DOCUMENT_PIECES = 160
+_END_CHARACTERS = 2000  # More than the pieces that are read from either end.
+_MOST_SENTENCES = 40
+# A full stop ends a sentence only before a space, and not after a number or an initial.
+_BREAK = regex.compile(
+    r"\s*\n\s*|(?<=[.!?…])(?<!\b(?:\d+|\p{L})\.)\s+(?![.!?…])"
+    r"|(?<=[\p{Sentence_Terminal}--[.!?]])\s*(?![\p{Sentence_Terminal}\p{Pe}\p{Pf}])",
+    regex.V1,
+)
+_LINK = regex.compile(r"https?://\S+")
+_PICTURE = regex.compile(r"\p{Extended_Pictographic}")
+_RUN = regex.compile(r"(\p{Extended_Pictographic}\X??)(?:\s*\1)+")
+_LETTER = regex.compile(r"\p{L}")
 _BATCH_DOCUMENTS, _BATCH_PIECES = 500, 512
 
 
-def _has_gpu() -> bool:
-    import ctranslate2
+def _from_both_ends(items: list[Any]) -> list[Any]:
+    pairs = zip(items, reversed(items), strict=True)
+    return [item for pair in pairs for item in pair][: len(items)]
 
-    return ctranslate2.get_cuda_device_count() > 0 and bool(find_spec("sentence_transformers"))
+
+def _named(picture: str, facts: dict[str, Any]) -> str:
+    name = regex.sub(r"_[a-z-]+_skin_tone", "", facts["en"].strip(":"))
+    return f" {name.replace('_', ' ')} "
+
+
+def sentences(text: str) -> list[str]:
+    """Return a document's sentences: the first, the last, the second, and so on.
+
+    Links are dropped. An emoji becomes its English name, since the encoders do not know them.
+    """
+    if len(text) > 2 * _END_CHARACTERS:
+        text = f"{text[:_END_CHARACTERS]}\n{text[-_END_CHARACTERS:]}"
+    text = _LINK.sub(" ", text.encode(errors="replace").decode())
+    if _PICTURE.search(text):
+        text = replace_emoji(_RUN.sub(r"\1", text), _named)
+    parts = [" ".join(part.split()) for part in _BREAK.split(text) if _LETTER.search(part)]
+    return _from_both_ends(parts)[:_MOST_SENTENCES]
+
+
+def _windows(sentence: str, tokenizer: Any, longest: int, prompt: Passage) -> list[Passage]:
+    """Cut a sentence into passages, each with the model's own marks around it.
+
+    Some releases of tokenizers lose the overflow of a text that they truncate, so we cut it here.
+    """
+    encoded = tokenizer.encode(sentence)
+    inner = [i for i, special in enumerate(encoded.special_tokens_mask) if not special]
+    if not inner:
+        return []
+    ids, first, last = tuple(encoded.ids), inner[0], inner[-1] + 1
+    opening, pieces, closing = ids[:first] + prompt, ids[first:last], ids[last:]
+    size = min(PASSAGE_PIECES + len(prompt), longest) - len(opening) - len(closing)
+    return [opening + pieces[at : at + size] + closing for at in range(0, len(pieces), size)]
+
+
+def passages(text: str, tokenizer: Any, longest: int, prompt: Passage) -> list[Passage]:
+    """Return the word pieces that are read of a document, a tuple for each passage."""
+    found: list[Passage] = []
+    left = _DOCUMENT_PIECES
+    for sentence in sentences(text):
+        for pieces in _from_both_ends(_windows(sentence, tokenizer, longest, prompt)):
+            left -= len(pieces) - len(prompt)
+            # The first two are always read, so that a long opening cannot hide the end.
+            if left < 0 and len(found) >= 2:
+                return found
+            found.append(pieces)
+    return found
 
 
 @lru_cache(maxsize=1)
 def _network(encoder: "DocumentEncoder") -> Any:
+    from ctranslate2 import get_cuda_device_count
+
     name, revision = encoder.name, encoder.revision
+    on_gpu = get_cuda_device_count() and find_spec("sentence_transformers")
     with loading(name):
-        if name in REVISIONS and not _has_gpu():
+        if name in REVISIONS and not on_gpu:
             network: Any = CTranslateNetwork(name, revision, encoder.precision)
         else:
             network = TorchNetwork(name, revision, encoder.prompted)
@@ -83,8 +155,6 @@ class DocumentEncoder:
 
     def languages(self) -> list[str]:
         """Return the codes of the languages that the encoder's model card lists, if it has one."""
-        from huggingface_hub import metadata_load
-
         if not model_file(self.name, self.revision, "README.md"):
             _network(self)
         card = model_file(self.name, self.revision, "README.md")

@@ -3,18 +3,12 @@
 import numpy as np
 from babel import Locale
 
-_CHARACTERS = 300
-# The detector's names for varieties that model cards list under another.
-_LISTED_AS = {
-    "no": "nb",
-    "nn": "nb",
-    "bs": "hr",
-    "ary": "ar",
-    "arz": "ar",
-    "wuu": "zh",
-    "yue": "zh",
-}
 NO_LANGUAGE = "zxx"
+_NAMES = {str(code): str(name) for code, name in Locale("en").languages.items()}
+_CHARACTERS = 300
+# Model cards list one code where the detector tells varieties apart.
+_VARIETIES = {"nb": ("no", "nn"), "hr": ("bs",), "ar": ("ary", "arz"), "zh": ("wuu", "yue")}
+_LISTED_AS = {variety: code for code, varieties in _VARIETIES.items() for variety in varieties}
 
 
 def detect(texts: list[str]) -> np.ndarray:
@@ -27,27 +21,12 @@ def detect(texts: list[str]) -> np.ndarray:
 
 
 def codes_of(names: list[object]) -> np.ndarray:
-    """Return the codes of languages as a user names them. If any is none, all are markets.
-
-    Examples
-    --------
-    >>> codes_of(["de-AT", "Swahili"]).tolist(), codes_of(["de", "UK"]).tolist()
-    ([b'de', b'sw'], [b'zxx', b'zxx'])
-    """
-    known = {str(code): str(name) for code, name in Locale("en").languages.items()}
-    codes = {code: code for code in known} | {name: code for code, name in known.items()}
-    found = [codes.get(str(name).replace("_", "-").partition("-")[0]) for name in names]
-    return np.array(
-        [_LISTED_AS.get(x, x) if x and all(found) else NO_LANGUAGE for x in found], "S3"
-    )
+    """Return the codes of languages such as de-AT or Swahili. If any is none, all are markets."""
+    codes = {way: code for code, name in _NAMES.items() for way in (code, name)}
+    found = [codes.get(str(name).replace("_", "-").partition("-")[0], "") for name in names]
+    return np.array([_LISTED_AS.get(x, x) if all(found) else NO_LANGUAGE for x in found], "S3")
 
 
 def language_name(code: str) -> str:
-    """Return a language's name in English.
-
-    Examples
-    --------
-    >>> language_name("sw")
-    'Swahili'
-    """
-    return Locale("en").languages.get(code, code)
+    """Return a language's name in English."""
+    return _NAMES.get(code, code)

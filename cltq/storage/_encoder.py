@@ -6,7 +6,7 @@ import numpy as np
 
 from cltq.inference import Counted, CountPrior, Shifted, ShiftPrior
 from cltq.scorers import EncoderScorer
-from cltq.sentences import RENAMED_REVISIONS, DocumentEncoder
+from cltq.sentences import DEFAULT, DocumentEncoder
 from cltq.storage._archive import Record
 
 _PRIOR = """midpoint midpoint_far midpoint_few weakness typical trust trust_examples separation
@@ -56,7 +56,9 @@ def _from_version_2(record: Record) -> Record:
     """Fill in what keeps an older model's scores and shares as they were."""
     record = record | {"prior": record["prior"] | {"milder": 0}}
     encoder = record["encoder"] | {"precision": "float32", "prompted": False}
-    encoder["revision"] = RENAMED_REVISIONS.get(encoder["revision"], encoder["revision"])
+    encoder["revision"] = {
+        "8f49ab94166f41af64f5490ac798695eebcbac27": DocumentEncoder.pinned(DEFAULT).revision
+    }.get(encoder["revision"], encoder["revision"])
     nothing_learnt = {"detectors": None, "untaught": None, "taught_by": np.empty(0, "<u8")}
     parameters = record["parameters"] | {"early_stopping": False}
     return (

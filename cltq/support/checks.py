@@ -126,10 +126,9 @@ def check_indices(indices: Any, n: int) -> np.ndarray:
         raise ValueError(f"indices must have shape (n_samples, size), not {array.shape}.")
     if array.dtype.kind not in "iu":
         raise ValueError(f"indices must be integers, not {array.dtype}.")
-    if array.min() < 0 or array.max() >= n:
-        raise ValueError(
-            f"indices run from {array.min()} to {array.max()}, but there are {n:,} documents."
-        )
+    low, high = array.min(), array.max()
+    if low < 0 or high >= n:
+        raise ValueError(f"indices run from {low} to {high}, but there are {n:,} documents.")
     return array
 
 
@@ -191,11 +190,8 @@ def check_weights(weights: Any, n: int, name: str = "weights") -> np.ndarray:
     """Return `n` survey weights: finite numbers, none negative, not all 0."""
     values = check_values(weights, n, name)
     numbers = pd.to_numeric(values, errors="coerce").astype(float)
-    if (wrong := ~np.isfinite(numbers) | (numbers < 0)).any():
-        raise ValueError(
-            f"{name} has {values[wrong.argmax()]!r} at position {wrong.argmax()}; a weight is a "
-            "number of 0 or more."
-        )
+    for i in np.flatnonzero(~np.isfinite(numbers) | (numbers < 0)):
+        raise ValueError(f"{name} has {values[i]!r} at position {i}; a weight is 0 or more.")
     if not numbers.any():
         raise ValueError(f"All {name} are 0.")
     return numbers

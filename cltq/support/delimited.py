@@ -1,5 +1,6 @@
-"""Text with separators: which one it has, which row is the header, and whether quotes count."""
+"""Text files: their encoding and separator, which row is the header, and whether quotes count."""
 
+import codecs
 import csv
 import re
 import unicodedata
@@ -9,16 +10,60 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 from statistics import median_high
+from typing import Any
+
+import chardet
+from chardet import EncodingEra
 
 from cltq.support.checks import MAX_DOCUMENT_CHARACTERS
-from cltq.support.decoding import read_lines
 
+MAX_LINE_CHARACTERS = 10_000_000
+_BLOCK = 1 << 16
+_ERAS = EncodingEra.MODERN_WEB | EncodingEra.LEGACY_ISO | EncodingEra.LEGACY_MAC
 Row = tuple[int, list[str]]
 Rows = Callable[[], Iterator[Row]]
 NO_SEPARATOR = "\x1f"
 # A number, a date or a sentence, as opposed to a column's name.
 _VALUE = re.compile(r"[\d\W]*\d[\d\WT:Z]*|.*\w[.!。！]", re.DOTALL)
 _DIGITS = re.compile(r"\d+")
+
+
+def find_encoding(path: Path) -> str:
+    """Return the encoding of a text file, by Python's name for it."""
+    with path.open("rb") as file:
+        # The file may be too large to hold, and plain ASCII tells nothing.
+        blocks = iter(lambda: file.read(_BLOCK), b"")
+        sample = next(blocks, b"") + b"".join(islice((b for b in blocks if not b.isascii()), 3))
+    options: dict[str, Any] = {"max_bytes": 4 * _BLOCK, "prefer_superset": not sample.isascii()}
+    # Latin-9 is rare, and looks like cp1252 until a quotation mark turns up past the sample.
+    options |= {"encoding_era": _ERAS, "exclude_encodings": ["iso8859-15"]}
+    found = chardet.detect(sample, **options)
+    if found["encoding"] is None:
+        raise ValueError(f"{path} is not text in a usual encoding; name one with --encoding.")
+    return check_encoding(found["encoding"])
+
+
+def check_encoding(name: str) -> str:
+    """Return Python's name for an encoding."""
+    try:
+        b"a".decode(name, "ignore")
+    except LookupError:
+        raise ValueError(f"There is no encoding {name!r}; try utf-8 or cp1252.") from None
+    return codecs.lookup(name).name
+
+
+def read_lines(path: Path, encoding: str, limit: int = MAX_LINE_CHARACTERS) -> Iterator[str]:
+    """Yield the lines, each ending in a plain line feed whatever the file had."""
+    try:
+        with path.open(encoding=encoding) as file:
+            for number, line in enumerate(iter(lambda: file.readline(limit + 1), ""), 1):
+                if len(line) > limit:
+                    raise ValueError(f"{path}, line {number}, has over {limit:,} characters.")
+                yield line.lstrip("\ufeff").replace("\0", "").rstrip("\x1a")
+    except UnicodeError:
+        raise ValueError(
+            f"{path} is not all in {encoding}; name its encoding with --encoding, or save it again."
+        ) from None
 
 
 def plain_name(name: str) -> str:
@@ -39,9 +84,9 @@ def _filled(row: Row) -> int:
 
 
 def _holds_values(row: Row, others: list[Row]) -> bool:
-    columns = ({cells[i] for _, cells in others if i < len(cells)} for i in range(len(row[1])))
-    pairs = zip(row[1], columns, strict=True)
-    return any(cell.strip() and (_VALUE.fullmatch(cell) or cell in seen) for cell, seen in pairs)
+    seen = {pair for _, cells in others for pair in enumerate(cells)}
+    filled = ((i, cell) for i, cell in enumerate(row[1]) if cell.strip())
+    return any(_VALUE.fullmatch(cell) or (i, cell) in seen for i, cell in filled)
 
 
 def find_header(rows: list[Row], wanted: Sequence[str]) -> tuple[tuple[bool, int, int], Row]:
@@ -70,13 +115,9 @@ def delimited(
     """Yield the rows of a CSV-like file. Raises csv.Error where the quoting is broken."""
     # The limit is global to Python's csv module, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT_CHARACTERS + 1))
-    reader = csv.reader(
-        read_lines(path, encoding),
-        delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
-        skipinitialspace=True,
-        strict=strict,
-    )
+    quoting: Any = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
+    dialect: dict[str, Any] = {"delimiter": separator, "quoting": quoting, "strict": strict}
+    reader = csv.reader(read_lines(path, encoding), skipinitialspace=True, **dialect)
     line = 1
     try:
         for cells in reader:
@@ -106,14 +147,9 @@ def _swallows_rows(cells: list[str], separator: str, shapes: list[set[str]]) -> 
     lines = [line.split(separator) for line in separator.join(cells).split("\n") if line.strip()]
     if any(len(fields) < width for fields in lines) or width != len(shapes):
         return False
-    alike = [
-        sum(
-            _DIGITS.sub("0", fields[i if i < column else i - width]) in shapes[i]
-            for i in range(width)
-            if i != column
-        )
-        for fields in lines
-    ]
+    # The fields after the text are counted from the end, since the text may hold separators.
+    others = [i if i < column else i - width for i in range(width) if i != column]
+    alike = [sum(_DIGITS.sub("0", fields[i]) in shapes[i] for i in others) for fields in lines]
     # One short text may look so by chance. Tabs hardly ever stand in one.
     enough = len(lines) > 2 or min(alike) > 1 or separator == "\t"
     exact = len(lines) > 5 and all(len(fields) == width > 1 for fields in lines)

@@ -5,7 +5,6 @@ import shutil
 import tarfile
 import tempfile
 import zlib
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +29,11 @@ def find(relative: str) -> Path | None:
     folders = [os.environ.get("CLTQ_DATA"), cache_folder()]
     paths = (Path(folder).expanduser() / relative for folder in folders if folder)
     return next((path for path in paths if path.exists()), None)
+
+
+def checksums(registry: Path) -> dict[str, str]:
+    """Return each file's hash, from a list such as sha256sum writes."""
+    return dict(line.split()[::-1] for line in registry.read_text("utf-8").splitlines())
 
 
 def download(url: str, relative: str, sha256: str | None) -> Path:
@@ -69,37 +73,32 @@ def download(url: str, relative: str, sha256: str | None) -> Path:
     return path
 
 
-def _extract(tar: tarfile.TarFile, member: tarfile.TarInfo, folder: Path) -> None:
-    """Copy out a plain file. Python 3.11.2 has no filter that makes `extract` safe."""
-    target = (folder / member.name).resolve()
-    if not target.is_relative_to(folder.resolve()) or not (member.isfile() or member.isdir()):
-        raise tarfile.TarError(f"{member.name} is a link, or lies outside the archive's folder")
-    if source := tar.extractfile(member):
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with target.open("wb") as file:
-            shutil.copyfileobj(source, file)
+def _extract(tar: tarfile.TarFile, folder: Path) -> None:
+    """Copy out the plain files. Python 3.11.2 has no filter that makes `extractall` safe."""
+    room = _MAX_UNPACKED_BYTES
+    tar.extraction_filter = lambda member, _: member  # Later versions warn if there is none.
+    for member in tar:
+        target = (folder / member.name).resolve()
+        if not target.is_relative_to(folder) or not (member.isfile() or member.isdir()):
+            raise tarfile.TarError(f"{member.name} is a link, or lies outside the archive's folder")
+        if (room := room - member.size) < 0:
+            raise tarfile.TarError(f"it holds over {_MAX_UNPACKED_BYTES:,} bytes")
+        tar.extract(member, folder, set_attrs=False)
 
 
-def unpack(archive: Path, expected: Iterable[str]) -> None:
-    """Unpack ``NAME.tar.gz`` to the folder ``NAME`` in the cache: all of it, or nothing."""
-    name = archive.name.removesuffix(".tar.gz")
+def unpack(archive: Path, expected: str) -> Path:
+    """Unpack ``NAME.tar.gz`` into the cache, whole or not at all, and return the expected file."""
     cache_folder().mkdir(parents=True, exist_ok=True)
-    advice = "Delete it and try again."
     with tempfile.TemporaryDirectory(dir=cache_folder()) as scratch:
         try:
             with tarfile.open(archive) as tar:
-                size = 0
-                for member in tar:
-                    size += member.size
-                    if size > _MAX_UNPACKED_BYTES:
-                        raise tarfile.TarError(f"it holds over {_MAX_UNPACKED_BYTES:,} bytes")
-                    _extract(tar, member, Path(scratch))
+                _extract(tar, Path(scratch).resolve())
+            if not Path(scratch, expected).is_file():
+                raise tarfile.TarError(f"it lacks {expected}")
         except (tarfile.TarError, EOFError, zlib.error) as error:
+            advice = "Delete it and try again."
             raise DownloadError(f"{archive} cannot be unpacked: {error}. {advice}") from error
-        top = Path(scratch, name)
-        if absent := [relative for relative in expected if not (top / relative).is_file()]:
-            raise DownloadError(f"{archive} lacks {name}/{absent[0]}. {advice}")
-        for file in [path for path in top.rglob("*") if path.is_file()]:
-            target = cache_folder() / file.relative_to(scratch)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            file.replace(target)
+        top = Path(expected).parts[0]
+        folders = Path(scratch, top), cache_folder() / top
+        shutil.copytree(*folders, copy_function=os.replace, dirs_exist_ok=True)
+    return cache_folder() / expected

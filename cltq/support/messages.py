@@ -10,13 +10,7 @@ _ARGUMENTS = {"value": "values", "seed": "random_state", "jobs": "n_jobs", "out"
 
 
 def worded(message: str) -> str:
-    """Return a message for whoever is reading. A command that it quotes stays as it is.
-
-    Examples
-    --------
-    >>> worded("--per needs --date-format.")
-    'per= needs date_format=.'
-    """
+    """Return a message for whoever is reading. A command that it quotes stays as it is."""
 
     def argument(flag: re.Match[str]) -> str:
         return f"{_ARGUMENTS.get(flag[1], flag[1].replace('-', '_'))}=" if flag[1] else flag[0]

@@ -7,7 +7,6 @@ import weakref
 from array import array
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -48,6 +47,5 @@ class Spool(Sequence[str]):
 
 def checked_spool(texts: Iterable[str], name: str) -> Spool:
     """Return a caller's texts as a `Spool`. Errors call them `name`."""
-    return (
-        texts if isinstance(texts, Spool) else Spool(chain.from_iterable(text_chunks(texts, name)))
-    )
+    checked = (text for chunk in text_chunks(texts, name) for text in chunk)
+    return texts if isinstance(texts, Spool) else Spool(checked)

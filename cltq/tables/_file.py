@@ -9,15 +9,17 @@ from pathlib import Path
 import pandas as pd
 
 from cltq.support.checks import MAX_DOCUMENT_CHARACTERS
-from cltq.support.decoding import check_encoding, find_encoding, read_lines
 from cltq.support.delimited import (
     Row,
     Rows,
+    check_encoding,
+    find_encoding,
     find_header,
     find_separator,
     head,
     plain_name,
     quoted_rows,
+    read_lines,
 )
 from cltq.support.messages import counted
 from cltq.tables import _formats, _workbooks

@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cltq.support.decoding import MAX_LINE_CHARACTERS, read_lines
-from cltq.support.delimited import Row, Rows, plain_name
+from cltq.support.delimited import MAX_LINE_CHARACTERS, Row, Rows, plain_name, read_lines
 
 MAX_HELD_BYTES = 1_000_000_000  # For formats that are read whole.
 _Objects = Callable[[], Iterable[tuple[int, dict[str, Any]]]]

@@ -3,7 +3,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.preprocessing import normalize, scale
 
-from cltq.datasets._phrases import ADJECTIVES
+from cltq.datasets.synthetic import PAIRS
 from cltq.projections import DCI, SCL
 from cltq.text import tfidf
 
@@ -35,8 +35,8 @@ def test_shared_words(corpus, unify):
 def test_neighbours_share_the_sentiment(corpus):
     nearest = DCI(50).fit(corpus).neighbours("boring", n=3)
     assert nearest.index[0] == "langweilig"
-    assert set(nearest.index[1:]) & {german for _, german in ADJECTIVES["negative"]}
-    assert not set(nearest.index) & {german for _, german in ADJECTIVES["positive"]}
+    assert set(nearest.index[1:]) & {german for _, german in PAIRS["negative"]}
+    assert not set(nearest.index) & {german for _, german in PAIRS["positive"]}
     with pytest.raises(ValueError, match="'zebra' is not among"):
         DCI(50).fit(corpus).neighbours("zebra")
 

@@ -8,7 +8,7 @@ import numpy as np
 import regex
 import simplemma
 
-from cltq.dictionary import simplemma_code
+from cltq.dictionary.lexicon import simplemma_code
 from cltq.inference import FEW_DOCUMENTS
 from cltq.text import tokenize
 

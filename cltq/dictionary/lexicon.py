@@ -1,20 +1,86 @@
 """Ties a dictionary's lemmas and phrases to the word forms that stand in real text."""
 
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
 
 import numpy as np
 import simplemma
 from scipy import sparse
 
-from cltq.dictionary._dictionary import Dictionary
-from cltq.dictionary._spellings import folded, headwords, pictures, stems
-from cltq.text import Vocabulary, bare, is_emoji, tokenize
+from cltq.dictionary import Dictionary
+from cltq.text import Vocabulary, bare, is_emoji, simplified, tokenize
 
+# Letters that writers use for one another.
+_LETTERS: dict[str, dict[int, Any]] = {
+    "ar": str.maketrans("أإآٱةى", "ااااهي"),
+    "fa": str.maketrans("أإآةۀ", "اااهه"),
+    "ru": str.maketrans("ё", "е"),
+    "hi": str.maketrans("\u0901", "\u0902", "\u093c"),  # Two nasal signs, and the dot below.
+}
+_ARABIC_ARTICLE = re.compile("^[وف]?(?:[بك]?ال|لل)(?=...)")
+_PARTICLE = re.compile(
+    "들?(?:[이가은는을를도만의과와에로]|에[서는도]|으로|이[다고라]|입니다|이에요)$"
+)
+# In letters, not syllables: the adjective's ending, and what its plain form has there.
+_ADJECTIVE = [("운$", "\u11b8"), ("(은|는)$", ""), ("\u11ab$", "")]
+# The emoji that say what an English word says.
+_EMOJI = {
+    "good": "👍👌😊🙂😀😃😄😁",
+    "great": "👏🎉💯🤩⭐🔥",
+    "love": "😍🥰❤💕💖😘",
+    "bad": "👎🙁😒",
+    "terrible": "😡😠🤬💩🤮🤢",
+    "disappointed": "😞😔😢💔",
+    "boring": "😴🥱",
+}
+_letters = partial(unicodedata.normalize, "NFD")
 _SIMPLEMMA_CODES = {"no": "nb", "sh": "hbs", "bs": "hbs", "hr": "hbs", "sr": "hbs"}
 _FUNCTION_WORDS = 100
 # Nearly every word is asked for once, so a cache would only cost time.
 _lemmatize = simplemma.Lemmatizer(cache_max_size=0).lemmatize
+
+
+def folded(word: str, language: str) -> str:
+    """Return the one spelling that a word shares with its variants."""
+    if language == "tr":  # Capitals lose the difference between ı and i, and keyboards the accents.
+        return bare(word).replace("ı", "i")
+    if language == "zh":
+        return simplified(word)
+    return word.translate(_LETTERS[language]) if language in _LETTERS else word
+
+
+def _plain_form(stem: str) -> str:
+    return unicodedata.normalize("NFC", stem) + "다"
+
+
+def stems(word: str, language: str) -> set[str]:
+    """Return the headwords that a word of running text may be a form of, where no list says."""
+    if language == "ar":
+        return {_ARABIC_ARTICLE.sub("", word)}
+    if language != "ko":
+        return set()
+    # Korean endings are written onto the stem, and may change its last syllable.
+    found = {word[:n] + end for n in range(1, len(word)) for end in ("다", "하다")}
+    found |= {word[:n] for n in range(2, len(word))} | {_PARTICLE.sub("", word)}
+    for start in (_letters(word[:n]) for n in range(2, len(word) + 1)):
+        start = re.sub("[\u11ab\u11af\u11b8\u11bb]$", "", start)
+        changed = [start, re.sub("[\u1161\u1165]$", "\u1173", start)]
+        found |= {*map(_plain_form, [*changed, re.sub(_letters("(워|우)$"), "\u11b8", start)])}
+    return found
+
+
+def headwords(word: str, language: str) -> set[str]:
+    """Return the plain forms of a translation that is listed with an ending, as 좋은 is."""
+    if language != "ko" or len(word) < 2:
+        return set()
+    for ending, plain in _ADJECTIVE:
+        if re.search(_letters(ending), _letters(word)):
+            return {_plain_form(re.sub(_letters(ending), plain, _letters(word)))}
+    return set()
 
 
 def simplemma_code(language: str) -> str | None:
@@ -81,7 +147,8 @@ def link_words(
         word = source.words[row]
         same = word in "!?" or is_emoji(word)
         translations = [word] if same else dictionary.translate(word, lemma(word))
-        for translation in [*translations, *pictures(word, source.language)]:
+        pictures = _EMOJI.get(word, "") if source.language == "en" else ""
+        for translation in [*translations, *pictures]:
             columns, weight = forms.find(translation)
             for column in columns:
                 links[row, column] += weight
