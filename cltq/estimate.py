@@ -7,13 +7,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
-from cltq.inference import FEW_DOCUMENTS, Whole, mean_interval, worth
+from cltq.inference import FEW_DOCUMENTS, Whole, deviations, mean_interval, worth
 from cltq.support.checks import check_fraction
 from cltq.support.messages import worded
-
-__all__ = ["Estimate"]
 
 # The error that is left in a document's share when labels are merely planned for.
 _PLANNING_NOISE = 0.05
@@ -27,7 +24,6 @@ class Estimate:
     ----------
     share, low, high : Series
         Indexed by class.
-    confidence : float
     n_documents, n_checked : int
         The size of the collection, and of the checked sample that the interval rests on.
     method : str
@@ -74,7 +70,7 @@ class Estimate:
         check_fraction(width, "width")
         if self.n_checked and (self.high - self.low).max() <= width:
             return 0
-        share, z = self.share.to_numpy().clip(0.05, 0.95), ndtri((1 + self.confidence) / 2)
+        share, z = self.share.to_numpy().clip(0.05, 0.95), deviations(self.confidence)
         plain = (2 * z / width) ** 2 * share * (1 - share)
         needed = (1 / (self._worth / plain + 1 / self.n_documents)).max()
         return int(min(max(np.ceil(needed), self.n_checked + 1), self.n_documents) - self.n_checked)
@@ -85,9 +81,8 @@ class Estimate:
 
     def caption(self) -> str:
         """Return the size, the confidence and the method in one line."""
-        return (
-            f"{self.n_documents:,} documents, {100 * self.confidence:g}% intervals. {self.method}"
-        )
+        level = f"{100 * self.confidence:g}%"
+        return f"{self.n_documents:,} documents, {level} intervals. {self.method}"
 
     def __repr__(self) -> str:
         table = self.to_frame().to_string(float_format="{:.1%}".format)
@@ -105,9 +100,8 @@ def class_values(classes: list[Any], values: Mapping[Any, float] | None) -> np.n
         numbers = pd.to_numeric(list(map(str, classes)), errors="coerce").astype(float)
         return numbers if np.isfinite(numbers).all() else None
     names = [str(name).casefold() for name in classes]
-    given = pd.to_numeric(pd.Series(dict(values)), errors="coerce").rename(
-        lambda k: str(k).casefold()
-    )
+    given = pd.Series({str(name).casefold(): value for name, value in dict(values).items()})
+    given = pd.to_numeric(given, errors="coerce")
     if unknown := set(given.index) - set(names):
         raise ValueError(worded(f"--value names {min(unknown)!r}; the classes are {classes}."))
     if not np.isfinite(given).all():
@@ -115,12 +109,7 @@ def class_values(classes: list[Any], values: Mapping[Any, float] | None) -> np.n
     return given.reindex(names, fill_value=0).to_numpy(float)
 
 
-def conclude(
-    whole: Whole,
-    classes: Sequence[Any],
-    method: str,
-    warnings: list[str],
-) -> Estimate:
+def conclude(whole: Whole, classes: Sequence[Any], method: str, warnings: list[str]) -> Estimate:
     """Put what inference found into words."""
     n, checked, doubts = len(whole.scores), whole.checked, []
     share, low, high = whole.unchecked

@@ -8,9 +8,9 @@ import pytest
 from sklearn.naive_bayes import GaussianNB
 
 import cltq
+from cltq import storage
 from cltq.projections import DCI
 from cltq.quantifiers import PACC, QuaNet
-from cltq.storage import _archive
 
 VERSION_1 = Path(__file__).parent / "released/7539b99/small.cltq"
 TEXTS = ["Das Buch ist sehr gut.", "Der Roman war langweilig.", "Das Ende war wunderbar."] * 20
@@ -78,7 +78,7 @@ def test_newer_and_oversized_files(tmp_path, monkeypatch):
         archive.writestr("model.json", json.dumps({"version": 4}))
     with pytest.raises(ValueError, match=r"version 4, newer.*Upgrade"):
         cltq.load(tmp_path / "new.cltq")
-    monkeypatch.setattr(_archive, "MAX_UNPACKED_BYTES", 100)
+    monkeypatch.setattr(storage, "MAX_UNPACKED_BYTES", 100)
     with pytest.raises(ValueError, match="unpacks to more than 100 bytes"):
         cltq.load(VERSION_1)
 

@@ -20,8 +20,7 @@ from cltq.dictionary import Dictionary
 from cltq.evaluation.field import fit_field, score_intervals
 from cltq.evaluation.protocol import draw_samples
 from cltq.model import CrossLingualQuantifier
-from cltq.scorers import words
-from cltq.scorers.words import tuning
+from cltq.scorers.words import _clues, _fitting, tuning
 from experiments.runner import Experiment
 
 wiktionary = lru_cache(maxsize=1)(Dictionary.wiktionary)
@@ -107,10 +106,10 @@ def _reading(
     options: dict[str, Any] = {"target_language": language, "dictionary": wiktionary(language)}
     corpus = Corpus(texts, labels, [*own, *background], english, **options)
     with warnings.catch_warnings(action="ignore"):
-        projection, _ = words.fit_projection("dci", corpus, texts, labels)
-    _, source, target = words.fit_linear(projection, corpus, texts, own, 0)
+        projection, _ = _fitting.fit_projection("dci", corpus, texts, labels)
+    _, source, target = _fitting.fit_linear(projection, corpus, texts, own, 0)
     true = (pool["label"] == corpus.classes[1]).mean()
-    return true, *words.readings(source, corpus.y, target, 1, np.full(2, 0.5))
+    return true, *_clues.readings(source, corpus.y, target, 1, np.full(2, 0.5))
 
 
 def _readings(step: int = 1) -> Iterator[tuple[str, list[_Reading]]]:
@@ -125,8 +124,8 @@ def _readings(step: int = 1) -> Iterator[tuple[str, list[_Reading]]]:
 
 
 def _found(read: list[_Reading], noise: Any, fading: float) -> dict[str, float]:
-    squares = (words.squared_errors(*r[1:], 2, noise, fading) for r in read)
-    share, variance = np.transpose([words.posterior(s, 2) for s in squares])
+    squares = (_clues.squared_errors(*r[1:], 2, noise, fading) for r in read)
+    share, variance = np.transpose([_clues.posterior(s, 2) for s in squares])
     ends = (share + np.outer([-1.96, 1.96], np.sqrt(variance))).clip(0, 1)
     return score_intervals([r[0] for r in read], share, *ends)
 

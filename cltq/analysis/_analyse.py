@@ -8,7 +8,6 @@ from typing import Any
 
 import pandas as pd
 
-from cltq.analysis._checks import WORTH_A_WARNING
 from cltq.analysis._inputs import Inputs
 from cltq.analysis._outputs import check_outputs, write_scores
 from cltq.analysis._quotes import quotes
@@ -18,11 +17,15 @@ from cltq.dictionary import DictionaryLike
 from cltq.inference import decompose, findings
 from cltq.model import CrossLingualQuantifier, Model
 from cltq.support.checks import check_count, check_fraction
-from cltq.support.messages import worded, wording_errors
+from cltq.support.messages import WORTH_A_WARNING, Note, worded, wording_errors
 from cltq.tables import Classes, Source, Sources, plain_label
 
 _Path = str | os.PathLike[str]
 _FIRST_SAMPLE, _WORDS_FROM = 150, 5000
+_WORDS_UNASKED = (
+    "Using the word method, since --language is given. On most text the sentence encoder is more "
+    "accurate: add --scorer encoder.\n"
+)
 
 
 @wording_errors()
@@ -90,16 +93,9 @@ def analyse(
     if predictions and save is not None:
         raise ValueError("--predictions fits no model, so there is none to --save.")
     study = Study(inputs := Inputs(flags))
-    if (
-        progress
-        and isinstance(study.model, CrossLingualQuantifier)
-        and train is not None
-        and not scorer
-    ):
-        print("Using the word method, since --language is given. On most text the sentence "
-              "encoder is more accurate: add --scorer encoder.", file=sys.stderr)  # fmt: skip
     if progress and model is None and not predictions:
-        print("Fitting the model", file=sys.stderr)
+        unasked = isinstance(study.model, CrossLingualQuantifier) and not scorer
+        print(_WORDS_UNASKED * unasked + "Fitting the model", file=sys.stderr)
     found = _analysis(study)
     if study.model is not None and save is not None:
         study.model.spellings_ = inputs.spellings
@@ -118,7 +114,8 @@ def _analysis(study: Study) -> Analysis:
     focus = usual if study.focus is None else study.focus
     found = findings(cells, focus)
     focus = found["class"][0] if len(found) and study.focus is None else focus
-    notes = study.notes + [note for name in collection.by for note in cells.small([name])]
+    notes: list[str] = [message for message in study.messages if isinstance(message, Note)]
+    notes += [note for name in collection.by for note in cells.small([name])]
     notes += cells.small([], True) if cells.dated else []
     words = pd.DataFrame(columns=["class", "word", "documents", "weight"])
     described, n = inputs.described(), inputs.flags.examples
@@ -145,5 +142,7 @@ def _analysis(study: Study) -> Analysis:
         several=inputs.several,
         spellings={name: inputs.spellings.get(plain_label(name), str(name)) for name in classes},
         command=inputs.sample_command(None if owed else min(size, collection.size)),
-        **tables_of(cells, cells.dated),
+        incomplete=owed,
+        drifts=cells.drifts,
+        **tables_of(cells),
     )

@@ -2,35 +2,114 @@
 
 import os
 import shlex
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
+from cltq import tables
 from cltq.analysis._choice import choose_model
-from cltq.analysis._teaching import Teaching
+from cltq.model import CrossLingualQuantifier
 from cltq.presets import load_preset
 from cltq.samples import Entry, read_entries
 from cltq.scorers import OTHER
-from cltq.support.messages import counted
-from cltq.tables import NONE, UNSURE, Collection, LabelColumns, Rule, Table, listed, plain_label
+from cltq.support.checks import is_path, listed
+from cltq.support.messages import Note, counted, some
+from cltq.tables import (
+    MOST_CLASSES,
+    NONE,
+    UNSURE,
+    Collection,
+    LabelColumns,
+    Rule,
+    Table,
+    plain_label,
+)
 
-_COLUMN_FLAGS = ("date", "per", "date_format", "language_column", "weight")
+_MOST_NOTES = 6
 _SAMPLE_FLAGS = (
     "data checked codebook train preset model predictions text label by weight sheet encoding"
 )
 
 
+@dataclass
+class Teaching:
+    """Descriptions and examples, with plain classes. `spellings` has those as they were written."""
+
+    spellings: dict[str, str]
+    codebook: dict[str, list[str]] = field(default_factory=dict)
+    texts: list[str] = field(default_factory=list)
+    labels: list[list[str]] = field(default_factory=list)
+    messages: list[str] = field(default_factory=list)
+
+    def describe(self, rows: Iterable[tuple[str, Any, Any]], rule: Rule) -> None:
+        """Take in a codebook's rows: where each stands, its class and its description."""
+        for where, name, line in rows:
+            if not plain_label(name):
+                raise ValueError(f"{where}: a description has no class.")
+            if not str(line).strip():
+                raise ValueError(f"{where}: the class {name!r} has no description.")
+            self.codebook.setdefault(rule(plain_label(name)), []).append(line)
+            self.spellings.setdefault(plain_label(name), str(name))
+        if not self.codebook:
+            raise ValueError("The codebook has no classes.")
+
+    def read(self, table: Table, text: int, columns: LabelColumns, other: bool) -> None:
+        """Take in the labelled rows of a table, and note those that are left out."""
+        left_out, rule = Counter[str](), columns.rule
+        renamed = {tables.NONE: OTHER} if other and tables.NONE not in self.codebook else {}
+        for _, cells in table:
+            labels = columns.read(cells, self.codebook)
+            outside = [label for label in labels or () if rule and label not in rule]
+            if not cells[text] or labels is None:
+                left_out["no label" if cells[text] else "no text"] += 1
+            elif outside and not columns.several:
+                left_out[f"the label {outside[0][:30]!r}, which is in no class"] += 1
+            else:
+                self.texts.append(cells[text])
+                self.labels.append([renamed.get(k, k) for k in labels if k not in outside])
+        commonest = left_out.most_common(_MOST_NOTES)
+        if rest := left_out.total() - sum(n for _, n in commonest):
+            commonest.append(("other labels that are in no class", rest))
+        self.messages += table.notes + [table.left_out(n, why) for why, n in commonest]
+        if not (names := {name for own in self.labels for name in own}):
+            empty = f"No row of {table.name} has both a text and a class."
+            raise ValueError(" ".join([empty, *self.messages]))
+        if absent := set(rule.values()) - names - set(self.codebook):
+            raise ValueError(f"No row of {table.name} has a label of the class {min(absent)!r}.")
+        if not columns.several:
+            self.messages += tables.looks_several(names)
+        if self.codebook and (lacking := names - {*self.codebook, OTHER}):
+            note = f"The codebook lacks {some(sorted(lacking))}, of which there are examples."
+            self.messages.append(Note(note))
+
+    def classes(self) -> set[str]:
+        """Return every class that is described or has examples."""
+        names = set(self.codebook).union(*self.labels)
+        if len(names) > MOST_CLASSES:
+            limit = f"There are {len(names):,} classes; the limit is {MOST_CLASSES}."
+            raise ValueError(" ".join([limit, *tables.looks_several(names)]))
+        return names
+
+    def fit(self, model: Any, target: Iterable[str], prevalence: Mapping[str, float]) -> None:
+        """Fit a model. The word method also takes the `target`, and any mix but for one class."""
+        words = isinstance(model, CrossLingualQuantifier)
+        labels: Any = self.labels if not words and model.several else [k for (k,) in self.labels]
+        if words:
+            mix = {plain_label(name): share for name, share in prevalence.items()}
+            if len(rest := set(labels) - set(mix)) == 1 and set(mix) < set(labels):
+                mix[rest.pop()] = 1 - sum(mix.values())
+            model.fit(self.texts, labels, target, target_prevalence=mix or None)
+        else:
+            model.fit(self.texts or None, labels, self.codebook)
+
+
 class Inputs:
     """The tables that `flags`, the arguments of `analyse`, name.
 
-    Attributes
-    ----------
-    classes : list
-        The model's, in its order, whether or not it is fitted yet.
-    spellings : dict
-        From each plain class to its name as the user spelt it.
-    entries : list of Entry
-        The rows of the checked files.
+    `classes` are the model's, in its order, whether or not it is fitted yet, and `spellings` has
+    each plain one as the user spelt it. `entries` are the rows of the checked files.
     """
 
     def __init__(self, flags: Any, sampling: bool = False):
@@ -47,28 +126,16 @@ class Inputs:
         if flags.codebook is not None:
             self.teaching.describe(self._codebook(flags.codebook), self.rule)
 
-        named = [
-            flags.text,
-            *listed(flags.by),
-            *listed(flags.predictions),
-            flags.date,
-            flags.weight,
-        ]
+        by, predictions = listed(flags.by), listed(flags.predictions)
+        named = [flags.text, *by, *predictions, flags.date, flags.weight]
         self.table = Table(flags.data, named, flags.encoding, flags.sheet)
         self.source = None if flags.train is None else self._beside(flags.train)
         self.filled = [self._beside(source) for source in listed(flags.checked)]
         identified = sampling or bool(self.filled)
         has_text = identified or self.model or flags.text or self.table.has("text")
-        self.collection = Collection(
-            self.table,
-            self._text(self.table) if has_text else None,
-            by=listed(flags.by),
-            language=getattr(self.model, "target_language", flags.language),
-            predictions=listed(flags.predictions),
-            several=self.several,
-            identified=identified,
-            **{name: getattr(flags, name) for name in _COLUMN_FLAGS},
-        )
+        text = self._text(self.table) if has_text else None
+        language = getattr(self.model, "target_language", flags.language)
+        self.collection = Collection(self.table, text, flags, language, self.several, identified)
         if source := self.source:
             self.teaching.read(source, self._text(source), self._labels(source), self.other)
         elif flags.preset is not None:
@@ -76,8 +143,8 @@ class Inputs:
             self.teaching.read(Table(load_preset(flags.preset)), 1, columns, self.other)
         self.classes = self._classes()
         self.entries = [entry for table in self.filled for entry in self._entries(table)]
-        self.notes = self.collection.notes + self.teaching.notes
-        self.notes += [note for table in self.filled for note in table.notes]
+        self.messages = self.collection.notes + self.teaching.messages
+        self.messages += [note for table in self.filled for note in table.notes]
 
     def _beside(self, source: Any, *names: str) -> Table:
         """Open a table for which ``--encoding`` and ``--sheet`` may not be meant."""
@@ -93,7 +160,7 @@ class Inputs:
         name = table.find(advice, "class", "label", "theme", "code")
         line = table.find(advice, "description", "definition")
         yield from ((table.where(row), cells[name], cells[line]) for row, cells in table)
-        self.teaching.notes += table.notes
+        self.teaching.messages += table.notes
 
     def _text(self, table: Table) -> int:
         """Find the column of ``--text``, or the usual one if another table has that."""
@@ -133,9 +200,8 @@ class Inputs:
                 "Add one beside the other classes', and tick the rows that touch it."
             )
         # "None" is a class of its own where a predictor gives it as its one label.
-        said = {
-            plain_label(x) for column in self.collection.predictions.values() for x in column[:1000]
-        }
+        predictions = self.collection.predictions.values()
+        said = {plain_label(cell) for column in predictions for cell in column[:1000]}
         known = {*classes, *(said & {NONE} if not self.several else ())}
         text = table.find("--text", self.flags.text, "text")
         return read_entries(table, text, self._labels(table, names), known)
@@ -147,7 +213,7 @@ class Inputs:
         inputs = {
             "Labelled examples": texts and f"{len(texts):,} in {source}",
             "Codebook": codebook and counted(len(codebook), "description"),
-            "Saved model": _is_path(flags.model) and os.path.basename(flags.model),
+            "Saved model": is_path(flags.model) and os.path.basename(flags.model),
             "Predictions": ", ".join(self.collection.predictions),
             "Checked labels": ", ".join(table.short_name for table in self.filled),
             "Weights": flags.weight,
@@ -159,13 +225,9 @@ class Inputs:
         words = ["cltq", "sample"]
         for name in _SAMPLE_FLAGS.split():
             for value in listed(getattr(self.flags, name)):
-                words += [f"--{name}", os.fspath(value) if _is_path(value) else "FILE"]
+                words += [f"--{name}", os.fspath(value) if is_path(value) else "FILE"]
         for name, labels in (self.flags.classes or {}).items():
             words += ["--classes", f"{name}={','.join(map(str, listed(labels)))}"]
         words += [f"--{name}" for name in ("several", "other") if getattr(self.flags, name)]
         out = next(name for i in count(1) if (name := f"check-{i}.xlsx") not in " ".join(words))
         return shlex.join([*words, *(["-n", str(n)] if n else []), "--out", out])
-
-
-def _is_path(value: Any) -> bool:
-    return isinstance(value, str | os.PathLike)

@@ -1,44 +1,28 @@
 """The files that an analysis writes, and what they may replace."""
 
 import os
+import re
 import zipfile
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from cltq.inference import Cells
+from cltq.support.checks import is_path, listed
 from cltq.support.files import check_output
-from cltq.tables import Collection, Table, listed, read_numbers, write_csv
+from cltq.tables import Collection, Table, write_csv
 
-_TABLES = {
-    ".csv",
-    ".tsv",
-    ".xlsx",
-    ".xls",
-    ".ods",
-    ".json",
-    ".jsonl",
-    ".ndjson",
-    ".txt",
-    ".parquet",
-}
+_TABLE = re.compile(r"(?i).*\.([ct]sv|xlsx?|ods|jsonl?|ndjson|txt|parquet)(\.gz)?")
 
 
 def _holds_scores(path: Path) -> bool:
-    """Say whether a table ends in two or more columns of probabilities, as no sample does."""
+    """Say whether a table ends in a column of probabilities, as no sample does."""
     table = Table(path)
-    if (
-        table.columns[:2] != ["row", "text"]
-        or len(table.columns) < 4
-        or any(map(table.has, ("label", "draw", "chance")))
-    ):
+    of_a_sample = any(map(table.has, ("label", "draw", "chance")))
+    if of_a_sample or table.columns[:2] != ["row", "text"] or not table.columns[2:]:
         return False
-    ends = [cell for _, cells in table for cell in cells[-2:]]
-    numbers = read_numbers(ends, table.columns[-1])
-    return all("." in cell or "e-" in cell for cell in ends) and bool(np.all(numbers <= 1))
+    return all(re.fullmatch(r"0\.\d+|1\.0|[\d.]+e-\d+", cells[-1]) for _, cells in table)
 
 
 def _is_model(path: Path) -> bool:
@@ -59,7 +43,7 @@ _KINDS = {
 
 def check_outputs(outputs: dict[str, Any], inputs: Iterable[Any]) -> None:
     """Refuse an output that cannot be written, or would replace anything but its own kind."""
-    paths = [s for value in inputs for s in listed(value) if isinstance(s, str | os.PathLike)]
+    paths = [s for value in inputs for s in listed(value) if is_path(s)]
     seen: dict[str, str] = {}
     if [os.fspath(path) for path in paths].count("-") > 1:
         raise ValueError("Standard input, -, can stand for one file only.")
@@ -67,15 +51,11 @@ def check_outputs(outputs: dict[str, Any], inputs: Iterable[Any]) -> None:
         check_output(path, paths)
         if flag == "--scores" and path.suffix.lower() not in (".csv", ".tsv"):
             raise ValueError(f"--scores writes .csv or .tsv, not {path.name!r}.")
-        if (
-            flag in ("--report", "--save")
-            and Path(path.name.lower().removesuffix(".gz")).suffix in _TABLES
-        ):
+        if flag in ("--report", "--save") and _TABLE.fullmatch(path.name):
             raise ValueError(f"{path} is the name of a table; use .html or .cltq for it.")
         if flag in _KINDS and path.exists() and path.stat().st_size and not _KINDS[flag][1](path):
-            raise ValueError(
-                f"{path} is already there, and holds no {_KINDS[flag][0]}; choose another name."
-            )
+            kind = _KINDS[flag][0]
+            raise ValueError(f"{path} is already there, and holds no {kind}; choose another name.")
         if (other := seen.setdefault(os.path.realpath(path), flag)) != flag:
             raise ValueError(f"{other} and {flag} name the same file.")
 

@@ -20,7 +20,7 @@ def _members(cells: Cells, k: int, among: np.ndarray | bool = True) -> np.ndarra
     p, scores = cells.whole.probabilities, cells.whole.scores
     inside = p.argmax(axis=1) == k if cells.whole.exclusive else p[:, k] > 0.5
     own = np.flatnonzero(scores.readable & inside & among)
-    own = own[np.sort(np.unique(scores.columns["key"][own], return_index=True)[1])]
+    own = own[np.sort(np.unique(scores.keys[own], return_index=True)[1])]
     return own[np.argsort(-p[own, k], kind="stable")]
 
 
@@ -55,13 +55,10 @@ def quotes(cells: Cells, collection: Collection, findings: pd.DataFrame, n: int)
     """Return ``class, row, text, about``, with `n` texts for each thing that is quoted."""
     changes = findings[findings["kind"] != "difference"].to_dict("records")
     found = [part for finding in changes[:1] for part in _moved(cells, finding, n)]
+    encoded = cells.whole.scores.vectors is not None
     for k, name in enumerate(cells.classes):
         rows = _members(cells, k)
-        if (
-            name == OTHER
-            and cells.whole.scores.vectors is not None
-            and len(rows) >= _FEWEST_OF_A_KIND
-        ):
+        if name == OTHER and encoded and len(rows) >= _FEWEST_OF_A_KIND:
             found += _kinds(cells, rows[:5000], n)
         else:
             found.append(("", name, _typical(rows, n)))

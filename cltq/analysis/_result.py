@@ -32,10 +32,9 @@ class Analysis(Findings):
         each in turn, and names it under ``column``.
     cells : DataFrame
         Every group crossed with every period: ``by, period, class, documents, share, low, high``.
-    changes : DataFrame or None
-        From each period to the next: ``before, after, class, change, low, high``.
-    group_changes : DataFrame
-        The same for each crossed group, under ``by``.
+    changes, group_changes : DataFrame or None
+        From each period to the next: ``before, after, class, change, low, high``. The second has
+        them for each crossed group, under ``by``.
     trends : DataFrame
         In the same columns, the change over the whole span, for everything and for each group.
     differences : DataFrame
@@ -54,10 +53,8 @@ class Analysis(Findings):
         As `CrossLingualQuantifier.top_words` returns it. Other scorers leave it empty.
     focus
         The class that the report is about.
-    warnings : list of str
-        Reasons to doubt the estimate.
-    notes : list of str
-        Rows that were left out, and groups that are small.
+    warnings, notes : list of str
+        Reasons to doubt the estimate; and rows that were left out, and groups that are small.
     model : CrossLingualQuantifier, MultilingualQuantifier or None
         With what the checked labels taught it.
     """
@@ -94,9 +91,9 @@ def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat([t for t in tables if len(t)] or tables[:1], ignore_index=True)
 
 
-def tables_of(cells: Cells, dated: bool) -> dict[str, Any]:
+def tables_of(cells: Cells) -> dict[str, Any]:
     """Return the tables of an `Analysis`."""
-    by, doubt = cells.by, 1 - cells.whole.confidence
+    by, dated, doubt = cells.by, cells.dated, 1 - cells.whole.confidence
     groups, differences = [], [pd.DataFrame(columns=["by", "class", "change", "low", "high"])]
     for name in by:
         table = cells.shares([name])
@@ -109,6 +106,7 @@ def tables_of(cells: Cells, dated: bool) -> dict[str, Any]:
     trends = [cells.trends(), *([cells.trends(by)] if by else [])]
     n_groups = max(len(trends[-1]) // len(cells.classes), 1)
     n_steps = max(len(steps) // len(cells.classes), 1)
+    sure_trends = cells.trends(by, 1 - doubt / n_groups) if by else steps[:0]
     return {
         "groups": _stacked(groups) if by else None,
         "periods": _named(periods, periods["period"]) if dated else None,
@@ -118,12 +116,7 @@ def tables_of(cells: Cells, dated: bool) -> dict[str, Any]:
         "group_changes": cells.changes(by) if by else steps[:0],
         "trends": _stacked(trends),
         "differences": _stacked(differences),
-        "moves": _stacked(
-            [
-                cells.trends(by, 1 - doubt / n_groups) if by else steps[:0],
-                cells.changes([], 1 - doubt / n_steps),
-            ]
-        ),
+        "moves": _stacked([sure_trends, cells.changes([], 1 - doubt / n_steps)]),
     }
 
 
@@ -148,7 +141,5 @@ def languages_of(scores: Scores) -> str:
     codes = scores.columns["language"][scores.readable].astype(str)
     shares = pd.Series(scores.stands_for[scores.readable]).groupby(codes).sum()
     shares = (shares / shares.sum()).drop(NO_LANGUAGE, errors="ignore").nlargest(8)
-    names = ", ".join(
-        f"{language_name(x)} {share:.0%}" for x, share in shares.items() if share >= 0.03
-    )
-    return names + " (detected)" * ("stated" not in scores.columns)
+    names = (f"{language_name(x)} {share:.0%}" for x, share in shares.items() if share >= 0.03)
+    return ", ".join(names) + " (detected)" * ("stated" not in scores.columns)

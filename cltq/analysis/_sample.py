@@ -84,11 +84,9 @@ def write_sample(
     elif size is None and not old.filled.any():
         size = _USUAL_SIZE
     if size and size > most:
-        raise ValueError(
-            f"{inputs.table.name} has {most:,} documents, fewer than the {size:,} asked for."
-        )
-    for note in inputs.table.notes + old.conflicts():
-        warn(note)
+        name = inputs.table.name
+        raise ValueError(f"{name} has {most:,} documents, fewer than the {size:,} asked for.")
+    warn(*inputs.table.notes, *old.conflicts())
     drawn = draw(old, size, groups, secrets.randbits(31) if random_state is None else random_state)
     unequal = any(x is not None for x in (by or None, weight, flags.predictions, model, checked))
     descriptions = _classes(inputs)

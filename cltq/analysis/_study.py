@@ -1,4 +1,4 @@
-"""From the inputs to the cells, by a model or by given predictions."""
+"""From the inputs to the cells: the classes, the checked labels, and a model or predictions."""
 
 import warnings
 from dataclasses import replace
@@ -6,16 +6,85 @@ from typing import Any
 
 import numpy as np
 
-from cltq.analysis._checks import WORTH_A_WARNING, Checks
 from cltq.analysis._inputs import Inputs
 from cltq.estimate import Estimate, class_values, conclude
-from cltq.inference import Cells, Scores, Supplied
-from cltq.model import CrossLingualQuantifier, Question
+from cltq.inference import Cells, Checked, Scores, Supplied
+from cltq.model import CrossLingualQuantifier, Labels, Question, answers_to
+from cltq.samples import Sample
 from cltq.scorers import OTHER
 from cltq.support.checks import QuantificationWarning
-from cltq.tables import NO_DATE, Predictions, plain_label
+from cltq.support.messages import Note, counted, graded, some
+from cltq.tables import NO_DATE, Predictions, looks_several, plain_label
 
+_SKIPPED = (
+    "{} of the sample was skipped or unsure. The intervals allow for any class in those rows. To "
+    "narrow them, give those rows a class, or 'none'."
+)
+_OWED = (
+    "The checked labels do not stand for about {} of the documents, such as rows that were added "
+    "since. The intervals allow for any class in those. To check them, run: {}"
+)
 _WANTED_WIDTH = 0.15
+
+
+class Checks:
+    """The rows of the checked files, placed in the collection."""
+
+    def __init__(self, inputs: Inputs):
+        self._inputs, self.sample = inputs, Sample(inputs.entries, inputs.collection)
+        self.messages = self.sample.conflicts()
+        none, rule = [] if inputs.several else [OTHER], inputs.rule
+        self._labels = [e.labels or (none if e.labels == [] else None) for e in self.sample.entries]
+        # A rating outside the classes is left out, as in training.
+        ratings = {k for own in self._labels for k in own or () if rule and k[0].isdigit()}
+        self._outside = self._holding(ratings - set(rule))
+        self._used = ~self._outside & [own is not None for own in self._labels]
+
+    def _holding(self, names: Any) -> np.ndarray:
+        return np.array([any(k in names for k in own or ()) for own in self._labels], bool)
+
+    def _rows(self, label: str) -> str:
+        return some(self.sample.entries[i].where for i in np.flatnonzero(self._holding([label])))
+
+    def _lists(self) -> list[list[str]]:
+        return [self._labels[i] or [] for i in np.flatnonzero(self._used)]
+
+    def labels(self, classes: list[Any]) -> Labels:
+        """Return how the usable labels stand to these classes."""
+        fixed = isinstance(self._inputs.model, CrossLingualQuantifier)
+        return Labels(self._lists(), list(map(plain_label, classes)), fixed)
+
+    def new_classes(self, classes: list[Any]) -> list[str]:
+        """Return the classes that only the checkers use, and set their typos aside."""
+        plain, found = list(map(plain_label, classes)), self.labels(classes)
+        joined = looks_several([*plain, *found.new])
+        if joined and not self._inputs.several and not looks_several(plain):
+            raise ValueError(joined[0])
+        for k in found.refused:
+            error = f"The label {k!r} ({self._rows(k)}) is none of the classes, {plain}."
+            raise ValueError(error + " The word method cannot add one." * (not found.foreign))
+        for typo, meant in found.typos.items():
+            slip = f"The label {typo!r} looks like a typo of {meant!r}"
+            self.messages.append(f"{slip}, and was not counted: {self._rows(typo)}.")
+        self._used &= ~self._holding(found.typos)
+        self.messages += found.notes
+        return found.new
+
+    def answers(self, classes: list[Any]) -> Checked:
+        """Return the usable labels, and note what they do not stand for."""
+        if not self._used.any():
+            raise ValueError("No row of the checked files has both a text and a class.")
+        y = answers_to(self._lists(), list(map(plain_label, classes)), not self._inputs.several)
+        sample, checked = self.sample, self.sample.checked(self._used, y, self._outside)
+        blank = set(sample.rows[~sample.filled]) - {*sample.rows[sample.filled], -1}
+        for why, n in [("no label", len(blank)), ("a rating in no class", self._outside.sum())]:
+            note = f"Left out of the checked labels: {counted(n, 'row')} with {why}."
+            self.messages += [Note(note)] if n else []
+        self.messages += map(Note, checked.notes)
+        for part, message in [(sample.skipped, _SKIPPED), (sample.owed, _OWED)]:
+            message = message.format(f"{max(part, 0.01):.0%}", self._inputs.sample_command())
+            self.messages += [graded(message, part)] if part else []
+        return checked
 
 
 class Study:
@@ -26,23 +95,22 @@ class Study:
 
     def __init__(self, inputs: Inputs):
         self.inputs, self.model, flags = inputs, inputs.model, inputs.flags
-        self.warnings, self.notes = list(inputs.teaching.warnings), list(inputs.notes)
+        self.messages = list(inputs.messages)
         self.given = self.checked = None
         classes, checks = inputs.classes, Checks(inputs) if inputs.filled else None
         focus = None if flags.focus is None else plain_label(flags.focus)
         if inputs.collection.predictions:
-            known = {*classes, *(checks.unknown(classes) if checks else ())} - {OTHER}
+            known = {*classes, *(checks.labels(classes).new if checks else ())} - {OTHER}
             self.given = Predictions(inputs.collection, inputs.rule, known, focus, inputs.several)
             classes = list({*classes, *self.given.classes, *[OTHER] * inputs.other})
-            self.warnings += self.given.warnings
+            self.messages += self.given.warnings
             inputs.spellings = self.given.spellings | inputs.spellings
         classes = classes + (checks.new_classes(classes) if checks else [])
         if self.model is None:
             classes.sort(key=lambda name: (inputs.other and name == OTHER, name))
         if checks:
             self.checked = checks.answers(classes)
-            self.warnings += checks.warnings
-            self.notes += checks.notes
+            self.messages += checks.messages
         self.classes, plain = classes, list(map(plain_label, classes))
         if focus not in (None, *plain):
             raise ValueError(f"--focus {focus!r} is not one of the classes, {plain}.")
@@ -66,12 +134,15 @@ class Study:
         )
         if self.model is not None:
             method, doubts = self._by_model(self.model, question)
-            return conclude(self.cells.whole, self.classes, method, self.warnings + doubts)
-        self.scores, adjustment = self._supplied(), Supplied(self.checked, not self.inputs.several)
-        self.cells = question.answer(adjustment, self.scores, self.classes)
-        method, doubts = "Uncorrected count of the given predictions.", self.cells.doubts()
-        estimate = conclude(self.cells.whole, self.classes, method, self.warnings + doubts)
-        if self.checked is None:
+        else:
+            self.scores = self._supplied()
+            supplied = Supplied(self.checked, not self.inputs.several)
+            self.cells = question.answer(supplied, self.scores, self.classes)
+            method, doubts = "Uncorrected count of the given predictions.", self.cells.doubts()
+        self.messages += doubts
+        doubts = [message for message in self.messages if not isinstance(message, Note)]
+        estimate = conclude(self.cells.whole, self.classes, method, doubts)
+        if self.cells.whole.uncorrected:
             estimate.warnings.append(
                 "This is an uncorrected count: nothing shows how often the predictions are wrong, "
                 f"so it has no interval. For one of {100 * _WANTED_WIDTH:.0f} points, check about "
@@ -87,21 +158,18 @@ class Study:
             columns = dict(zip(given.classes, given.probabilities.T, strict=True))
             if self.inputs.several:
                 columns.setdefault(OTHER, (1 - given.probabilities).prod(axis=1))
-            p = np.column_stack(
-                [columns.get(k, 0 * given.probabilities[:, 0]) for k in self.classes]
-            )
+            absent = 0 * given.probabilities[:, 0]
+            p = np.column_stack([columns.get(k, absent) for k in self.classes])
         readable = ~np.isnan(p).any(axis=1)
         p = np.where(readable[:, None], p, p[readable].mean(axis=0))
         if given is not None and given.assumed:
             first, second = map(self.classes.index, given.classes)
             if checked and np.cov(p[checked.rows, second], checked.y == second, ddof=0)[0, 1] < 0:
                 p[:, [first, second]], second = p[:, [second, first]], first
-            self.notes.append(
-                f"The predictions are taken as the probability of {self.classes[second]!r}; "
-                "--focus names another class."
-            )
+            taken = f"The predictions are taken as the probability of {self.classes[second]!r}"
+            self.messages.append(Note(f"{taken}; --focus names another class."))
         if missing := int((~readable).sum()):
-            self.notes.append(f"{missing:,} of the rows have no prediction of a class.")
+            self.messages.append(Note(f"{missing:,} of the rows have no prediction of a class."))
         return Scores(p, readable, {"key": collection.texts.keys}, 0)
 
     def _by_model(self, model: Any, question: Question) -> tuple[str, list[str]]:
@@ -118,9 +186,6 @@ class Study:
                 sample = [texts[row] for row in checked.rows]
                 model.calibrate(sample, model.classes_[checked.y], checked.chances)
             self.cells, self.scores, doubts = model.infer(texts, question)
-        if self.scores.stands_for @ ~self.scores.readable < WORTH_A_WARNING * len(texts):
-            self.notes += [doubt for doubt in doubts if "empty or placeholders" in doubt]
-            doubts = [doubt for doubt in doubts if doubt not in self.notes]
         if checked and not words:
             self.model = model.taught(self.scores, checked, self.classes)
         method, of_model = model.scorer_.describe()

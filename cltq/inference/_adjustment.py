@@ -1,12 +1,16 @@
-"""What a scorer tells inference about its own errors."""
+"""What a scorer tells inference about its own errors: in the total, by language, by subject."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
 from cltq.inference._intervals import Interval
 from cltq.inference._scores import Scores
+
+_FEWEST_IN_A_LANGUAGE = 40
+# A detector spreads up to a sixth of short texts over the neighbours of their language.
+_LEAST_DETECTED, _MISDETECTED = 0.07, 0.2
 
 
 @dataclass(frozen=True)
@@ -22,29 +26,32 @@ class Mix:
     values: np.ndarray  # Their mean over any documents estimates those documents' shares.
     level_deviation: np.ndarray  # The error that all of the documents share.
     pivot: np.ndarray  # The shares at which a wrong slope does no harm.
-    slope_deviation: np.ndarray  # For each unit of distance from the pivot.
+    slope_deviation: np.ndarray | float  # For each unit of distance from the pivot.
     topics: np.ndarray  # A sketch of each document's subject, of mean square 1.
     topic_deviation: np.ndarray  # For each unit of a group's mean sketch.
-    group_deviation: np.ndarray  # What any group may err by, whatever its subject.
-    period_deviation: np.ndarray  # And any period.
+    group_deviation: np.ndarray | float = 0  # What any group may err by, whatever its subject.
+    period_deviation: np.ndarray | float = 0  # And any period.
 
 
-class Adjustment(Protocol):
+class Adjustment(ABC):
     """How each class scores, and how far that tends to stray on new documents."""
 
+    linear = True  # Whether a group's shares follow from its `Mix`. If not, `shares` gives them.
+    exclusive = True  # Whether each document is in exactly one class, so that shares sum to 1.
+
+    @abstractmethod
     def mixes(self, scores: Scores, weights: np.ndarray, confidence: float) -> list[Mix]:
         """Return a `Mix` for each language, over the readable documents."""
 
     def shares(self, scores: Scores, indices: np.ndarray) -> np.ndarray:
         """Return the shares in each sample, taken by itself."""
 
-    @property
-    def linear(self) -> bool:
-        """Whether a group's shares follow from its `Mix`. If not, `shares` gives them."""
+        def of(sample: Scores) -> np.ndarray:
+            mixes = self.mixes(sample, weights := sample.stands_for, 0.95)
+            sizes = [weights[mix.rows].sum() for mix in mixes]
+            return np.average([mix.interval[0] for mix in mixes], 0, sizes)
 
-    @property
-    def exclusive(self) -> bool:
-        """Whether each document is in exactly one class, so that shares sum to 1."""
+        return np.array([of(scores.take(rows)) for rows in indices])
 
 
 def tilt(
@@ -59,3 +66,63 @@ def tilt(
 def worth(weights: np.ndarray) -> float:
     """Return how many equally weighted documents would give a mean as precise (Kish's size)."""
     return float(weights.sum() ** 2 / (weights @ weights))
+
+
+@dataclass(frozen=True)
+class Topics:
+    """Measures documents' sketches against a reference collection's, class mix aside."""
+
+    by_class: np.ndarray  # The sketch that the probabilities lead one to expect.
+    variance: float
+
+    @classmethod
+    def fit(cls, sketches: np.ndarray, probabilities: np.ndarray) -> "Topics":
+        """Learn from the reference collection."""
+        by_class = np.linalg.lstsq(probabilities, sketches.astype(float))[0]
+        return cls(by_class, float((sketches - probabilities @ by_class).var(axis=0).sum()) + 1e-12)
+
+    def offsets(self, sketches: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+        """Return how sketches differ from the expected ones, in a document's deviations."""
+        offsets = probabilities.astype("f4") @ -self.by_class.astype("f4")
+        offsets += sketches
+        offsets /= np.sqrt(self.variance)
+        return offsets
+
+
+def distance(offset: np.ndarray, chance: np.ndarray | float) -> np.ndarray:
+    """Return the length of mean offsets, less the square that chance gives them."""
+    return np.sqrt(((offset**2).sum(axis=-1) - chance).clip(0))
+
+
+def _by_language(scores: Scores) -> list[np.ndarray]:
+    """Return the readable rows of each language. Those too small to stand alone are pooled."""
+    rows, detected = np.flatnonzero(scores.readable), "stated" not in scores.columns
+    languages = scores.columns["language"] if detected else scores.columns["stated"]
+    codes = np.unique(languages[rows], return_inverse=True)[1]
+    sizes = np.bincount(codes, scores.stands_for[rows] > 0)
+    small = sizes < max(_FEWEST_IN_A_LANGUAGE, detected * _LEAST_DETECTED * sizes.sum())
+    alone = sizes[small].sum() >= max(_FEWEST_IN_A_LANGUAGE, detected * _MISDETECTED * sizes.sum())
+    codes[small[codes]] = -1 if alone else sizes.argmax()
+    return [rows[codes == code] for code in np.unique(codes)]
+
+
+def distinct(scores: Scores, rows: np.ndarray, weights: np.ndarray) -> float:
+    """Return what some documents are worth, given that the copies of a text all err alike."""
+    texts = np.unique(scores.keys[rows], return_inverse=True)[1]
+    return worth(np.bincount(texts, weights))
+
+
+class ByLanguage(Adjustment):
+    """The base of the encoder's adjustments, under which each language shifts by itself."""
+
+    other: int | None = None  # The position of the class that the others leave.
+
+    @abstractmethod
+    def mix(self, scores: Scores, rows: np.ndarray, weights: np.ndarray, confidence: float) -> Mix:
+        """Return one language's shares."""
+
+    def mixes(self, scores: Scores, weights: np.ndarray, confidence: float) -> list[Mix]:
+        if not scores.readable.any():
+            raise ValueError("None of the documents holds any text to read.")
+        parts = (rows for rows in _by_language(scores) if weights[rows].any())
+        return [self.mix(scores, rows, weights[rows], confidence) for rows in parts]

@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from cltq.inference._adjustment import Mix, tilt, worth
+from cltq.inference._adjustment import Adjustment, Mix, Topics, distance, tilt, worth
 from cltq.inference._checked import rectify
-from cltq.inference._intervals import normal
+from cltq.inference._intervals import bounded, deviations
 from cltq.inference._scores import Scores
-from cltq.inference._topics import Topics, distance
 from cltq.quantifiers import Quantifier, sample_means
 from cltq.quantifiers.counting import unmix
 from cltq.support.checks import check_shares
@@ -60,15 +59,15 @@ class Anchor:
 
         Also returns by how many standard errors it contradicts the present shares.
         """
-        counted, size, _ = rectify(
-            tilt(probabilities, self.share), y, tilt(pool, self.share), weights
-        )
+        predicted, collection = tilt(probabilities, self.share), tilt(pool, self.share)
+        counted, size, _ = rectify(predicted, y, collection, weights)
         middle = (counted * size + self.share * _ANCHOR_LABELS) / (size + _ANCHOR_LABELS)
         noise = (middle * (1 - middle)).clip(1 / (size + _ANCHOR_LABELS)) / size
         surprise = (counted - self.share) ** 2 / (self.variance + noise)
         prior = self.variance * np.maximum(1, surprise / _TOLERATED_ERRORS**2) ** 2
         gain = prior / (prior + noise)
         share = (self.share + gain * (counted - self.share)).clip(1e-4)
+        anchor = replace(self, share=share / share.sum(), variance=gain * noise)
 
         # The slope is a regression of the checked scores on those that their classes should have.
         expected = self.gaps.T[y] - np.average(self.gaps.T[y], 0, weights)
@@ -77,18 +76,12 @@ class Anchor:
         precision = 1 / self.slope_variance + (whitened * expected).sum()
         slope = (1 / self.slope_variance + (whitened * probabilities).sum()) / precision
         slope = max(slope, _FLATTEST_SLOPE)
-        anchor = replace(
-            self,
-            share=share / share.sum(),
-            variance=gain * noise,
-            gaps=self.gaps * slope,
-            slope_variance=1 / precision / slope**2,
-        )
+        anchor = replace(anchor, gaps=self.gaps * slope, slope_variance=1 / precision / slope**2)
         return anchor, float(np.sqrt(surprise.max()))
 
 
-@dataclass(frozen=True)
-class Anchored:
+@dataclass
+class Anchored(Adjustment):
     """The `Adjustment` of scores that were standardised over a pool, whose mix is the anchor."""
 
     anchor: Anchor
@@ -96,11 +89,9 @@ class Anchored:
     topic_shift: float  # In deviations of a score, for each unit of distance from the pool.
     quantifier: Any  # None for PACC with the anchor's rates.
     source_moments: np.ndarray  # Each class's mean of z and of z², among the labelled documents.
-    exclusive = True
 
-    @property
-    def linear(self) -> bool:
-        return self.quantifier is None
+    def __post_init__(self) -> None:
+        self.linear = self.quantifier is None
 
     def shares(self, scores: Scores, indices: np.ndarray) -> np.ndarray:
         if self.quantifier is None:
@@ -135,8 +126,8 @@ class Anchored:
         offset = (weights / weights.sum()).astype("f4") @ topics
         topic_deviation = self.topic_shift * np.sqrt(anchor.noise)
         topic = topic_deviation * distance(offset, 1 / n + 1 / anchor.n_documents)
-        low, high = normal(anchored, anchor.share_variance(anchored, n) + topic**2, confidence)
-        ones = np.ones(len(share))
+        half = deviations(confidence) * np.sqrt(anchor.share_variance(anchored, n) + topic**2)
+        low, high = bounded(anchored, anchored - half, anchored + half)
         mix = Mix(
             rows,
             interval=(share, np.minimum(low, share), np.maximum(high, share)),
@@ -144,10 +135,8 @@ class Anchored:
             values=probabilities @ np.linalg.inv(anchor.rates).T,
             level_deviation=np.sqrt(anchor.variance + anchor.noise / anchor.n_documents),
             pivot=anchor.share,
-            slope_deviation=np.sqrt(anchor.slope_variance) * ones,
+            slope_deviation=np.sqrt(anchor.slope_variance),
             topics=topics,
             topic_deviation=topic_deviation,
-            group_deviation=0 * ones,
-            period_deviation=0 * ones,
         )
         return [mix]

@@ -11,13 +11,12 @@ from scipy import sparse
 
 from cltq.inference._adjustment import Adjustment
 from cltq.inference._checked import Checked, unevenly_spread
-from cltq.inference._errors import averaging
-from cltq.inference._fill import benchmarked, matched
 from cltq.inference._intervals import bounded, deviations
-from cltq.inference._posterior import Fit, fit_cells
-from cltq.inference._prior import Layout
+from cltq.inference._posterior import Fit, benchmarked, fit_cells, matched
+from cltq.inference._prior import Layout, averaging
 from cltq.inference._scores import FEW_DOCUMENTS, Scores
 from cltq.inference._whole import Whole
+from cltq.support.messages import some
 
 Key = tuple[Any, ...]
 Pair = tuple[Key, list[int], list[int]]  # Its name, and the cells before and after.
@@ -31,21 +30,9 @@ class Cells:
     The intervals of shares describe these documents. Those of changes and differences also allow
     for the documents being a sample of all that might have been written.
 
-    Parameters
-    ----------
-    whole : Whole
-    classes : sequence
-    by : mapping, optional
-        From a name to each document's group. All are crossed.
-    periods : ndarray, optional
-        Each document's period. They must sort in order of time.
-    undated : optional
-        The period that stands for no date, and is in no change.
-
-    Attributes
-    ----------
-    total : tuple of ndarray
-        The whole's shares and their ends.
+    `by` maps a name to each document's group, and all are crossed. `periods` has each document's,
+    and must sort in order of time. The period `undated` stands for no date, and is in no change.
+    The attribute `total` holds the whole's shares and their ends.
     """
 
     def __init__(
@@ -73,23 +60,26 @@ class Cells:
     def _fit(self) -> Fit:
         groupings = [*self._codes[:-1], *[self._group] * (len(self.by) > 1)]
         period = self._codes[-1] if self.dated else None
-        return fit_cells(self.whole, Layout(self._cell, groupings, period))
+        return fit_cells(self.whole, Layout(self._cell, groupings, self._group, period))
 
     @cached_property
     def _shares(self) -> np.ndarray:
         cells = self._fit.values, self._fit.unchecked, self._weights, self._group
         return benchmarked(*cells, self.total[0], self.whole.exclusive)
 
+    @property
+    def drifts(self) -> bool:
+        """Whether checked labels show that the scorer errs otherwise in some periods."""
+        return self.dated and self.whole.checked is not None and self._fit.drifts
+
     def _members(self, by: Sequence[str], per_period: bool) -> dict[Key, list[int]]:
         """Return the cells of each combination of these groups, and then of the period."""
         positions = [self.by.index(name) for name in by] + [len(self.by)] * per_period
         found: dict[Key, list[int]] = {}
-        for cell, codes in enumerate(self._codes[positions].T.tolist()):
-            found.setdefault(tuple(codes), []).append(cell)
-        return {
-            tuple(self._names[p][code] for p, code in zip(positions, codes, strict=True)): cells
-            for codes, cells in sorted(found.items())
-        }
+        for codes, cell in sorted((c, i) for i, c in enumerate(self._codes[positions].T.tolist())):
+            key = tuple(self._names[p][code] for p, code in zip(positions, codes, strict=True))
+            found.setdefault(key, []).append(cell)
+        return found
 
     def _means(self, sets: Sequence[list[int]]) -> tuple[sparse.csr_array, np.ndarray]:
         """Return the matrix that averages each set of cells, and their shares."""
@@ -106,7 +96,10 @@ class Cells:
 
     def _variances(self, mixtures: sparse.csr_array) -> np.ndarray:
         """Return each row's variance in each class: without the slope's, and the slope's."""
-        both = [(e.variance(mixtures), e.slope_variance(mixtures)) for e in self._fit.errors]
+        both = [
+            (e.variance(mixtures), ((mixtures @ e.slope) ** 2).sum(axis=1))
+            for e in self._fit.errors
+        ]
         return np.transpose(both, (1, 2, 0))
 
     def _unseen(self, means: sparse.csr_array) -> np.ndarray:
@@ -116,9 +109,8 @@ class Cells:
         return unseen * (means @ (self._fit.unchecked > 0))[:, None]
 
     def _table(self, keys: Sequence[Key], names: list[str], **figures: np.ndarray) -> pd.DataFrame:
-        table = pd.DataFrame(
-            [(*key, k) for key in keys for k in self.classes], None, [*names, "class"]
-        )
+        rows = [(*key, k) for key in keys for k in self.classes]
+        table = pd.DataFrame(rows, columns=[*names, "class"])
         return table.assign(**{name: np.ravel(values) for name, values in figures.items()})
 
     def shares(self, by: Sequence[str] = (), per_period: bool = False) -> pd.DataFrame:
@@ -137,16 +129,12 @@ class Cells:
 
     def _turnout(self, means: sparse.csr_array) -> np.ndarray:
         """Return the variance of each mean that comes from which cells its writers fell in."""
-        values, one_over_n = self._fit.values, self._one_over_n
-        parts, mean = means.power(2) @ sparse.diags_array(one_over_n), means @ values
+        values, one_over_n = self._fit.values, averaging(self._cell, self.whole.weights).power(2)
+        parts, mean = means.power(2) @ sparse.diags_array(one_over_n.sum(axis=1)), means @ values
         # As far as the cells differ by chance, their own variances have counted it.
         chance = self._fit.sampling + np.column_stack([errors.own for errors in self._fit.errors])
         squares = parts @ (values**2 - chance) - 2 * mean * (parts @ values)
         return (squares + mean**2 * parts.sum(axis=1)[:, None]).clip(0)
-
-    @cached_property
-    def _one_over_n(self) -> np.ndarray:
-        return averaging(self._cell, self.whole.weights).power(2).sum(axis=1)
 
     def _compared(self, pairs: list[Pair], names: list[str], confidence: float) -> pd.DataFrame:
         """Return each pair's shares and change, with `strength` in units of its half-width."""
@@ -164,18 +152,15 @@ class Cells:
         if self.whole.uncorrected:  # Errors in predictions flatten a change, by who knows how much.
             half = half + 2
         # A wrong slope cannot turn a change round.
-        low = np.where(value > chance, np.maximum(value - half, (value - chance) / 2), value - half)
-        high = np.where(
-            -value > chance, np.minimum(value + half, (value + chance) / 2), value + half
-        )
+        low, high = value - half, value + half
+        low = np.where(value > chance, np.maximum(low, (value - chance) / 2), low)
+        high = np.where(-value > chance, np.minimum(high, (value + chance) / 2), high)
         # Shares that are both held at 0 or 1 may hide a change that the scores show clearly.
         held = (np.maximum(old, new) < _HELD) | (np.minimum(old, new) > 1 - _HELD)
         change = np.where(held & (np.abs(value) > chance), value, new - old)
         low, high = bounded(change, low, high, lowest=-1)
-        ends = {"change": change, "low": low, "high": high}
-        return self._table(
-            keys, names, **ends, old=old, new=new, strength=np.sign(change) * value / chance
-        )
+        table = self._table(keys, names, change=change, low=low, high=high, old=old, new=new)
+        return table.assign(strength=np.ravel(np.sign(change) * value / chance))
 
     def _changes(self, pairs: list[Pair], names: list[str], level: float | None) -> pd.DataFrame:
         return self._compared(pairs, names, level or self.whole.confidence)[[*names, *_CHANGE]]
@@ -216,12 +201,10 @@ class Cells:
         return self._changes(pairs, ["by", "before", "after"], confidence)
 
     def _against_the_rest(self, by: str) -> list[Pair]:
-        members, everything = self._members([by], False), np.arange(len(self._weights))
-        return [
-            (({by: group},), np.delete(everything, cells).tolist(), cells)
-            for (group,), cells in members.items()
-            if len(members) > 1
-        ]
+        everything, pairs = np.arange(len(self._weights)), list[Pair]()
+        for (group,), cells in self._members([by], False).items():
+            pairs.append((({by: group},), np.delete(everything, cells).tolist(), cells))
+        return pairs if len(pairs) > 1 else []
 
     def differences(self, by: str, confidence: float | None = None) -> pd.DataFrame:
         """Return how far each group lies above all the others: ``by, class, change, low, high``."""
@@ -239,7 +222,7 @@ class Cells:
     def _with_under(self, n: int, counts: np.ndarray, by: Sequence[str], per_period: bool) -> str:
         members = self._members(by, per_period).items()
         names = [" ".join(map(str, key)) for key, cells in members if counts[cells].sum() < n]
-        return ", ".join(names[:8]) + (f" and {len(names) - 8:,} more" if len(names) > 8 else "")
+        return some(names, 8)
 
     def small(self, by: Sequence[str] = (), per_period: bool = False) -> list[str]:
         """Return a note on the groups that have few readable documents, if there are any."""
@@ -258,14 +241,13 @@ class Cells:
             for name, codes in zip([*map(repr, self.by), "the periods"], self._codes, strict=True)
             if not checked.skipped and unevenly_spread(checked, codes[self._cell])
         ][:1]
-        if names := ", ".join(
-            filter(None, (self._with_under(1, self._labels, [b], False) for b in self.by))
-        ):
+        unchecked = (self._with_under(1, self._labels, [name], False) for name in self.by)
+        if names := ", ".join(filter(None, unchecked)):
             doubts.append(
                 f"These groups are unchecked: {names}. Their ranges assume that the model reads "
                 "them about as well as the others."
             )
-        if self.dated and self._fit.drifts:
+        if self.drifts:
             doubts.append(
                 "The checked labels show drift: the model errs otherwise in some periods than in "
                 "others. So changes rest on each period's own labels, and their ranges are wide."

@@ -1,4 +1,4 @@
-"""Shares that rest on checked labels."""
+"""Shares that rest on checked labels, and predictions of which only those labels tell."""
 
 from dataclasses import dataclass, field
 
@@ -6,12 +6,20 @@ import numpy as np
 import pandas as pd
 from scipy.stats import chisquare
 
+from cltq.inference._adjustment import Adjustment, Mix
+from cltq.inference._scores import Scores
+
 # With few labels the slope stays near a fair model's, as if from some more of them.
 _FAIR_SLOPE, _STEEPEST_SLOPE, _SLOPE_LABELS = 0.85, 2, 5
 # A class with few examples cannot show how much the model helps: so many say that it does not.
 _DOUBTING_LABELS = 3
 _UNLIKELY_SPREAD = 1e-4
 _MOST_STRAYS = 0.2  # With more of its documents missing, a sample is another collection's.
+# Deviations for a class of one half. They shrink with a rarer one's standard deviation.
+_GROUP_BIAS = 0.1  # How far a predictor's bias may differ in a group. Labels can show more.
+_BLIND_DEVIATION = 0.25  # How far a share may lie from the total where predictions say nothing.
+_WEAKEST_GAP = 0.15  # A smaller gap between the classes' predictions is hardly magnified.
+_RAREST = 0.05
 
 
 @dataclass(frozen=True)
@@ -25,12 +33,11 @@ class Checked:
         documents may have several labels, `y` has a column of 0 and 1 for each class.
     chances : ndarray
         Each one's chance of being in the sample, up to a common factor.
-    skipped : float
-        The part of the collection that the labels do not stand for, and may be of any class.
+    skipped, unplaced : float
+        The part of the collection that the labels do not stand for, and may be of any class; and
+        the part of the labels that may be on another copy of their text, in another group.
     notes : list of str
         What was left out of the sample.
-    unplaced : float
-        The part of the labels that may be on another copy of their text, in another group.
     """
 
     rows: np.ndarray
@@ -90,9 +97,7 @@ def sample_of(
             f"{strays:,} of the checked documents are not in the collection, and were left out."
         )
     if repeats := len(table) - len(kept):
-        conflicts = len(table.drop_duplicates()) - len(kept)
-        first = f" In {conflicts:,} the labels differ, and the first is used." if conflicts else ""
-        notes.append(f"{repeats:,} checked rows repeat an earlier one, and count once.{first}")
+        notes.append(f"{repeats:,} checked rows repeat an earlier one, whose label is used.")
     # It matters which copy has a label only as far as the copies' labels differ.
     counts = kept[guessed[kept.index]].value_counts(["key", "answer"])
     unplaced = (counts.sum() - counts.groupby("key").max().sum()) / len(kept)
@@ -120,21 +125,10 @@ def rectify(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Prediction-powered inference: count the labels, and correct for an unlucky draw.
 
-    Poor probabilities cost width, not coverage.
-
-    Parameters
-    ----------
-    predicted, collection : ndarray of shape (n, n_classes)
-        The probabilities of the checked documents, and of all.
-    y : ndarray of int
-        As in `Checked`.
-    weights, collection_weights : ndarray, optional
-        A checked document's is its survey weight over its chance of being drawn.
-
-    Returns
-    -------
-    share, size, slope : ndarray of shape (n_classes,)
-        `size` is how many labels, drawn at random and counted, would be as precise.
+    `predicted` and `collection` are the class probabilities of the checked documents and of all;
+    poor ones cost width, not coverage. `y` is as in `Checked`. A checked document's weight is its
+    survey weight over its chance of being drawn. Returns each class's share, the number of counted
+    random labels that would be as precise, and the slope.
 
     Examples
     --------
@@ -158,3 +152,54 @@ def rectify(
     left = (left * examples + doubt * unevenness) / (examples + doubt)
     share = share.clip(0, 1) + 1e-12
     return share / share.sum() if y.ndim == 1 else share.clip(0, 1), n / left, slope
+
+
+@dataclass
+class Supplied(Adjustment):
+    """The `Adjustment` of another model's predictions. Without labels, its intervals are 0 to 1."""
+
+    checked: Checked | None = None
+    exclusive: bool = True
+
+    def mixes(self, scores: Scores, weights: np.ndarray, confidence: float) -> list[Mix]:
+        """Return one `Mix`, with differences between groups magnified as ACC would."""
+        rows = np.flatnonzero(scores.readable)
+        f = scores.probabilities[rows]
+        share = np.average(f, 0, weights[rows])
+        zeros = 0 * share
+        scale, slope, blind, level = 1 + zeros, zeros, zeros, share
+        if self.checked is not None:
+            level, gap, error = _gap(scores.probabilities[self.checked.rows], self.checked)
+            scale = gap / (gap**2 + error**2 + _WEAKEST_GAP**2)
+            slope = np.hypot(error * scale, 1 - scale * gap)
+            blind = _BLIND_DEVIATION * (1 - scale * gap)
+        spread = 2 * np.sqrt(np.maximum(level * (1 - level), _RAREST))
+        mix = Mix(
+            rows,
+            interval=(share, zeros, 1 + zeros),
+            probabilities=f,
+            values=level + scale * (f - share),
+            level_deviation=1 + zeros,
+            pivot=level,
+            slope_deviation=slope,
+            topics=np.zeros((len(rows), 1), "f4"),
+            topic_deviation=zeros,
+            group_deviation=spread * np.hypot(_GROUP_BIAS, blind),
+            period_deviation=spread * blind,
+        )
+        return [mix]
+
+
+def _gap(f: np.ndarray, checked: Checked) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return each class's share, how much higher its own predictions are, and that gap's error."""
+    truth = checked.answers(f.shape[1])
+    weights = np.array([truth, 1 - truth]) / checked.chances[:, None]
+    totals, n = weights.sum(axis=1), np.count_nonzero(weights, axis=1)
+    weights /= totals.clip(1e-300)[:, None]
+    means = (weights * f).sum(axis=1)
+    # One more document of the largest variance, since a few may agree by chance.
+    variances = (weights * f**2).sum(axis=1) - means**2 + 0.25 / n.clip(1)
+    error = np.sqrt((variances * (weights**2).sum(axis=1)).sum(axis=0))
+    both = n.all(axis=0)
+    gap = (means[0] - means[1]).clip(0)
+    return totals[0] / totals.sum(axis=0), np.where(both, gap, 0), np.where(both, error, 1)

@@ -8,11 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
-from cltq.inference._adjustment import Mix, tilt
+from cltq.inference._adjustment import ByLanguage, Mix, Topics, distinct, tilt
 from cltq.inference._intervals import bounded, deviations
-from cltq.inference._languages import ByLanguage, distinct
 from cltq.inference._scores import Scores
-from cltq.inference._topics import Topics
 
 _ROUNDS, _LEAST_DOUBT, _GOOD_SKILL = 30, 0.01, 0.8
 _WEAKEST_GAP, _SLOPE_DEVIATION = 0.4, 0.25
@@ -37,12 +35,9 @@ class Counted(ByLanguage):
 
     examples: np.ndarray  # How many each class had.
     skill: np.ndarray  # Youden's index on held-out examples: 0 for guessing, 1 for no error.
-    exclusive: bool
-    other: int | None  # The position of the class that the others leave.
     prior: CountPrior
-
-    def __post_init__(self) -> None:
-        self.n_examples = max(int(self.examples.sum()), 1)
+    exclusive: bool = True
+    other: int | None = None
 
     def _shifts(self) -> np.ndarray:
         """Return the deviation of each class's log-odds."""
@@ -50,9 +45,8 @@ class Counted(ByLanguage):
         trained = np.hypot(prior.shift, prior.shift_few / np.sqrt(self.examples.clip(1)))
         shifts = np.where(self.examples > 0, trained, prior.shift_described)
         if self.other is not None:
-            shifts[self.other] = np.hypot(
-                np.median(np.delete(shifts, self.other)), prior.shift_other
-            )
+            usual = np.median(np.delete(shifts, self.other))
+            shifts[self.other] = np.hypot(usual, prior.shift_other)
         return shifts
 
     def ends(self, f: np.ndarray, parts: np.ndarray, n: float, z: float) -> np.ndarray:
@@ -60,12 +54,10 @@ class Counted(ByLanguage):
         share, log_odds = parts @ f, logit(f.clip(1e-12, 1 - 1e-12))
         shifted = np.array([parts @ expit(log_odds + s * z * self._shifts()) for s in (-1, 1)])
         chance = (parts @ (f * (1 - f)) + _LEAST_DOUBT) / n
-        misread = self.prior.strays + self.prior.rates * np.sqrt(
-            (1 - self.skill) * share * (1 - share)
-        )
-        return share + np.array([[-1], [1]]) * np.sqrt(
-            (shifted - share) ** 2 + z**2 * (chance + misread**2)
-        )
+        confusion = np.sqrt((1 - self.skill) * share * (1 - share))
+        misread = self.prior.strays + self.prior.rates * confusion
+        below, above = np.sqrt((shifted - share) ** 2 + z**2 * (chance + misread**2))
+        return np.array([share - below, share + above])
 
     def mix(self, scores: Scores, rows: np.ndarray, weights: np.ndarray, confidence: float) -> Mix:
         given, parts = scores.probabilities[rows], weights / weights.sum()
@@ -81,9 +73,8 @@ class Counted(ByLanguage):
             if self.other is not None and not self.exclusive:
                 f[:, self.other] = np.delete(1 - f, self.other, axis=1).prod(axis=1)
             share = parts @ f
-        low, high = self.ends(
-            f, parts, distinct(scores, rows, weights), z := deviations(confidence)
-        )
+        z = deviations(confidence)
+        low, high = self.ends(f, parts, distinct(scores, rows, weights), z)
         doubt = parts @ (f * (1 - f))
         # For calibrated probabilities, this is how much higher they are in a class than outside.
         gap = (1 - doubt / (share * (1 - share) + 1e-9)).clip(_WEAKEST_GAP)
@@ -95,9 +86,8 @@ class Counted(ByLanguage):
             values=share + (f - share) / gap,
             level_deviation=level,
             pivot=share,
-            slope_deviation=np.full(len(share), _SLOPE_DEVIATION),
+            slope_deviation=_SLOPE_DEVIATION,
             topics=Topics.fit(sketches, f).offsets(sketches, f),
             topic_deviation=level,
             group_deviation=_OF_GROUP * level,
-            period_deviation=0 * share,
         )

@@ -1,9 +1,15 @@
 """Which documents to check, and each one's chance of being among them."""
 
 import numpy as np
+import pandas as pd
 
 # Added to each document's doubt, so that a sure but wrong model cannot hide its errors.
 _LEAST_DOUBT = 0.08
+
+
+def ranks(groups: np.ndarray, priorities: np.ndarray) -> np.ndarray:
+    """Return each row's place in its group, from 0 for the lowest priority."""
+    return pd.Series(priorities).groupby(groups).rank("first").to_numpy() - 1
 
 
 def allocate(n: int, groups: np.ndarray, priorities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -11,10 +17,8 @@ def allocate(n: int, groups: np.ndarray, priorities: np.ndarray) -> tuple[np.nda
 
     Also returns each group's threshold: the lowest priority that was not taken.
     """
-    sizes, order, rank = np.bincount(groups), np.lexsort([priorities, groups]), 0 * groups
-    rank[order] = np.arange(len(groups)) - (sizes.cumsum() - sizes)[groups[order]]
-    order = np.lexsort([priorities, rank, np.isinf(priorities)])
-    thresholds = np.full(len(sizes), np.inf)
+    order = np.lexsort([priorities, ranks(groups, priorities), np.isinf(priorities)])
+    thresholds = np.full(groups.max() + 1, np.inf)
     np.minimum.at(thresholds, groups[order[n:]], priorities[order[n:]])
     return order[:n], thresholds
 

@@ -50,10 +50,8 @@ def findings(cells: Cells, focus: Any) -> pd.DataFrame:
     table = table[(table["class"] == focus) | (cells.whole.questions > 1)]
     table = table[table["strength"] > 1].sort_values("strength", ascending=False, kind="stable")
     order = pd.DataFrame({"static": table["kind"] == "difference", "size": -table["change"].abs()})
-    repeated = order.assign(by=table["by"].map(str), k=table["class"]).duplicated(
-        ["static", "by", "k"]
-    )
-    order = order[~repeated].sort_values(["static", "size"], kind="stable")
+    subjects = order[["static"]].assign(by=table["by"].map(str), k=table["class"])
+    order = order[~subjects.duplicated()].sort_values(["static", "size"], kind="stable")
     return table.loc[order.index].drop(columns="strength").reset_index(drop=True)
 
 

@@ -21,12 +21,6 @@ def wilson(share: np.ndarray, size: np.ndarray | float, confidence: float) -> En
     return bounded(share, centre - half, centre + half)
 
 
-def normal(share: np.ndarray, variance: np.ndarray, confidence: float) -> Ends:
-    """Return the normal interval, cut to the values that are possible."""
-    half = deviations(confidence) * np.sqrt(variance)
-    return bounded(share, share - half, share + half)
-
-
 def bounded(point: np.ndarray, low: np.ndarray, high: np.ndarray, lowest: float = 0) -> Ends:
     """Stretch an interval to hold its point, and cut it to the values that are possible."""
     low = np.minimum(low, point - _SMALLEST_HALF_WIDTH)

@@ -1,4 +1,4 @@
-"""Each cell's shares and their errors, after checked labels: small-area estimation."""
+"""The cells' final shares: small-area estimation from checked labels, and benchmarking."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -7,14 +7,14 @@ import numpy as np
 from scipy.stats import chi2
 
 from cltq.inference._adjustment import worth
-from cltq.inference._errors import Errors, averaging
-from cltq.inference._prior import Layout, Prior, from_scores
+from cltq.inference._prior import Errors, Layout, averaging, from_scores
 from cltq.inference._whole import Whole
 
 ENOUGH_LABELS = 20  # A group with so many rests on them alone.
 _FREE = 0.5**2  # The variance of an effect that is left to the labels.
 _BORROWED_LABELS, _LEAST_DOUBT = 5, 0.02
 _FALSE_TREND, _FALSE_JUMP = 0.04, 0.01  # How often chance alone may pass for drift.
+_HALVINGS, _ROUNDS = 60, 200
 
 
 class Fit(NamedTuple):
@@ -44,7 +44,7 @@ def _direct(whole: Whole, layout: Layout, unchecked: np.ndarray) -> tuple[np.nda
     usual = total * (1 - total) / whole.size * worth(whole.label_weights)
     usual = usual * doubt / np.average(doubt, 0, np.bincount(cell, whole.weights))
     # or more, where its group's labels show more.
-    group = layout.groupings[-1] if layout.groupings else np.zeros(n, int)
+    group = layout.group
     over_group = averaging(group[cell[rows]], whole.label_weights, group.max() + 1)
     shown = over_group @ (whole.residuals - whole.residuals.mean(axis=0)) ** 2
     borrowed = _BORROWED_LABELS * over_group.power(2).sum(axis=1)[group, None]
@@ -88,8 +88,15 @@ def _drift(period: np.ndarray, surprises: np.ndarray, precision: np.ndarray, tes
     return bool(chance * tests < 1)
 
 
-def _with_labels(whole: Whole, layout: Layout, prior: Prior) -> Fit:
-    assert whole.checked is not None
+def fit_cells(whole: Whole, layout: Layout) -> Fit:
+    """Estimate all cells together."""
+    prior = from_scores(whole, layout)
+    if whole.checked is None:
+        errors = [
+            prior.errors(k, layout, [of_group] * len(layout.groupings), prior.period_variance[:, k])
+            for k, of_group in enumerate(prior.group_variance.T)
+        ]
+        return Fit(prior.values, errors, prior.sampling, np.ones(len(prior.values)), False)
     cell, rows = layout.cell, whole.checked.rows
     weights = np.bincount(cell, whole.weights)
     checked = np.bincount(cell[rows], whole.weights[rows], len(weights))
@@ -115,13 +122,54 @@ def _with_labels(whole: Whole, layout: Layout, prior: Prior) -> Fit:
     return Fit(values, errors, prior.sampling, unchecked, any(drifts))
 
 
-def fit_cells(whole: Whole, layout: Layout) -> Fit:
-    """Estimate all cells together."""
-    prior = from_scores(whole, layout)
-    if whole.checked is not None:
-        return _with_labels(whole, layout, prior)
-    errors = [
-        prior.errors(k, layout, [of_group] * len(layout.groupings), prior.period_variance[:, k])
-        for k, of_group in enumerate(prior.group_variance.T)
-    ]
-    return Fit(prior.values, errors, prior.sampling, np.ones(len(prior.values)), False)
+def _moved(
+    values: np.ndarray, free: np.ndarray, weights: np.ndarray, codes: np.ndarray, means: np.ndarray
+) -> np.ndarray:
+    """Move each code's values together, each as far as it is free, until they have its mean."""
+    over = averaging(codes, weights)
+    low, high = np.full_like(means, -1e3), np.full_like(means, 1e3)
+    for _ in range(_HALVINGS):
+        step = (low + high) / 2
+        moved = (values + free * step[codes]).clip(0, 1)
+        short = over @ moved < means
+        low, high = np.where(short, step, low), np.where(short, high, step)
+    return moved
+
+
+def benchmarked(
+    values: np.ndarray,
+    free: np.ndarray,
+    weights: np.ndarray,
+    group: np.ndarray,
+    total: np.ndarray,
+    exclusive: bool,
+) -> np.ndarray:
+    """Return the cells' shares. A cell is `free` to move as far as it has no labels.
+
+    The groups are fitted to the total, and then their cells to them, since those share a bias.
+    """
+    to_groups, sizes, free = averaging(group, weights), np.bincount(group, weights), free[:, None]
+    everything = np.zeros(len(sizes), int)
+    groups = _moved(to_groups @ values, to_groups @ free, sizes, everything, total[None])
+    shares = _moved(values, free, weights, group, groups) + 1e-10
+    # This is the one step at which the cells of classes that exclude each other meet: raking.
+    for _ in range(_ROUNDS if exclusive else 0):
+        shares /= shares.sum(axis=1, keepdims=True)
+        factors = (total + 1e-10) / np.average(shares, 0, weights)
+        if np.abs((factors - 1) * total).max() < 1e-8:
+            break
+        shares *= factors**free
+    return (shares / (shares.sum(axis=1, keepdims=True) if exclusive else 1)).round(9).clip(0, 1)
+
+
+def matched(
+    p: np.ndarray, cell: np.ndarray, weights: np.ndarray, shares: np.ndarray, exclusive: bool
+) -> np.ndarray:
+    """Return the probabilities with each cell's odds changed so that their mean is its share."""
+    over, p = averaging(cell, weights), p.clip(1e-9, 1 - 1e-9)
+    for _ in range(_ROUNDS):
+        if np.abs(miss := shares - over @ p).max() < 1e-5:
+            break
+        tilted = p * np.exp((miss / (2 * over @ (p * (1 - p)) + 1e-12)).clip(-1, 1))[cell]
+        p = tilted / (tilted.sum(axis=1, keepdims=True) if exclusive else tilted + 1 - p)
+    return p

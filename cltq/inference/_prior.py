@@ -1,15 +1,17 @@
-"""Each cell's shares and their errors, from the scores alone."""
+"""Each cell's shares and their joint error, from the scores alone.
+
+book/reference/inference.md has the equations. Time and memory are linear in the cells.
+"""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import cholesky, solve_triangular
 
-from cltq.inference._adjustment import Mix
-from cltq.inference._errors import Errors, averaging
+from cltq.inference._adjustment import Mix, distance
 from cltq.inference._intervals import deviations
-from cltq.inference._topics import distance
 from cltq.inference._whole import SHARED_BY_LANGUAGES, Whole
 
 _BORROWED_DOCUMENTS = 20  # A cell's variance leans on its language's, as on so many more documents.
@@ -18,11 +20,71 @@ _LEAST_NOISE = 0.1  # The part of that variance which is taken to be the scorer'
 _MOST_LEVELS = 200  # With more, a column's effects count as its crossed groups' or its cells' own.
 
 
+def summing(codes: np.ndarray, weights: np.ndarray, n: int = 0) -> sparse.csr_array:
+    """Return the matrix that takes a weighted sum over each code."""
+    shape = max(n, codes.max(initial=0) + 1), len(codes)
+    return sparse.csr_array((weights, (codes, np.arange(len(codes)))), shape)
+
+
+def averaging(codes: np.ndarray, weights: np.ndarray, n: int = 0) -> sparse.csr_array:
+    """Return the matrix that takes a weighted mean over each code. An empty one gets zeros."""
+    return summing(codes, weights / np.bincount(codes, weights).clip(1e-300)[codes], n)
+
+
+@dataclass(frozen=True)
+class Errors:
+    """One class's errors, as the effects on each cell of independent standard normal causes.
+
+    So an error that two cells share cancels in their difference, and stays in their mean.
+    """
+
+    shared: np.ndarray  # (cells, causes): those that reach across groups.
+    group: np.ndarray  # Each cell's group, which has one cause to itself,
+    of_group: np.ndarray  # and the effect of that cause.
+    own: np.ndarray  # The variance that each cell has to itself.
+    slope: np.ndarray  # (cells, causes): those that stretch a difference, but cannot make one.
+
+    def variance(self, mixtures: sparse.csr_array) -> np.ndarray:
+        """Return the variance of each row's weighted sum of the cells, the slope's aside."""
+        shared = ((mixtures @ self.shared) ** 2).sum(axis=1)
+        of_groups = (mixtures @ summing(self.group, self.of_group).T).power(2).sum(axis=1)
+        return shared + of_groups + mixtures.power(2) @ self.own
+
+    def given(self, surprises: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray, Self]:
+        """Condition on noisy measurements of the cells' errors, as in Fay and Herriot's model.
+
+        A cell without labels has an infinite variance. Returns every cell's correction, and the
+        errors that are left.
+        """
+        precision = 1 / (self.own + variances)
+        # The groups' causes are solved for first, each by itself.
+        to_groups = summing(self.group, precision * self.of_group)
+        group_precision = (1 + to_groups @ self.of_group)[self.group]
+        reach = self.of_group / group_precision
+        by_groups = reach * (to_groups @ surprises)[self.group]
+        beyond = self.shared - reach[:, None] * (to_groups @ self.shared)[self.group]
+        # Then the shared ones, from what the groups' leave unexplained.
+        weighted = precision[:, None] * beyond
+        root = cholesky(np.eye(beyond.shape[1]) + weighted.T @ self.shared, lower=True)
+        shared = solve_triangular(root, beyond.T, lower=True).T
+        fitted = by_groups + shared @ solve_triangular(root, weighted.T @ surprises, lower=True)
+        kept = 1 - self.own * precision
+        left = type(self)(
+            shared=kept[:, None] * shared,
+            group=self.group,
+            of_group=kept * self.of_group / np.sqrt(group_precision),
+            own=kept * self.own,
+            slope=kept[:, None] * self.slope,
+        )
+        return kept * fitted + (1 - kept) * surprises, left
+
+
 class Layout(NamedTuple):
     """How documents fall into cells, and cells into groups and periods."""
 
     cell: np.ndarray  # Each document's.
     groupings: list[np.ndarray]  # Each cell's value in each column, and last its crossed group.
+    group: np.ndarray  # Each cell's crossed group, which is 0 for all if there is no column.
     period: np.ndarray | None
 
 
@@ -57,8 +119,9 @@ class Prior:
             else:
                 own = own + of_period
             own = own + self.period_variance[:, k] * bool(layout.groupings)
-        group = layout.groupings[-1] if layout.groupings else np.zeros(len(own), int)
-        return Errors(np.column_stack(shared), group, np.sqrt(of_group), own, self.slope[:, k])
+        return Errors(
+            np.column_stack(shared), layout.group, np.sqrt(of_group), own, self.slope[:, k]
+        )
 
 
 def _subjects(mix: Mix, means: sparse.csr_array, sizes: np.ndarray, layout: Layout) -> np.ndarray:
@@ -111,10 +174,8 @@ def from_scores(whole: Whole, layout: Layout) -> Prior:
     levels += [common, blank[:, None] * np.maximum(share, 1 - share) / deviations(whole.confidence)]
     one_over_n = averaging(cell, whole.weights).power(2).sum(axis=1)[:, None]
     # Scores vary with the class and with the scorer's noise. Only the second is an error here.
-    noise = (
-        np.maximum(spread - share * (1 - share) * one_over_n, _LEAST_NOISE * spread)
-        + (read == 0)[:, None]
-    )
+    noise = np.maximum(spread - share * (1 - share) * one_over_n, _LEAST_NOISE * spread)
+    noise[read == 0] += 1
     # Where a few heavy documents make a cell look pure, its variance is not near 0.
     borrowed = _DOCUMENTS_OF_TOTAL * one_over_n
     share = (share + borrowed * whole.interval[0]) / (1 + borrowed)

@@ -11,7 +11,7 @@ FEW_DOCUMENTS = 50
 class Columns(TypedDict, total=False):
     """What a scorer may note of each document, besides its probabilities."""
 
-    key: np.ndarray  # A number that equal texts share.
+    key: np.ndarray
     z: np.ndarray  # The raw score for each class.
     topic: np.ndarray  # A sketch of the subject, in a few dimensions.
     words: np.ndarray  # How many words it has, how many are known, and how many common.
@@ -21,8 +21,8 @@ class Columns(TypedDict, total=False):
     wording: np.ndarray  # A number that form letters share.
     unlike: np.ndarray  # Whether it seems to be of none of the classes.
     vector: np.ndarray  # Its row in `Scores.vectors`.
-    stands_for: np.ndarray  # How many documents it counts for in the total,
-    stands_in_cell: np.ndarray  # and in its cell, of which more may have been read.
+    stands_for: np.ndarray
+    stands_in_cell: np.ndarray
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,7 +36,7 @@ class Scores:
     readable : ndarray of bool
         Whether the scorer made anything of the document.
     columns : dict of ndarray
-        What else it noted, such as the raw score ``z`` and the ``key`` that equal documents share.
+        What else it noted, such as the raw score ``z``.
     scorer : int
         A checksum of the scorer's weights.
     vectors : ndarray, optional
@@ -54,6 +54,16 @@ class Scores:
         """How many documents each stands for: 1, unless only a random part was scored."""
         return self.columns.get("stands_for", np.ones(len(self)))
 
+    @property
+    def stands_in_cell(self) -> np.ndarray:
+        """The same within each one's cell, of which more may have been scored."""
+        return self.columns.get("stands_in_cell", self.stands_for)
+
+    @property
+    def keys(self) -> np.ndarray:
+        """A number for each document, which equal texts share."""
+        return self.columns["key"]
+
     def noting(self, **more: np.ndarray) -> Self:
         """Return these scores with some columns added or replaced."""
         columns: Any = {**self.columns, **more}
@@ -62,24 +72,21 @@ class Scores:
     def joined(self, *others: "Scores") -> Self:
         """Return these scores followed by others."""
         parts: list[Any] = [self, *others]
-        columns = {key: np.concatenate([p.columns[key] for p in parts]) for key in self.columns}
+        columns: Any = {k: np.concatenate([p.columns[k] for p in parts]) for k in self.columns}
         vectors = None
         if self.vectors is not None:
             vectors = np.concatenate([part.vectors for part in parts])
             starts = np.cumsum([0] + [len(part.vectors) for part in parts[:-1]])
             columns["vector"] += np.repeat(starts, list(map(len, parts)))
-        return replace(
-            self,
-            probabilities=np.concatenate([part.probabilities for part in parts]),
-            readable=np.concatenate([part.readable for part in parts]),
-            vectors=vectors,
-        ).noting(**columns)
+        probabilities = np.concatenate([part.probabilities for part in parts])
+        readable = np.concatenate([part.readable for part in parts])
+        return type(self)(probabilities, readable, columns, self.scorer, vectors)
 
     def take(self, rows: Any) -> Self:
         """Return the scores of some documents."""
-        columns = {name: np.asarray(column)[rows] for name, column in self.columns.items()}
-        taken = replace(self, probabilities=self.probabilities[rows], readable=self.readable[rows])
-        return taken.noting(**columns)
+        columns: Any = {name: np.asarray(column)[rows] for name, column in self.columns.items()}
+        probabilities, readable = self.probabilities[rows], self.readable[rows]
+        return type(self)(probabilities, readable, columns, self.scorer, self.vectors)
 
     def __len__(self) -> int:
         return len(self.readable)

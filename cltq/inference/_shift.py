@@ -1,17 +1,20 @@
-"""One class's share, where its scores may have shifted. book/reference/encoder.md has the maths.
+"""A few classes, whose scores may have shifted. book/reference/encoder.md has the maths.
 
-Take any share, and any separation of the class from the rest. The scores' mean and variance then
-fix where the midpoint between the two has to lie, and what shape the scores have to have. The
-likely shares are those that need a small shift, and give the shape that is seen.
+Take any share, and any separation of a class from the rest. The scores' mean and variance then fix
+where the midpoint between the two has to lie, and what shape the scores have to have. The likely
+shares are those that need a small shift, and give the shape that is seen.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit, logit, logsumexp
 
-from cltq.inference._adjustment import worth
+from cltq.inference._adjustment import ByLanguage, Mix, Topics, distance, distinct, worth
+from cltq.inference._intervals import bounded
+from cltq.inference._scores import Scores
 
 TAILS = 5  # The degrees of freedom of Student's t, which lets a rare shift be large.
 # Both grids are finer towards their ends, where rare classes are decided.
@@ -24,6 +27,10 @@ _BANDWIDTH, _STRAYS = 1.5, 1e-3
 _BORROWED_DOCUMENTS = 3  # So many keep the variance of a tiny collection from 0.
 _BORROWED_EXAMPLES = 20  # And so many keep the two sides' variances alike.
 _RAREST_TILT = 0.1
+_UNKNOWN_DISTANCE = 1  # What a language that the encoder was not taught adds to the distance.
+_LEAST_SLOPE_DEVIATION = 0.08
+_RAREST = 0.01
+_GROUP_SHIFT = 0.08  # The deviation of a group's midpoint from its language's, subject aside.
 
 
 @dataclass(frozen=True)
@@ -93,11 +100,9 @@ class Contrast:
         spread = max(spread, (means[1] - means[0]) / _SEPARATIONS[1])
         known = examples / (examples + _BORROWED_EXAMPLES)
         relative = known * variances / variances.mean() + 1 - known
+        scales = np.sqrt(relative / variances)
         densities = [
-            _density((v - mean) * np.sqrt(wanted / variance), w, wanted)
-            for (v, w), mean, variance, wanted in zip(
-                sides, means, variances, relative, strict=True
-            )
+            _density((v - means[k]) * scales[k], w, relative[k]) for k, (v, w) in enumerate(sides)
         ]
         separation = max((means[1] - means[0]) / spread, _SEPARATIONS[0])
         return cls(means.mean(), spread, separation, examples, relative, np.array(densities))
@@ -152,16 +157,10 @@ class Contrast:
         weighed = np.array(answers) * self.densities / self.densities.sum(axis=1, keepdims=True)
         gap = max(weighed[1].sum() - weighed[0].sum(), 0.01)
         steepness = separation * (weighed * (1 - np.array(answers))).sum(axis=1) @ [1 - tilt, tilt]
-        return Fit(
-            share,
-            low,
-            high,
-            np.sqrt(mass @ (p[:, 0] - share) ** 2),
-            expit(separation * (x * scale - centre) + logit(tilt)),
-            gap,
-            np.sqrt((odds * (slope - (odds * slope).sum()) ** 2).sum()),
-            steepness / gap,
-        )
+        error = np.sqrt(mass @ (p[:, 0] - share) ** 2)
+        probabilities = expit(separation * (x * scale - centre) + logit(tilt))
+        gap_deviation = np.sqrt((odds * (slope - (odds * slope).sum()) ** 2).sum())
+        return Fit(share, low, high, error, probabilities, gap, gap_deviation, steepness / gap)
 
 
 def student(z: np.ndarray) -> np.ndarray:
@@ -184,3 +183,68 @@ def _slice_means(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     order = np.argsort(values)
     passed, sums = (np.r_[0, v[order].cumsum()] for v in (weights, weights * values))
     return np.diff(np.interp(_SLICES, passed, sums)) / np.diff(_SLICES)
+
+
+def against_the_rest(logits: np.ndarray) -> np.ndarray:
+    """Return each class's log-odds against all the others."""
+    if logits.shape[1] == 2:
+        return logits - logits[:, ::-1]
+    others = [logsumexp(np.delete(logits, k, 1), axis=1) for k in range(logits.shape[1])]
+    return logits - np.transpose(others)
+
+
+@dataclass
+class Shifted(ByLanguage):
+    """The `Adjustment` that fits a Bayesian mixture to each class's scores."""
+
+    held_out: np.ndarray  # The examples' log-odds, from classifiers that did not see them.
+    y: np.ndarray
+    prior: ShiftPrior
+
+    def contrast(self, k: int, mix: np.ndarray) -> Contrast:
+        """Return how class k scores against the others, where those are mixed so."""
+        return Contrast.of(self.held_out[:, k], self.y == k, (mix / np.bincount(self.y))[self.y])
+
+    @cached_property
+    def _second(self) -> Contrast:
+        return self.contrast(1, np.ones(2))
+
+    def distance(self, scores: Scores, rows: np.ndarray, weights: np.ndarray) -> float:
+        """Return how far these documents' mean lies from the training text's, beyond chance."""
+        offset = weights @ scores.columns["topic"][rows].astype("f4") / weights.sum()
+        return float(distance(offset, 1 / worth(weights) + 1 / len(self.y)))
+
+    def _fit(self, scores: Scores, rows: np.ndarray, weights: np.ndarray, confidence: float) -> Fit:
+        """Return the fits of all classes as one, with the classes as each field's last axis."""
+        x, far = scores.columns["z"][rows], self.distance(scores, rows, weights)
+        if np.average(scores.columns["unknown"][rows], 0, weights) > 0.5:
+            far += _UNKNOWN_DISTANCE
+        common = weights, distinct(scores, rows, weights), far, self.prior, x.shape[1], confidence
+        if x.shape[1] == 2:
+            fit = self._second.fit(x[:, 1], *common)
+            ends = {"share": 1 - fit.share, "low": 1 - fit.high, "high": 1 - fit.low}
+            fits = [fit._replace(probabilities=1 - fit.probabilities, **ends), fit]
+        else:
+            counted = np.bincount(x.argmax(axis=1), weights, x.shape[1]) / weights.sum() + _RAREST
+            fits = [self.contrast(k, counted).fit(x[:, k], *common) for k in range(x.shape[1])]
+        return Fit(*map(np.transpose, zip(*fits, strict=True)))
+
+    def mix(self, scores: Scores, rows: np.ndarray, weights: np.ndarray, confidence: float) -> Mix:
+        fit = self._fit(scores, rows, weights, confidence)
+        # Make the shares sum to 1, moving the least certain most.
+        share = (fit.share + fit.deviation / fit.deviation.sum() * (1 - fit.share.sum())).clip(0)
+        share /= share.sum()
+        f, sketches = fit.probabilities, scores.columns["topic"][rows]
+        probabilities = (f + 1e-12) / (f + 1e-12).sum(axis=1, keepdims=True)
+        return Mix(
+            rows,
+            interval=(share, *bounded(share, fit.low, fit.high)),
+            probabilities=probabilities,
+            values=share + (f - np.average(f, 0, weights)) / fit.gap,
+            level_deviation=fit.deviation,
+            pivot=share,
+            slope_deviation=np.hypot(fit.gap_deviation, _LEAST_SLOPE_DEVIATION),
+            topics=Topics.fit(sketches, probabilities).offsets(sketches, probabilities),
+            topic_deviation=self.prior.midpoint_far * fit.sensitivity,
+            group_deviation=_GROUP_SHIFT * fit.sensitivity,
+        )

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from cltq.inference._adjustment import Adjustment, tilt, worth
-from cltq.inference._checked import Checked, rectify
+from cltq.inference._checked import Checked, Supplied, rectify
 from cltq.inference._intervals import Interval, bounded, deviations, wilson
 from cltq.inference._scores import Scores
 
@@ -17,22 +17,9 @@ _BORROWED_LABELS = 3
 class Whole:
     """The class shares among all of a collection's documents. No division into cells moves them.
 
-    Parameters
-    ----------
-    adjustment : Adjustment
-        A model's ``scorer_.adjustment``, or `Supplied`.
-    scores : Scores
-    confidence : float
-    weights : ndarray, optional
-        Survey weights.
-    checked : Checked, optional
-
-    Attributes
-    ----------
-    interval : tuple of ndarray
-        The shares, and their low and high ends.
-    unchecked : tuple of ndarray
-        The same, as they would be without the checked labels.
+    `adjustment` is a model's ``scorer_.adjustment``, or `Supplied`, and `weights` are survey
+    weights. The attribute `interval` holds the shares and their low and high ends, and `unchecked`
+    the same as they would be without the checked labels.
     """
 
     def __init__(
@@ -51,7 +38,7 @@ class Whole:
         self.weights = np.ones(len(scores)) if weights is None else weights / weights.mean()
         # What each scored document counts for, in the total and in its cell.
         self.counts = self.weights * scores.stands_for
-        self.cell_counts = self.weights * scores.columns.get("stands_in_cell", scores.stands_for)
+        self.cell_counts = self.weights * scores.stands_in_cell
         if not self.counts[scores.readable].any():
             raise ValueError("None of the documents that have any weight can be read.")
         # Where only a part was scored, it may by chance differ from the rest.
@@ -60,9 +47,7 @@ class Whole:
         self.unchecked = self._without_labels()
         self.interval = self.unchecked if checked is None else self._with_labels(checked)
         # Predictions from elsewhere, merely counted, tell nothing of the level.
-        self.uncorrected = checked is None and bool(
-            np.all(self.interval[2] - self.interval[1] >= 1)
-        )
+        self.uncorrected = checked is None and isinstance(adjustment, Supplied)
 
     @cached_property
     def probabilities(self) -> np.ndarray:
@@ -78,9 +63,8 @@ class Whole:
         """How the classes' errors go together, where checked labels or a sum of 1 show it."""
         if self.checked is None:
             n = len(self.interval[0])
-            return (
-                (n * np.eye(n) - 1) / (n - 1) if self.exclusive and not self.uncorrected else None
-            )
+            summed = self.exclusive and not self.uncorrected
+            return (n * np.eye(n) - 1) / (n - 1) if summed else None
         residuals = np.atleast_2d(np.cov(self.residuals.T, ddof=0, aweights=self.label_weights**2))
         share = self.interval[0] + 1 / len(self.checked.rows)
         counting = np.diag(share) - self.exclusive * np.outer(share, share) / share.sum()
@@ -105,18 +89,16 @@ class Whole:
         self.label_weights = self.weights[checked.rows] / checked.chances
         if not self.label_weights.any():
             raise ValueError("Every checked document has a weight of 0.")
-        f = self.probabilities
-        share, self.size, self.slope = rectify(
-            f[checked.rows], checked.y, f, self.label_weights, self.counts
-        )
+        f, weights = self.probabilities, self.label_weights
+        share, self.size, self.slope = rectify(f[checked.rows], checked.y, f, weights, self.counts)
         truth = checked.answers(len(share))
         self.residuals = truth - self.slope * f[checked.rows]
         # Labels leave no doubt about their own documents: the finite-population correction.
-        known = min(len(truth) / len(f), worth(self.label_weights) / worth(self.weights))
+        known = min(len(truth) / len(f), worth(weights) / worth(self.weights))
         size = 1 / ((1 - known) / self.size + self._unscored + 1e-12)
         low, high = wilson(share, size, self.confidence)
         # The skipped rows may be of any class, whatever the model's correction took them for.
-        correction = share - np.average(truth, 0, self.label_weights)
+        correction = share - np.average(truth, 0, weights)
         taken = self.slope * checked.skipped
         low = (low - correction.clip(0, taken)).clip(0)
         high = (high + (-correction).clip(0, taken)).clip(0, 1)

@@ -1,7 +1,7 @@
 """All that the two estimators share: everything after fitting."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import chain
 from numbers import Integral
@@ -14,23 +14,15 @@ from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
 from cltq.estimate import Estimate, conclude
-from cltq.inference import Cells, Scores, Supplied, Whole, locate, sample_of
-from cltq.model._labels import answers_to, new_class_notes, unknown_labels
-from cltq.model._question import Question
-from cltq.scorers import OTHER, Reading
+from cltq.inference import Cells, Scores, Whole, locate, sample_of
+from cltq.model._question import Labels, Question, answers_to
+from cltq.scorers import OTHER
 from cltq.storage import write_archive
-from cltq.support.checks import (
-    check_count,
-    check_fraction,
-    check_indices,
-    check_label_lists,
-    check_values,
-    check_weights,
-    warn,
-)
+from cltq.support import checks
 from cltq.support.spool import Spool, checked_spool
 
 Documents = Iterable[str] | Scores
+_UNUSED = "No checked label is {!r}, which the model does find. Were the checkers asked?"
 
 
 class Model(BaseEstimator):
@@ -44,6 +36,7 @@ class Model(BaseEstimator):
     spellings_: dict[str, str]  # The classes' names as the user's tables had them.
     random_state: int | None
     n_jobs: int | None
+    _record: Callable[..., dict[str, Any]]  # Makes what `save` writes.
     _fixed_classes = True  # Whether checked labels can add none.
 
     def scores(self, texts: Documents, name: str = "texts") -> Scores:
@@ -68,11 +61,10 @@ class Model(BaseEstimator):
 
         `cells` numbers each text's group, and `wanted` has the keys of texts that must be read.
         """
-        check_is_fitted(self)
-        if languages is None and self._limit() is None:
+        if languages is None and getattr(self, "max_documents", None) is None:
             return self.scores(texts, name)
-        held, keys = self._held(texts, name)
-        rows = np.flatnonzero(np.isin(keys, [] if wanted is None else wanted))
+        held = self._held(texts, name)
+        rows = np.flatnonzero([] if wanted is None else np.isin(held.keys, wanted))
         return self._read(held, Question(languages=languages), cells, rows)
 
     def infer(self, texts: Documents, question: Question) -> tuple[Cells, Scores, list[str]]:
@@ -80,7 +72,7 @@ class Model(BaseEstimator):
 
         Returns the cells, the scores before checked labels taught anything, and the doubts.
         """
-        held, checked = self._held(texts, "texts")[0], question.checked
+        held, checked = self._held(texts, "texts"), question.checked
         wanted = np.empty(0, int) if checked is None else checked.rows
         scores = self._read(held, question, question.cells(len(held)), wanted)
         classes = question.classes or self.classes_.tolist()
@@ -90,20 +82,16 @@ class Model(BaseEstimator):
         given = self.scorer_.adjustment, scores
         if checked is not None:
             given = self.scorer_.taught(scores, checked, len(classes))
-        if checked is not None and isinstance(given[0], Supplied):
-            lowest = Whole(self.scorer_.adjustment, scores).interval[1]
-            unused = ~checked.answers(len(classes))[:, : len(lowest)].any(axis=0)
-            doubts += [
-                f"No checked label is {name!r}, which the model does find. Were the checkers asked?"
-                for name in self.classes_[unused & (lowest > 3 / len(checked.rows))].tolist()
-            ]
+            for k in np.flatnonzero(~checked.answers(len(classes)).any(axis=0)):
+                if Whole(self.scorer_.adjustment, scores).interval[1][k] > 3 / len(checked.rows):
+                    doubts.append(_UNUSED.format(classes[k]))
         cells = question.answer(*given, classes)
         return cells, scores, doubts + cells.doubts()
 
     def predict(self, texts: Documents) -> np.ndarray:
         """Return the class shares, shape (n_classes,)."""
-        scores = self._doubted(self.read(texts))
-        return self.scorer_.adjustment.shares(scores, np.arange(len(scores))[None])[0]
+        scores = self.read(texts)
+        return self.predict_samples(scores, np.arange(len(scores))[None])[0]
 
     def predict_samples(self, texts: Documents, indices: Any) -> np.ndarray:
         """Return the shares in each sample, shape (n_samples, n_classes).
@@ -111,8 +99,8 @@ class Model(BaseEstimator):
         Each row of `indices` holds one sample's positions in `texts`, which are scored once. A
         sample's shares do not depend on the other texts.
         """
-        scores = self._doubted(self.scores(texts))
-        return self.scorer_.adjustment.shares(scores, check_indices(indices, len(scores)))
+        checks.warn(*self.scorer_.doubts(scores := self.scores(texts)))
+        return self.scorer_.adjustment.shares(scores, checks.check_indices(indices, len(scores)))
 
     def score_documents(self, texts: Documents) -> np.ndarray:
         """Return each document's class probabilities, as if all classes were equally common."""
@@ -133,8 +121,6 @@ class Model(BaseEstimator):
 
         Parameters
         ----------
-        texts : sequence of str
-        confidence : float
         checked, checked_labels : sequence, optional
             A random sample of these very texts, with its true labels. The interval then rests on
             the labels, and holds even where the model is poor.
@@ -154,10 +140,10 @@ class Model(BaseEstimator):
         self, texts: Documents, indices: Any, confidence: float = 0.95
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return what `predict_samples` does, then the low and the high ends of the intervals."""
-        check_fraction(confidence, "confidence")
-        scores, adjustment = self._doubted(self.scores(texts)), self.scorer_.adjustment
-        samples = map(scores.take, check_indices(indices, len(scores)))
-        intervals = [Whole(adjustment, sample, confidence).interval for sample in samples]
+        checks.check_fraction(confidence, "confidence")
+        checks.warn(*self.scorer_.doubts(scores := self.scores(texts)))
+        samples = map(scores.take, checks.check_indices(indices, len(scores)))
+        intervals = [Whole(self.scorer_.adjustment, s, confidence).interval for s in samples]
         share, low, high = np.array(intervals).swapaxes(0, 1)
         return share, low, high
 
@@ -179,11 +165,10 @@ class Model(BaseEstimator):
         and small groups raise a warning. See `estimate` for the other parameters, and
         `cltq.analyse` for crossed groups and periods.
         """
-        by = {"group": check_values(groups, None, "groups")}
+        by = {"group": checks.check_values(groups, None, "groups")}
         question = Question(confidence, weights, languages, by)
         cells, _ = self._asked(texts, question, checked, checked_labels, checked_chances)
-        for message in cells.small(["group"]):
-            warn(message)
+        checks.warn(*cells.small(["group"]))
         table = cells.shares(["group"]).drop(columns="period").rename(columns={"by": "group"})
         return table.assign(group=[by["group"] for by in table["group"]])
 
@@ -195,14 +180,12 @@ class Model(BaseEstimator):
         An error that both have cancels, so the model is assumed not to drift between them. The
         interval allows for each being a sample of all that might have been written.
         """
-        sides = [self._held(*side)[0] for side in [(before, "before"), (after, "after")]]
+        sides = [self._held(*side) for side in [(before, "before"), (after, "after")]]
         both: Documents = Spool(chain(*(side for side in sides if isinstance(side, Spool))))
         if any(isinstance(side, Scores) for side in sides):
-            scored = [self.read(side) for side in sides]
-            counts = [(s.stands_for, s.columns.get("stands_in_cell", s.stands_for)) for s in scored]
+            read = map(self.read, sides)
             noted = (
-                s.noting(stands_for=a, stands_in_cell=b)
-                for s, (a, b) in zip(scored, counts, strict=True)
+                s.noting(stands_for=s.stands_for, stands_in_cell=s.stands_in_cell) for s in read
             )
             both = Scores.joined(*noted)
         question = Question(confidence, periods=np.repeat([0, 1], list(map(len, sides))))
@@ -214,51 +197,35 @@ class Model(BaseEstimator):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to one file, which `cltq.load` reads. It holds no document."""
         check_is_fitted(self)
-        write_archive(self._record() | {"spellings": getattr(self, "spellings_", {})}, path)
-
-    def _record(self) -> dict[str, Any]:
-        raise NotImplementedError
+        record = self._record(self.get_params(deep=False), self.scorer_)
+        write_archive(record | {"spellings": getattr(self, "spellings_", {})}, path)
 
     def _check_parameters(self) -> None:
         if self.random_state is not None:
-            check_count(self.random_state, "random_state", minimum=0)
+            checks.check_count(self.random_state, "random_state", minimum=0)
         if self.n_jobs is not None and (not isinstance(self.n_jobs, Integral) or not self.n_jobs):
             raise ValueError(f"n_jobs must be a whole number other than 0, not {self.n_jobs!r}.")
-        self._limit()
-
-    def _limit(self) -> int | None:
-        """Return how many documents of a collection to read, or None for all."""
-        return None
 
     def _adopt(self, scorer: Any) -> Self:
         self.scorer_, self.classes_, self.warnings_ = scorer, scorer.classes, scorer.describe()[1]
         return self
 
-    def _stops_early(self) -> bool:
-        return False
-
-    def _held(self, texts: Documents, name: str) -> tuple[Spool | Scores, np.ndarray]:
-        """Return the documents in a form that can be read again, and their keys."""
+    def _held(self, texts: Documents, name: str) -> Spool | Scores:
+        """Return the documents in a form that can be read again."""
         check_is_fitted(self)
-        if isinstance(texts, Scores):
-            return self.scores(texts, name), texts.columns["key"]
-        return (spool := checked_spool(texts, name)), spool.keys
+        return self.scores(texts, name) if isinstance(texts, Scores) else checked_spool(texts, name)
 
-    def _read(
-        self, held: Spool | Scores, question: Question, cells: np.ndarray | None, wanted: np.ndarray
-    ) -> Scores:
-        n, stated = len(held), {}
-        if question.languages is not None:
-            stated = self.scorer_.stated(check_values(question.languages, n, "languages"))
-        if isinstance(held, Scores):
-            return held.noting(**stated)
-        if (limit := self._limit()) is None or question.whole:
+    def _read(self, held: Spool | Scores, question: Question, cells: Any, wanted: Any) -> Scores:
+        """Score every document. A slow scorer's model reads fewer, but always those `wanted`."""
+        if isinstance(held, Spool):
             shown = tqdm(held, "Scoring", unit="doc", disable=not question.progress, leave=False)
-            return self.scores(shown).noting(**stated)
-        settings = limit, self.random_state, self._stops_early(), self.n_jobs, question.progress
-        reading = Reading(self.scorer_, held, *settings, question.checked_weights(n), stated)
-        cells = None if cells is None else check_values(cells, n, "groups").astype(int)
-        return reading.scores(cells, question.periods is not None, wanted)
+            held = self.scores(shown)
+        return held.noting(**self._stated(question, len(held)))
+
+    def _stated(self, question: Question, n: int) -> dict[str, np.ndarray]:
+        if question.languages is None:
+            return {}
+        return self.scorer_.stated(checks.check_values(question.languages, n, "languages"))
 
     def _asked(
         self,
@@ -271,42 +238,30 @@ class Model(BaseEstimator):
         """Place any checked documents, infer, and warn of the doubts."""
         if (checked is None) != (labels is None):
             raise ValueError("checked and checked_labels go together; pass both or neither.")
-        (held, keys), notes = self._held(texts, "texts"), list[str]()
+        held, notes = self._held(texts, "texts"), list[str]()
         if checked is not None:
-            wanted = self._held(checked, "checked")[1]
+            keys, wanted = held.keys, self._held(checked, "checked").keys
             classes, y, notes = self._answers(labels, len(wanted))
             rows, guessed = locate(keys, wanted, np.full(len(y), -1)), np.ones(len(y), bool)
             sample = sample_of(keys, rows, guessed, y, self._chances(chances, len(y)))
             question = replace(question, checked=sample, classes=classes)
             notes = notes + sample.notes
         cells, _, doubts = self.infer(held, question)
-        for message in doubts + notes:
-            warn(message)
+        checks.warn(*doubts, *notes)
         return cells, doubts + notes
 
-    def _doubted(self, scores: Scores) -> Scores:
-        for message in self.scorer_.doubts(scores):
-            warn(message)
-        return scores
-
-    def _answers(self, labels: Any, n: int) -> tuple[list[Any], np.ndarray, list[str]]:
-        """Return the classes, with any that only the checked labels have, and their answers."""
-        classes, adjustment = self.classes_.tolist(), self.scorer_.adjustment
-        lists = check_label_lists(labels, n, not adjustment.exclusive, "checked_labels")
-        new, typos = unknown_labels(lists, classes)
-        if wrong := [
-            *typos,
-            *(new if self._fixed_classes or not any(set(x) - set(new) for x in lists) else ()),
-        ]:
+    def _answers(self, labels: Any, n: int) -> tuple[list[Any], np.ndarray, list[Any]]:
+        """Return the classes, with any that only the checked labels have; their answers; notes."""
+        classes, exclusive = self.classes_.tolist(), self.scorer_.adjustment.exclusive
+        lists = checks.check_label_lists(labels, n, not exclusive, "checked_labels")
+        found = Labels(lists, classes, self._fixed_classes)
+        if wrong := [*found.typos, *found.refused]:
             raise ValueError(f"checked_labels holds {wrong[0]!r}; the classes are {classes}.")
-        return (
-            classes + new,
-            answers_to(lists, classes + new, adjustment.exclusive),
-            new_class_notes(new),
-        )
+        classes += found.new
+        return classes, answers_to(lists, classes, exclusive), found.notes
 
-    def _chances(self, chances: Any, n: int) -> np.ndarray:
-        chances = np.ones(n) if chances is None else check_weights(chances, n, "checked_chances")
+    def _chances(self, given: Any, n: int) -> np.ndarray:
+        chances = np.ones(n) if given is None else checks.check_weights(given, n, "checked_chances")
         if not chances.all():
             raise ValueError("checked_chances holds a 0, but each of them was drawn.")
         return chances

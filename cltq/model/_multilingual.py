@@ -3,20 +3,26 @@
 import copy
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
+
+import numpy as np
 
 from cltq.inference import Checked, Scores
 from cltq.model._base import Model
-from cltq.scorers import EncoderScorer
+from cltq.model._question import Question
+from cltq.scorers import Reading
 from cltq.scorers.encoder import Examples, fit_encoder
 from cltq.sentences import DEFAULT
 from cltq.storage import encoder_record
-from cltq.support.checks import check_count, warn
+from cltq.support.checks import check_count, check_values, warn
 from cltq.support.messages import wording_errors
+from cltq.support.spool import Spool
 
 _USUAL_LIMIT = 5000
 
 
+@dataclass(repr=False, eq=False)
 class MultilingualQuantifier(Model):
     """Estimates class shares in any mix of languages, from examples or descriptions in any.
 
@@ -32,7 +38,6 @@ class MultilingualQuantifier(Model):
         Whether a document may be in any number of classes. Shares then need not sum to 1.
     other : bool
         Whether to add the class ``"other"``, for documents that are in none of the rest.
-    random_state : int, optional
     n_jobs : int, optional
         The joblib workers that encode. One process already uses every core of its machine.
     max_documents : int, optional
@@ -48,7 +53,6 @@ class MultilingualQuantifier(Model):
         The sorted classes, then any "other", in the order of every result.
     warnings_ : list of str
         Reasons to doubt every estimate of this model.
-    scorer_ : Scorer
 
     Examples
     --------
@@ -57,50 +61,37 @@ class MultilingualQuantifier(Model):
     >>> model.estimate(reviews).share  # doctest: +SKIP
     """
 
-    scorer_: EncoderScorer
+    encoder: str | os.PathLike[str] = DEFAULT
+    _: KW_ONLY
+    random_state: int | None = 0
+    n_jobs: int | None = None
+    max_documents: int | None = _USUAL_LIMIT
+    several: bool = False
+    other: bool = False
+    early_stopping: bool | None = None
+
+    _record = staticmethod(encoder_record)
     _fixed_classes = False
 
-    def __init__(
-        self,
-        encoder: str | os.PathLike[str] = DEFAULT,
-        *,
-        random_state: int | None = 0,
-        n_jobs: int | None = None,
-        max_documents: int | None = _USUAL_LIMIT,
-        several: bool = False,
-        other: bool = False,
-        early_stopping: bool | None = None,
-    ):
-        self.encoder = encoder
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.max_documents = max_documents
-        self.several = several
-        self.other = other
-        self.early_stopping = early_stopping
-
+    @wording_errors()
     def fit(
-        self, texts: Iterable[str], labels: Any, codebook: Mapping[Any, Any] | None = None
+        self, texts: Iterable[str] | None, labels: Any, codebook: Mapping[Any, Any] | None = None
     ) -> Self:
         """Learn from labelled documents, and from any `codebook` beside them.
 
         With `several`, each label is a list of classes, which may be empty.
         """
-        return self._fit(texts, labels, {} if codebook is None else codebook)
-
-    def fit_codebook(self, codebook: Mapping[Any, Any]) -> Self:
-        """Learn from a description of each class, or a list of them, in any language."""
-        return self._fit(None, None, codebook)
-
-    @wording_errors()
-    def _fit(self, texts: Iterable[str] | None, labels: Any, codebook: Any) -> Self:
         self._check_parameters()
+        codebook = {} if codebook is None else codebook
         examples = Examples.of(texts, labels, codebook, self.several, self.other)
         examples = examples.enough(self.random_state) if self._stops_early() else examples
         self._adopt(fit_encoder(self.encoder, examples, self.random_state))
-        for message in self.warnings_:
-            warn(message)
+        warn(*self.warnings_)
         return self
+
+    def fit_codebook(self, codebook: Mapping[Any, Any]) -> Self:
+        """Learn from a description of each class, or a list of them, in any language."""
+        return self.fit(None, None, codebook)
 
     def taught(self, scores: Scores, checked: Checked, classes: list[Any] | None = None) -> Self:
         """Return a copy that keeps what the checked labels of some `scores` teach."""
@@ -108,12 +99,18 @@ class MultilingualQuantifier(Model):
         return copy.copy(self)._adopt(scorer)
 
     def _stops_early(self) -> bool:
+        """Also checks `max_documents`, which may have been set after fitting."""
+        if self.max_documents is not None:
+            check_count(self.max_documents, "max_documents", minimum=100)
         usual = self.max_documents == _USUAL_LIMIT
         return usual if self.early_stopping is None else self.early_stopping
 
-    def _limit(self) -> int | None:
-        limit = self.max_documents
-        return None if limit is None else check_count(limit, "max_documents", minimum=100)
-
-    def _record(self) -> dict[str, Any]:
-        return encoder_record(self.get_params(deep=False), self.scorer_)
+    def _read(self, held: Spool | Scores, question: Question, cells: Any, wanted: Any) -> Scores:
+        if isinstance(held, Scores) or self.max_documents is None or question.whole:
+            return super()._read(held, question, cells, wanted)
+        n = len(held)
+        settings = self.max_documents, self.random_state, self._stops_early(), self.n_jobs
+        known = question.checked_weights(n), self._stated(question, n)
+        reading = Reading(self.scorer_, held, *settings, question.progress, *known)
+        cells = np.zeros(n) if cells is None else check_values(cells, n, "groups")
+        return reading.scores(cells.astype(int), question.periods is not None, wanted)

@@ -1,13 +1,19 @@
-"""What is asked of a collection."""
+"""What is asked of a collection, and how checked labels stand to a model's classes."""
 
+from collections import Counter
 from dataclasses import dataclass, field
+from difflib import SequenceMatcher
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cltq.inference import Adjustment, Cells, Checked, Scores, crossed, infer
+from cltq.scorers.encoder import memberships
 from cltq.support.checks import check_fraction, check_values, check_weights
+from cltq.support.messages import Note
+
+_ALIKE = 0.8
 
 
 @dataclass(frozen=True)
@@ -39,8 +45,41 @@ class Question:
 
     def answer(self, adjustment: Adjustment, scores: Scores, classes: list[Any]) -> Cells:
         """Infer from the collection's scores."""
-        design = {name: getattr(self, name) for name in ("checked", "by", "periods", "undated")}
+        names = "confidence", "checked", "by", "periods", "undated"
+        design = {name: getattr(self, name) for name in names}
         weights = self.checked_weights(len(scores))
-        return infer(
-            adjustment, scores, classes, confidence=self.confidence, weights=weights, **design
-        )
+        return infer(adjustment, scores, classes, weights=weights, **design)
+
+
+def _is_typo(label: str, meant: str) -> bool:
+    label, meant = label.casefold(), meant.casefold()
+    if [*filter(str.isdigit, label)] != [*filter(str.isdigit, meant)]:
+        return False
+    near = SequenceMatcher(None, label, meant).ratio() >= _ALIKE
+    near &= abs(len(label) - len(meant)) < 2
+    return near or sorted(label) == sorted(meant) or (meant.startswith(label) and len(label) < 4)
+
+
+class Labels:
+    """Sorts the checked labels that are none of these classes. If `fixed`, none can be added."""
+
+    def __init__(self, lists: list[list[Any]], classes: list[Any], fixed: bool = False):
+        self.new: list[Any] = []  # Classes of their own.
+        self.typos: dict[Any, Any] = {}  # What each of the others was meant to be.
+        for label, _ in Counter(x for own in lists for x in own if x not in classes).most_common():
+            if meant := [name for name in classes + self.new if _is_typo(str(label), str(name))]:
+                self.typos[label] = meant[0]
+            else:
+                self.new.append(label)
+        self.new.sort(key=str)
+        # Where no label is a class, they answer another question.
+        self.foreign = classes and all(own and set(own).isdisjoint(classes) for own in lists)
+        self.refused = [*self.new, *self.typos] if self.foreign else self.new if fixed else []
+        note = "The model has no class {!r}, so it is estimated from the checked labels."
+        self.notes = [Note(note.format(name)) for name in self.new if classes]
+
+
+def answers_to(lists: list[list[Any]], classes: list[Any], exclusive: bool) -> np.ndarray:
+    """Return `Checked.y`."""
+    answers = memberships(lists, classes).astype(int)
+    return answers.argmax(axis=1) if exclusive else answers

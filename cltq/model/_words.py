@@ -1,6 +1,7 @@
 """The estimator that needs no pretrained model."""
 
 from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import pandas as pd
@@ -9,11 +10,17 @@ from sklearn.utils.validation import check_is_fitted
 from cltq.dictionary import DictionaryLike
 from cltq.model._base import Documents, Model
 from cltq.scorers import WordScorer
-from cltq.scorers.words import fit_words, tuning
+from cltq.scorers.words import PROJECTIONS, QUANTIFIERS, fit_words, tuning
 from cltq.storage import words_record
-from cltq.support.checks import check_count, warn
+from cltq.support.checks import check_choice, check_count, check_language, check_texts, warn
 
 
+def _check_component(value: Any, names: list[str], name: str, method: str) -> None:
+    if isinstance(value, type) or not all(hasattr(value, m) for m in ("get_params", "fit", method)):
+        check_choice(value, names, name)
+
+
+@dataclass(repr=False, eq=False)
 class CrossLingualQuantifier(Model):
     """Estimates class shares in one language from labelled documents in another.
 
@@ -33,7 +40,6 @@ class CrossLingualQuantifier(Model):
         ``"auto"`` is PACC with rates corrected for the target language. The others are ``"cc"``,
         ``"acc"``, ``"pcc"``, ``"pacc"``, ``"emq"``, ``"dys"``, ``"kdey"`` and ``"quanet"``. They
         and an estimator work on the documents' anchored scores, one feature a class.
-    random_state : int, optional
     n_jobs : int, optional
         The joblib workers that score chunks of a large collection. Results do not depend on it.
 
@@ -49,7 +55,6 @@ class CrossLingualQuantifier(Model):
         The word pairs that tie the languages together.
     warnings_ : list of str
         Reasons to doubt every estimate of this model.
-    scorer_ : Scorer
 
     Examples
     --------
@@ -63,26 +68,16 @@ class CrossLingualQuantifier(Model):
     True
     """
 
-    scorer_: WordScorer
+    target_language: str = "de"
+    _: KW_ONLY
+    source_language: str = "en"
+    dictionary: DictionaryLike = None
+    projection: Any = "dci"
+    quantifier: Any = "auto"
+    random_state: int | None = 0
+    n_jobs: int | None = None
 
-    def __init__(
-        self,
-        target_language: str = "de",
-        *,
-        source_language: str = "en",
-        dictionary: DictionaryLike = None,
-        projection: Any = "dci",
-        quantifier: Any = "auto",
-        random_state: int | None = 0,
-        n_jobs: int | None = None,
-    ):
-        self.target_language = target_language
-        self.source_language = source_language
-        self.dictionary = dictionary
-        self.projection = projection
-        self.quantifier = quantifier
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    _record = staticmethod(words_record)
 
     def fit(
         self,
@@ -108,10 +103,14 @@ class CrossLingualQuantifier(Model):
             More unlabelled text on any topic, for word statistics only.
         """
         self._check_parameters()
+        for name in ("source_language", "target_language"):
+            check_language(getattr(self, name), name)
+        _check_component(self.projection, [*PROJECTIONS], "projection", "transform")
+        _check_component(self.quantifier, ["auto", *QUANTIFIERS], "quantifier", "predict")
         more = {"source_background": source_background, "target_background": target_background}
-        self._adopt(fit_words(self, texts, labels, target_texts, target_prevalence, more))
-        for message in self.warnings_:
-            warn(message)
+        unlabelled = {"target_texts": target_texts, **more}
+        self._adopt(fit_words(self, check_texts(texts), labels, unlabelled, target_prevalence))
+        warn(*self.warnings_)
         return self
 
     def calibrate(
@@ -129,8 +128,7 @@ class CrossLingualQuantifier(Model):
         y = self._answers(checked_labels, len(scores))[1]
         chances = self._chances(checked_chances, len(scores))
         self._adopt(self.scorer_.calibrated(scores, y, 1 / chances))
-        for message in self.scorer_.calibration_warnings:
-            warn(message)
+        warn(*self.scorer_.calibration_warnings)
         return self
 
     def top_words(self, texts: Iterable[str], n: int = 10) -> pd.DataFrame:
@@ -142,14 +140,10 @@ class CrossLingualQuantifier(Model):
         words = self.scorer_.linear.top_words(texts, check_count(n, "n"))
         return words.assign(**{"class": self.classes_[words["class"]]})
 
-    def _record(self) -> dict[str, Any]:
-        return words_record(self.get_params(deep=False), self.scorer_)
-
     def _adopt(self, scorer: WordScorer) -> Self:
         index = pd.Index(scorer.classes.tolist(), name="class")
         self.pivots_ = scorer.pivots
         self.pool_share_ = pd.Series(scorer.anchor.share, index, name="share")
-        self.pool_clues_ = pd.DataFrame(
-            scorer.by_clue, list(tuning.CLUES[: len(scorer.by_clue)]), index
-        )
+        clues = tuning.CLUES[: len(scorer.by_clue)]  # The first models had fewer.
+        self.pool_clues_ = pd.DataFrame(scorer.by_clue, clues, index)
         return super()._adopt(scorer)

@@ -11,7 +11,6 @@ from cltq.estimate import Estimate
 from cltq.tables import defuse
 
 _SHARE_COLUMNS = ["kind", "group", "class", "documents", "share", "low", "high"]
-_CHANGE = ["change", "low", "high"]
 INTERVALS = (
     "Shares describe these documents. Changes and differences also allow for sampling error."
 )
@@ -21,6 +20,14 @@ NO_DRIFT = "A change assumes no drift: that the model makes the same mistakes in
 def group_name(by: dict[str, Any], period: str | None = None) -> str:
     """Return one name for a crossed group, with its period if it has one."""
     return " / ".join(map(str, [*by.values(), *([period] if period else [])])) or "all"
+
+
+def _beside(table: pd.DataFrame, name: str, parts: list[pd.DataFrame]) -> pd.DataFrame:
+    """Add a figure and its ends to the rows of the same kind, group and any class."""
+    keys = [key for key in _SHARE_COLUMNS[:3] if key in parts[0]]
+    figures = pd.concat(part.astype(object) for part in parts).drop_duplicates(keys).set_index(keys)
+    figures = figures[[name, "low", "high"]].set_axis([name, f"{name}_low", f"{name}_high"], axis=1)
+    return table.join(figures.astype(float), on=keys)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,6 +60,8 @@ class Findings:
     several: bool = False
     spellings: dict[Any, str] = field(default_factory=dict)  # The classes, as the user spelt them.
     command: str = ""  # The one that draws the next sample.
+    incomplete: bool = False  # Whether the checked sample lacks rows, or has skipped some.
+    drifts: bool = False  # Whether its labels show drift.
 
     def spelt(self, name: Any) -> str:
         """Return a class's name as the user spelt it."""
@@ -78,27 +87,12 @@ class Findings:
         parts = [whole.assign(kind="all", group="all", documents=self.estimate.n_documents)]
         parts += self._parts()
         if several := "column" in parts[min(1, len(parts) - 1)]:
-            parts.append(
-                self.crossed.assign(kind="crossed", group=self.crossed["by"].map(group_name))
-            )
+            groups = self.crossed["by"].map(group_name)
+            parts.append(self.crossed.assign(kind="crossed", group=groups))
         if self.groups is not None and self.periods is not None:
             names = list(map(group_name, self.cells["by"], self.cells["period"]))
             parts.append(self.cells.assign(kind="cell", group=names))
         return pd.concat(parts, ignore_index=True)[_SHARE_COLUMNS + ["column"] * several]
-
-    def _changes(self) -> pd.DataFrame:
-        """Return every step and trend, under the kind and group of the row that it belongs to."""
-        assert self.changes is not None
-        steps, trends = self.group_changes, self.trends
-        kinds = [("all", "group", "crossed")[min(len(by), 2)] for by in trends["by"]]
-        parts = [
-            self.changes.assign(what="change", kind="period", group=self.changes["after"]),
-            steps.assign(
-                what="change", kind="cell", group=list(map(group_name, steps["by"], steps["after"]))
-            ),
-            trends.assign(what="trend", kind=kinds, group=trends["by"].map(group_name)),
-        ]
-        return pd.concat([part for part in parts if len(part)] or parts[1:2], ignore_index=True)
 
     def to_csv(self) -> str:
         """Return `to_frame` as CSV in which no text can become a formula.
@@ -107,19 +101,17 @@ class Findings:
         ``trend`` over the whole span, each with ``_low`` and ``_high``. Where classes have
         values, each row has its group's ``mean`` likewise.
         """
-        table, keys = self.to_frame(), _SHARE_COLUMNS[:3]
+        table = self.to_frame()
         if self.changes is not None:
-            changes = self._changes()
-            for what in ("change", "trend"):
-                part = changes[changes["what"] == what].set_index(keys)[_CHANGE].astype(float)
-                part = part[~part.index.duplicated()].reindex(pd.MultiIndex.from_frame(table[keys]))
-                table[[what, f"{what}_low", f"{what}_high"]] = part.to_numpy()
+            steps, trends = self.group_changes, self.trends
+            cells = list(map(group_name, steps["by"], steps["after"]))
+            of_periods = self.changes.assign(kind="period", group=self.changes["after"])
+            table = _beside(table, "change", [of_periods, steps.assign(kind="cell", group=cells)])
+            kinds = [("all", "group", "crossed")[min(len(by), 2)] for by in trends["by"]]
+            trends = trends.assign(kind=kinds, group=trends["by"].map(group_name))
+            table = _beside(table, "trend", [trends.rename(columns={"change": "trend"})])
         if self.means is not None:
-            means = self.means.drop_duplicates(keys[:2]).set_index(keys[:2])[
-                ["mean", "low", "high"]
-            ]
-            means = means.reindex(pd.MultiIndex.from_frame(table[keys[:2]]))
-            table[["mean", "mean_low", "mean_high"]] = means.to_numpy()
+            table = _beside(table, "mean", [self.means])
         return table.map(defuse).to_csv(index=False, lineterminator="\n")
 
     def to_json(self) -> str:

@@ -1,6 +1,7 @@
 """The report: one HTML page, with its charts drawn in CSS and SVG."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,18 +17,14 @@ from cltq.report._findings import INTERVALS, Findings, group_name
 from cltq.report._summary import Row, rows_of
 from cltq.tables import NO_DATE
 
-_TEMPLATES = Environment(
-    loader=PackageLoader("cltq", "report"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-)
-_TEMPLATES.filters["percent"] = "{:.0%}".format
-_TEMPLATES.filters["number"] = "{:,}".format
-_TEMPLATES.filters["span"] = _summary.span
-_TEMPLATES.filters["place"] = lambda share: f"{100 * share:.1f}%"
+_LOADER = PackageLoader("cltq", "report")
+_JINJA = Environment(loader=_LOADER, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+_JINJA.filters["percent"] = "{:.0%}".format
+_JINJA.filters["number"] = "{:,}".format
+_JINJA.filters["span"] = _summary.span
+_JINJA.filters["place"] = lambda share: f"{100 * share:.1f}%"
 # A report gets passed on, so the commands that it quotes name no folder.
-_TEMPLATES.filters["local"] = lambda text: re.sub(
+_JINJA.filters["local"] = lambda text: re.sub(
     r"cltq sample --.*", lambda m: re.sub(r"(?<= )(?:(')[^']*|[^ ']*)[/\\]", r"\1", m[0]), text
 )
 _MOST_SERIES, _MOST_COLUMNS, _MOST_CHARTS = 24, 8, 3  # The rest is left to the CSV.
@@ -59,64 +56,39 @@ def _chart(found: Findings, name: Any) -> Row:
     named = [row for row in _summary.named_findings(found) if row["class"] == name]
     differing = [row["by"] for row in named if row["kind"] == "difference"]
     moving = [row["by"] for row in named if row["kind"] != "difference"]
-    groups, series, columns = dict[str, list[Row]](), list[Row](), list(found.cells["by"][0])
+    groups, series, columns = dict[str, list[Row]](), dict[str, Row](), list(found.cells["by"][0])
     for row in rows_of(found.groups, name):
         column = row.get("column") or columns[0]
         groups.setdefault(column, []).append(row | {"named": {column: row["group"]} in differing})
-    if found.periods is not None and columns:
-        cells: dict[str, list[Row]] = {}
-        for row in rows_of(found.cells, name):
-            cells.setdefault(group_name(row["by"]), []).append(row | {"group": row["period"]})
-        series = [{"name": k, "named": v[0]["by"] in moving, "rows": v} for k, v in cells.items()]
-        series = sorted(series, key=lambda one: not one["named"])[:_MOST_SERIES]
-    periods = rows_of(found.periods, name)
-    places = {row["group"]: row["place"] for row in _timeline(periods)}
-    for one in series:
-        one["rows"] = [
-            r | {"place": places[r["group"]], "labelled": False}
-            for r in one["rows"]
-            if r["group"] in places
-        ]
-    chart = {"name": found.spelt(name), "groups": groups, "series": series, "periods": periods}
+    timeline = _timeline(periods := rows_of(found.periods, name))
+    places = {row["group"]: row["place"] for row in timeline}
+    for row in rows_of(found.cells, name) if timeline and columns else ():
+        new: Row = {"name": group_name(row["by"]), "named": row["by"] in moving, "rows": []}
+        if row["period"] in places:
+            point = {"group": row["period"], "place": places[row["period"]], "labelled": False}
+            series.setdefault(new["name"], new)["rows"].append(row | point)
+    shown = sorted(series.values(), key=lambda one: not one["named"])[:_MOST_SERIES]
+    points = periods + [row for one in shown for row in one["rows"]]
     end = "share" if _summary.is_uncorrected(found) else "high"
-    highest = max(
-        (row[end] for row in periods + [r for one in series for r in one["rows"]]), default=1
-    )
-    return chart | {"timeline": _timeline(periods), "top": max(np.ceil(5 * highest), 1) / 5}
+    top = max(np.ceil(5 * max((row[end] for row in points), default=1)), 1) / 5
+    chart = {"name": found.spelt(name), "groups": groups, "series": shown, "periods": periods}
+    return chart | {"timeline": timeline, "top": top}
 
 
-def _grids(found: Findings, names: list[Any]) -> list[Row]:
-    """Return the class × group picture, for each column and for the latest periods."""
-    views, columns = [], list(found.cells["by"][0])
-    if found.groups is not None:
-        views += found.groups.groupby(
-            found.groups.get("column", [columns[0]] * len(found.groups)), sort=False
-        )
-    if found.periods is not None:
-        views.append(("period", found.periods))
-    grids = []
+def _grids(found: Findings, names: list[Any]) -> Iterator[Row]:
+    """Yield the class × group picture, for each column and for the latest periods."""
+    views = [] if found.periods is None else [("period", found.periods)]
+    if (groups := found.groups) is not None:
+        only = [*found.cells["by"][0]] * len(groups)
+        views = [*groups.groupby(groups.get("column", only), sort=False), *views]
     for title, table in views:
         sizes = table.groupby("group", sort=False)["documents"].first()
-        shown = (
-            sizes.tail(_MOST_COLUMNS) if table is found.periods else sizes.nlargest(_MOST_COLUMNS)
-        )
-        shares = table.pivot(index="class", columns="group", values="share").loc[
-            names, sorted(shown.index)
-        ]
-        whole = (
-            (100 * shares).round().astype(int) if found.several else shares.apply(_summary.rounded)
-        )
-        rows = dict(zip(map(found.spelt, names), whole.to_numpy().tolist(), strict=True))
-        grids.append(
-            {
-                "title": title,
-                "columns": list(shares),
-                "rows": rows,
-                "of": len(sizes),
-                "most": max(whole.max(axis=None), 1),
-            }
-        )
-    return grids
+        choose = sizes.tail if table is found.periods else sizes.nlargest
+        shares = table.pivot(index="class", columns="group", values="share")
+        shares = shares.loc[names, sorted(choose(_MOST_COLUMNS).index)]
+        points = shares.apply(_summary.rounded, summed=not found.several).rename(found.spelt)
+        most = max(points.max(axis=None), 1)
+        yield {"title": title, "points": points, "of": len(sizes), "most": most}
 
 
 def _method(model: Any) -> str:
@@ -134,12 +106,8 @@ def render(found: Findings, page: bool = True) -> str:
     classes = [row["class"] for row in whole]
     found = replace(found, focus=classes[0]) if found.focus is None else found
     charted = [row["class"] for row in _summary.named_findings(found)] + [found.focus]
-    means = (
-        []
-        if found.means is None
-        else found.means.query("kind in ('group', 'period')").groupby("kind")
-    )
-    return _TEMPLATES.get_template("page.html").render(
+    means = [] if found.means is None else found.means.groupby("kind")
+    return _JINJA.get_template("page.html").render(
         page=page,
         found=found,
         estimate=found.estimate,
@@ -148,7 +116,9 @@ def render(found: Findings, page: bool = True) -> str:
         remarks=list(_summary.remarks(found)),
         verdict=_summary.verdict(found),
         whole=[row | {"group": found.spelt(row["class"])} for row in whole],
-        means={kind: rows.to_dict("records") for kind, rows in means},
+        means={
+            kind: rows.to_dict("records") for kind, rows in means if kind in ("group", "period")
+        },
         grids=_grids(found, classes) if len(classes) > 2 or found.several else [],
         charts=[_chart(found, name) for name in list(dict.fromkeys(charted))[:_MOST_CHARTS]],
         words={found.spelt(name): rows for name in classes if (rows := rows_of(found.words, name))},

@@ -30,12 +30,12 @@ def rows_of(table: pd.DataFrame | None, name: Any) -> list[Row]:
     return [] if table is None or table.empty else table[table["class"] == name].to_dict("records")
 
 
-def rounded(parts: Any) -> np.ndarray:
-    """Return fractions in whole points that have the same sum, by the largest remainders."""
+def rounded(parts: Any, summed: bool = True) -> np.ndarray:
+    """Return fractions in whole points. If `summed`, they keep their sum, by largest remainders."""
     exact = 100 * np.asarray(parts, float)
     whole = np.floor(exact).astype(int)
     whole[np.argsort(whole - exact, kind="stable")[: round(exact.sum()) - whole.sum()]] += 1
-    return whole
+    return whole if summed else exact.round().astype(int)
 
 
 def points(n: int) -> str:
@@ -51,9 +51,7 @@ def is_uncorrected(found: Findings) -> bool:
 def overall(found: Findings) -> list[Row]:
     """Return each class's row, with its share in whole `percent`: by size, or else by number."""
     table = found.estimate.to_frame().reset_index()
-    table["percent"] = (
-        np.round(100 * table["share"]).astype(int) if found.several else rounded(table["share"])
-    )
+    table["percent"] = rounded(table["share"], summed=not found.several)
     numbers = pd.to_numeric(table["class"].astype(str), errors="coerce")
     order = numbers if numbers.notna().all() else (table["class"] == "other") - table["share"]
     return table.iloc[np.argsort(order, kind="stable")].to_dict("records")
@@ -69,11 +67,8 @@ def _level(found: Findings) -> str:
     rows, ranged = overall(found), not is_uncorrected(found)
     if found.means is not None:
         mean, low, high = found.means.iloc[0][["mean", "low", "high"]]
-        return (
-            f"The {'' if ranged else 'predicted '}mean is {mean:.2f}"
-            + f" ({low:.2f} to {high:.2f})" * ranged
-            + "."
-        )
+        measured = f"The mean is {mean:.2f} ({low:.2f} to {high:.2f})."
+        return measured if ranged else f"The predicted mean is {mean:.2f}."
     rows.sort(key=lambda row: (row["class"] != found.focus, -row["share"]))
     named = rows[: 1 if len(rows) == 2 and not found.several else _MOST_SHARES]
     verb = "mention" if found.several else "are"
@@ -155,20 +150,19 @@ def verdict(found: Findings) -> Verdict:
     else:
         reason = "Nobody has checked any of these documents. The ranges allow for what a model "
         reason += "usually loses on new text."
-    if found.periods is not None and not any("show drift" in w for w in found.warnings):
+    if found.periods is not None and not found.drifts:
         reason += f" {NO_DRIFT}"
     if is_uncorrected(found):
         return Verdict("bad", "Not yet.", reason, advice)
     if not (more := estimate.checks_to_halve):
         advice = ""
-    elif n and " -n " not in found.command:
+    elif found.incomplete:
         advice = (
             "First label the rows that the sample lacks, or that were skipped. This lists them:"
         )
     elif n:
-        advice = (
-            f"About {counted(more, 'more check')}, {n + more:,} in all, would halve the ranges:"
-        )
+        checks = counted(more, "more check")
+        advice = f"About {checks}, {n + more:,} in all, would halve the ranges:"
     else:
         advice = f"About {counted(more, 'label')} would halve the ranges. {advice}"
     if width > _TOO_WIDE:

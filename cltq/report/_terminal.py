@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
@@ -10,13 +11,22 @@ from cltq.report._summary import answers, is_uncorrected, overall, quoted, remar
 
 _WIDTH, _LINES, _MOST_CLASSES = 100, 38, 15
 _CHANGE = ["change", "low", "high"]
+_TITLES = {
+    "findings": "Findings",
+    "differences": "Each group against the rest",
+    "changes": "From each period to the next",
+    "group_changes": "The same in each group",
+    "trends": "Over the whole span",
+}
 
 
 def _wrapped(text: str, first: str = "") -> str:
-    indent = " " * len(first)
-    return textwrap.fill(
-        text, _WIDTH, initial_indent=first, subsequent_indent=indent, break_on_hyphens=False
-    )
+    indents: Any = {"initial_indent": first, "subsequent_indent": " " * len(first)}
+    return textwrap.fill(text, _WIDTH, break_on_hyphens=False, **indents)
+
+
+def _printed(table: pd.DataFrame, form: str = ".2f") -> str:
+    return table.to_string(index=False, float_format=lambda value: format(value, form))
 
 
 def _shares(found: Findings, rows: list[dict], key: str) -> pd.DataFrame:
@@ -30,39 +40,24 @@ def _main_tables(found: Findings) -> Iterator[str]:
     for kind, table in [("group", found.groups), ("period", found.periods)]:
         if table is not None and found.means is not None:
             means = found.means[found.means["kind"] == kind][["group", "mean", "low", "high"]]
-            means = means.iloc[:, : 2 if is_uncorrected(found) else 4].rename(
-                columns={"group": kind}
-            )
-            yield means.to_string(index=False, float_format="{:.2f}".format)
+            means = means.rename(columns={"group": kind})
+            yield _printed(means.iloc[:, :2] if is_uncorrected(found) else means)
         elif table is not None:
             shares = _shares(found, table[table["class"] == found.focus].to_dict("records"), kind)
-            yield shares.rename(columns={"share": f"“{found.spelt(found.focus)}”"}).to_string(
-                index=False
-            )
+            yield _printed(shares.rename(columns={"share": f"“{found.spelt(found.focus)}”"}))
 
 
 def _all_tables(found: Findings) -> Iterator[str]:
     shares = found.to_frame().drop(columns="kind").fillna({"column": ""})
-    yield shares.assign(**{"class": shares["class"].map(found.spelt)}).to_string(
-        index=False, float_format="{:.1%}".format
-    )
+    yield _printed(shares.assign(**{"class": shares["class"].map(found.spelt)}), ".1%")
     if found.means is not None:
-        yield found.means.drop(columns=["kind", "by", "period"]).to_string(
-            index=False, float_format="{:.2f}".format
-        )
-    titles = {"findings": "Findings", "differences": "Each group against the rest"}
-    titles |= {
-        "changes": "From each period to the next",
-        "group_changes": "The same in each group",
-        "trends": "Over the whole span",
-    }
-    for name, title in titles.items():
+        yield _printed(found.means.drop(columns=["kind", "by", "period"]))
+    for name, title in _TITLES.items():
         if (table := getattr(found, name)) is not None and len(table):
             table = table.assign(by=table["by"].map(group_name)) if "by" in table else table.copy()
             table[_CHANGE] = 100 * table[_CHANGE].astype(float)
             table = table.drop(columns=["old", "new"], errors="ignore")
-            body = table.to_string(index=False, float_format="{:+.1f}".format)
-            yield f"{title}, in points:\n{body}"
+            yield f"{title}, in points:\n{_printed(table, '+.1f')}"
     yield _wrapped(INTERVALS)
 
 
@@ -82,12 +77,7 @@ def to_text(found: Findings, everything: bool) -> str:
         more = found.groups is not None or found.periods is not None or len(rows) > _MOST_CLASSES
         last = _wrapped(found.estimate.caption() + " --all prints every table." * more)
     for heading, quotes in quoted(found).items():
-        texts = (
-            _wrapped(
-                f"{''.join(c if c.isprintable() else ' ' for c in q['text'])} (row {q['row']})",
-                "> ",
-            )
-            for q in quotes
-        )
-        blocks.append("\n".join([f"{heading}:", *texts]))
+        texts = (f"{quote['text']} (row {quote['row']})" for quote in quotes)
+        printable = ("".join(c if c.isprintable() else " " for c in text) for text in texts)
+        blocks.append("\n".join([f"{heading}:", *(_wrapped(text, "> ") for text in printable)]))
     return "\n\n".join([*blocks, last])

@@ -39,28 +39,25 @@ def _lines(ax: Any, table: pd.DataFrame, colours: dict[str, Any]) -> None:
 def plot(found: Findings) -> Any:
     """Draw each group's shares with their ranges: over time, if there are dates."""
     table = found.cells[found.cells["period"] != NO_DATE]
-    table = table.assign(
-        group=table["by"].map(group_name), **{"class": table["class"].map(found.spelt)}
-    )
+    table = table.assign(group=table["by"].map(group_name))
+    table["class"] = table["class"].map(found.spelt)
     if is_uncorrected(found):
         table = table.assign(low=table["share"], high=table["share"])
     names, groups = [found.spelt(row["class"]) for row in overall(found)], table["group"].unique()
     palette = sns.color_palette("colorblind" if len(groups) <= 10 else "husl", len(groups))
     colours = dict(zip(groups, palette, strict=True))
+    figure = plt.figure(layout="constrained")
     if found.periods is None:
-        figure = plt.figure(
-            None, (7, 1.2 + 0.15 * len(names) * (1 + len(groups))), layout="constrained"
-        )
+        figure.set_size_inches(7, 1.2 + 0.15 * len(names) * (1 + len(groups)))
         _dots(figure.subplots(), table, names, colours)
     else:
         names = [found.spelt(found.focus)] if len(names) == 2 else names[:_MOST_PANELS]
-        figure = plt.figure(None, (7, 1.6 + 1.6 * len(names)), layout="constrained")
+        figure.set_size_inches(7, 1.6 + 1.6 * len(names))
         for name, (ax,) in zip(names, figure.subplots(len(names), squeeze=False), strict=True):
             _lines(ax, table[table["class"] == name], colours)
     if len(groups) > 1:
-        figure.legend(
-            *figure.axes[0].get_legend_handles_labels(), loc="outside right upper", frameon=False
-        )
+        entries = figure.axes[0].get_legend_handles_labels()
+        figure.legend(*entries, loc="outside right upper", frameon=False)
     for ax in figure.axes:
         ax.get_legend().remove()
     plt.close(figure)  # Or a notebook would show it twice.

@@ -6,11 +6,8 @@ import numpy as np
 import pandas as pd
 
 from cltq.inference import allocate
-from cltq.samples._files import Entry
+from cltq.samples._files import Draw, Entry, permanent_numbers
 from cltq.samples._matching import Sample
-from cltq.samples._numbers import Draw, permanent_numbers
-
-_BLANK = Entry("", "", None, "", np.nan, np.nan, None, "", "")
 
 
 def _old_rates(old: Sample, kept: np.ndarray, groups: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -66,9 +63,8 @@ def draw(old: Sample, n: int | None, groups: np.ndarray, seed: int) -> list[tupl
     for row in [*rows.tolist(), *new.tolist()]:
         number, fingerprint = min(numbers[row], wanted[row]), int(old.prints[row])
         how = Draw(seed, wanted[row], number, fingerprint, old.columns)
-        found.append(
-            (row, replace(earlier.pop(row, _BLANK), text=old.collection.texts[row], draw=how))
-        )
+        entry = earlier.pop(row, Entry())
+        found.append((row, replace(entry, text=old.collection.texts[row], draw=how)))
     # Nobody's work is lost: notes on rows that were not reached, and labels of rows that are gone.
     found += [(row, replace(e, draw=None)) for row, e in earlier.items() if row >= 0 and e.notes]
     return found + [(row, e) for row, e in pairs if row < 0 and (e.written or e.notes)]

@@ -9,9 +9,8 @@ import pandas as pd
 from scipy.special import kolmogorov
 
 from cltq.inference import Checked, locate, sample_of, worth
-from cltq.samples._files import Entry
-from cltq.samples._numbers import column_codes, fingerprints, permanent_numbers, repeated
-from cltq.support.messages import some
+from cltq.samples._files import Entry, column_codes, fingerprints, permanent_numbers, repeated
+from cltq.support.messages import Note, some
 from cltq.support.spool import text_keys
 from cltq.tables import Collection
 
@@ -44,23 +43,17 @@ def _uncovered(places: np.ndarray, weights: np.ndarray) -> float:
 class Sample:
     """The entries of some sample files, placed in a collection.
 
-    Attributes
-    ----------
-    rows, rates : ndarray
-        Each entry's position, or −1; and its chance of being checked, or 0 if it was not reached.
-    seed : int
-        Of the permanent numbers, or −1 if the files have none.
-    owed : float
-        The part of the collection that the sample was not drawn from.
+    `rows` has each one's position, or −1, and `rates` its chance of being checked, or 0 if it was
+    not reached. `seed` is that of the permanent numbers, or −1 if the files have none. `owed` is
+    the part of the collection that the sample was not drawn from.
     """
 
     def __init__(self, entries: list[Entry], collection: Collection):
         # Of copies of one row, that with a label comes first, and so counts.
         self.entries = entries = sorted(entries, key=lambda entry: entry.labels is None)
         self.collection, self.keys = collection, collection.texts.keys
-        self.weights = (
-            np.ones(collection.size) if collection.weights is None else collection.weights
-        )
+        given = collection.weights
+        self.weights = np.ones(collection.size) if given is None else given
         self.filled = np.array([bool(entry.written) for entry in entries], bool)
         draws = Counter((e.draw.seed, e.draw.columns) for e in entries if e.draw)
         usual = -1, "".join(sorted(column_codes(collection)))
@@ -101,10 +94,7 @@ class Sample:
     def _by_numbers(self) -> None:
         """Find the rates of a sample by permanent numbers, and the rows that it still owes."""
         own = np.array([bool(e.draw and e.draw.seed == self.seed) for e in self.entries])
-        draws = [
-            e.draw[1:3] if e.draw and ours else (1, 0)
-            for e, ours in zip(self.entries, own, strict=True)
-        ]
+        draws = [e.draw[1:3] if e.draw and own[i] else (1, 0) for i, e in enumerate(self.entries)]
         table = pd.DataFrame(draws, columns=["rate", "number"])
         rows = np.where(self.rows < 0, -1 - np.arange(len(own)), self.rows)
         rate = table["rate"].where(own).groupby(rows).transform("max").fillna(1)
@@ -140,34 +130,21 @@ class Sample:
 
     def conflicts(self) -> list[str]:
         """Return a note on the rows that were labelled twice, and differently."""
-        first, differing = dict[int, set[str]](), []
-        for row, entry in zip(self.rows.tolist(), self.entries, strict=True):
-            if (
-                row >= 0
-                and entry.labels is not None
-                and first.setdefault(row, {*entry.labels}) != {*entry.labels}
-            ):
-                differing.append(entry.where)
-        return (
-            [f"These rows differ from an earlier label, which is used: {some(differing)}."]
-            if differing
-            else []
-        )
+        pairs = zip(self.rows.tolist(), self.entries, strict=True)
+        labelled = [(row, {*e.labels}, e.where) for row, e in pairs if e.labels is not None]
+        first = {row: labels for row, labels, _ in reversed(labelled) if row >= 0}
+        differing = some(where for row, own, where in labelled if own != first.get(row, own))
+        note = f"These rows differ from an earlier label, which is used: {differing}."
+        return [Note(note)] if differing else []
 
     def checked(self, usable: np.ndarray, y: np.ndarray, outside: np.ndarray) -> Checked:
         """Return the `usable` entries' answers. Those `outside` the classes count for nothing."""
         parts = self.rows[usable], self.guessed[usable], y, self.rates[usable]
         checked = sample_of(self.keys, *parts, lasting=self.seed >= 0)
-        open_ = (
-            ~usable
-            & ~outside
-            & (self.rows >= 0)
-            & (self.rates > 0)
-            & ~np.isin(self.rows, checked.rows)
-        )
+        reached = (self.rows >= 0) & (self.rates > 0)
+        open_ = reached & ~usable & ~outside & ~np.isin(self.rows, checked.rows)
         rows, first = np.unique(self.rows[open_], return_index=True)
         blank = self.weights[rows] @ (1 / self.rates[open_][first])
-        self.skipped = blank / max(
-            blank + self.weights[checked.rows] @ (1 / checked.chances), 1e-300
-        )
+        filled = self.weights[checked.rows] @ (1 / checked.chances)
+        self.skipped = blank / max(blank + filled, 1e-300)
         return replace(checked, skipped=1 - (1 - self.skipped) * (1 - self.owed))

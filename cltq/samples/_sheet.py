@@ -3,11 +3,13 @@
 import io
 import re
 import zipfile
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import xlsxwriter
 
 from cltq.support.files import replacing
 from cltq.tables import NONE, UNSURE, Table, defuse, plain_label, write_csv
@@ -15,41 +17,35 @@ from cltq.tables import NONE, UNSURE, Table, defuse, plain_label, write_csv
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _LONGEST_CELL, _TEXT_WIDTH, _LINE_HEIGHT, _TALLEST_ROW = 32_767, 80, 15, 409
 _UNTOUCHED = b"cltq: as written"  # The archive's comment. A spreadsheet drops it on saving.
+_WRAPPED = {"text_wrap": True, "valign": "top"}
+_WIDTHS = {"text": _TEXT_WIDTH, "label": 22, "notes": 22, "row": 8}
 _GUIDE = "How to check"
+
+
+def _untouched(path: Path, data: Table) -> bool:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            return archive.comment == _UNTOUCHED
+    table = Table(path)
+    added = set(table.columns[3:]) - {"chance", "language", "draw"}
+    if table.columns[:3] != ["row", "text", "label"] or any(cells[2] for _, cells in table):
+        return False
+    return all(data.has(name.removesuffix(" (group)")) for name in added)
 
 
 def check_replaceable(path: Path, data: Table) -> None:
     """Refuse a name that is of no sample, or a file that may hold someone's work."""
     if path.suffix.lower() not in (".csv", ".tsv", ".xlsx"):
         raise ValueError(f"The sample's name must end in .csv, .tsv or .xlsx, not {path.name!r}.")
-    if not path.exists() or not path.stat().st_size:
-        return
-    try:
-        if zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as archive:
-                blank = archive.comment == _UNTOUCHED
-        else:
-            table = Table(path)
-            ours = all(
-                c in ("chance", "language", "draw") or data.has(c.removesuffix(" (group)"))
-                for c in table.columns[3:]
-            )
-            blank = (
-                ours
-                and table.columns[:3] == ["row", "text", "label"]
-                and not any(c[2] for _, c in table)
-            )
-    except ValueError:
-        blank = False
-    if not blank:
-        raise ValueError(f"{path} is already there and may hold your work; choose another name.")
+    with suppress(ValueError):
+        if not path.exists() or not path.stat().st_size or _untouched(path, data):
+            return
+    raise ValueError(f"{path} is already there and may hold your work; choose another name.")
 
 
 def _instructions(several: bool, ticks: bool) -> list[str]:
-    how = (
-        "put an x under every class that it touches" if ticks else "choose its class under 'label'"
-    )
-    how = "list its classes under 'label', as in a;b" if several and not ticks else how
+    how = ("list its classes, as in a;b," if several else "choose its class") + " under 'label'"
+    how = "put an x under every class that it touches" if ticks else how
     return [
         f"1. Read each text, and {how}. The sheet '{_GUIDE}' describes them.",
         f"2. Use '{NONE}' if no class fits, and '{UNSURE}' only if you cannot tell. Skip no row.",
@@ -58,7 +54,7 @@ def _instructions(several: bool, ticks: bool) -> list[str]:
 
 
 def _fill_guide(book: Any, guide: Any, classes: dict[str, str], lines: list[str]) -> None:
-    wrapped = book.add_format({"text_wrap": True, "valign": "top"})
+    wrapped = book.add_format(_WRAPPED)
     bold = book.add_format({"bold": True})
     guide.set_column(0, 0, 24, wrapped)
     guide.set_column(1, 1, _TEXT_WIDTH, wrapped)
@@ -70,28 +66,17 @@ def _fill_guide(book: Any, guide: Any, classes: dict[str, str], lines: list[str]
 
 
 def _workbook(table: pd.DataFrame, classes: dict[str, str], several: bool) -> bytes:
-    import xlsxwriter
-
     options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
     book, ticks = xlsxwriter.Workbook(content := io.BytesIO(), options), "label" not in table
     sheet, guide = book.add_worksheet("Texts"), book.add_worksheet(_GUIDE)
     _fill_guide(book, guide, classes, lines := _instructions(several, ticks))
-    plain = {
-        "text_wrap": True,
-        "align": "left",
-        "valign": "top",
-        "border": 1,
-        "border_color": "#D5DBE1",
-    }
+    plain = _WRAPPED | {"align": "left", "border": 1, "border_color": "#D5DBE1"}
     cell, answer = book.add_format(plain), book.add_format(plain | {"bg_color": "#FFF8DC"})
-    sheet.write_row(
-        0, 0, list(table), book.add_format(plain | {"bold": True, "bg_color": "#DDE7F2"})
-    )
+    header = book.add_format(plain | {"bold": True, "bg_color": "#DDE7F2"})
+    sheet.write_row(0, 0, list(table), header)
     answers = [table.columns.get_loc(name) for name in (classes if ticks else ["label"])]
     for j, name in enumerate(table):
-        width = {"text": _TEXT_WIDTH, "label": 22, "notes": 22, "row": 8}.get(
-            name, min(len(name) + 5, 18)
-        )
+        width = _WIDTHS.get(name, min(len(name) + 5, 18))
         sheet.set_column(j, j, width, options={"hidden": name in ("chance", "draw")})
         for i, value in enumerate(table[name], 1):
             value = defuse(_NOT_IN_XML.sub(" ", value)) if isinstance(value, str) else value
@@ -102,9 +87,8 @@ def _workbook(table: pd.DataFrame, classes: dict[str, str], several: bool) -> by
             rule = {"validate": "list", "source": source, "error_type": "warning"}
             sheet.data_validation(1, j, len(table), j, rule | hint)
     for i, text in enumerate(table["text"], 1):
-        height = sum(
-            1 + len(line.encode("gb18030", "replace")) // _TEXT_WIDTH for line in text.split("\n")
-        )
+        widths = map(len, text.encode("gb18030", "replace").split(b"\n"))  # Han letters are double.
+        height = sum(1 + width // _TEXT_WIDTH for width in widths)
         sheet.set_row(i, min(_LINE_HEIGHT * height + 3, _TALLEST_ROW))
     # The same three lines stand where the sheet opens.
     box = {"width": 330, "height": 190, "x_offset": 10, "y_offset": 5}
@@ -133,14 +117,9 @@ def write_sheet(table: pd.DataFrame, path: Path, classes: dict[str, str], severa
         raise ValueError(f"A workbook's cell holds {_LONGEST_CELL:,} characters; use .csv.")
     used = {name: "" for own in labels for name in own if name not in (*classes, NONE, UNSURE)}
     classes = classes | used | {NONE: "None of the classes fits.", UNSURE: "I cannot tell."}
-    if (
-        several
-        and len(classes) > 2
-        and not {*map(plain_label, classes)} & {*map(plain_label, table)}
-    ):
-        ticks = pd.DataFrame(
-            [["x" * (k in own) for k in classes] for own in labels], columns=[*classes]
-        )
+    clash = {*map(plain_label, classes)} & {*map(plain_label, table)}
+    if several and len(classes) > 2 and not clash:
+        ticks = pd.DataFrame({k: ["x" * (k in own) for own in labels] for k in classes})
         table = pd.concat([table.iloc[:, :2], ticks, table.iloc[:, 3:]], axis=1)
     content = _workbook(table, classes, several)
     with replacing(path) as scratch:

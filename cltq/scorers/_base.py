@@ -11,22 +11,20 @@ from cltq.inference import Adjustment, Checked, Scores
 from cltq.support.checks import text_chunks
 from cltq.support.spool import text_keys
 
+_LEAST_GAIN = 0.2
+
 
 class Scorer(ABC):
     """Scores each document from its own text alone. A model keeps its own as ``scorer_``."""
 
     classes: np.ndarray
+    checksum: int  # Tells this scorer's scores from another's.
     task_documents = 5000  # How many one worker gets at a time.
 
     @property
     @abstractmethod
     def adjustment(self) -> Adjustment:
         """How each class scores, and how far that tends to stray on new text."""
-
-    @property
-    @abstractmethod
-    def checksum(self) -> int:
-        """A number that tells this scorer's scores from another's."""
 
     @abstractmethod
     def describe(self) -> tuple[str, list[str]]:
@@ -64,3 +62,12 @@ class Scorer(ABC):
 
     def _keyed(self, texts: list[str]) -> Scores:
         return self.score_chunk(texts).noting(key=text_keys(texts))
+
+
+def near_chance(accuracy: float, n_classes: int) -> list[str]:
+    """Return a doubt, if a classifier's mean recall is little better than guessing."""
+    doubt = (
+        f"The classifier is near chance: it gets {accuracy:.0%} of the labelled documents right, "
+        f"where guessing gets {1 / n_classes:.0%}. Check the labels."
+    )
+    return [doubt] if accuracy < 1 / n_classes + _LEAST_GAIN * (1 - 1 / n_classes) else []

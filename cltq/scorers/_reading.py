@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from tqdm import tqdm
 
-from cltq.inference import Scores, Whole, deviations, worth
+from cltq.inference import Scores, Whole, deviations, ranks, worth
 from cltq.scorers._base import Scorer
 from cltq.support.checks import warn
 from cltq.support.spool import Spool
@@ -35,17 +35,14 @@ class Reading:
     weights: np.ndarray | None
     stated: dict[str, np.ndarray]
 
-    def scores(self, cells: np.ndarray | None, dated: bool, wanted: np.ndarray) -> Scores:
+    def scores(self, cells: np.ndarray, dated: bool, wanted: np.ndarray) -> Scores:
         """Return a row for every document. Those `wanted` are read, but count only if drawn."""
         n = len(self.texts)
         order = np.argsort(np.random.default_rng(self.seed).random(n))
         self._parts: list[Scores] = []
         self._source, self._for_total = np.full(n, -1), 0
         self._bar = tqdm(desc="Reading", unit="doc", disable=not self.progress, leave=False)
-        cells = np.zeros(n, int) if cells is None else cells
-        rank, sizes = np.empty(n, int), np.bincount(cells)
-        by_cell = order[np.argsort(cells[order], kind="stable")]
-        rank[by_cell] = np.arange(n) - (sizes.cumsum() - sizes)[cells[by_cell]]
+        rank, sizes = ranks(cells, np.argsort(order)), np.bincount(cells)
         quota = min(self.limit // _CELL_PART, _ALL_CELLS * self.limit // len(sizes))
         quota = max(quota, dated * self.limit // len(sizes), _FEWEST_IN_CELL) * (len(sizes) > 1)
         with self._bar:
@@ -66,7 +63,8 @@ class Reading:
         )
 
     def _read(self, rows: np.ndarray) -> None:
-        rows, step = rows[self._source[rows] < 0], self._step()
+        rows = rows[self._source[rows] < 0]
+        step = 2 * _ROUND if self.n_jobs in (None, 1) else self.limit
         self._bar.total = self._bar.n + len(rows)
         for part in (rows[start : start + step] for start in range(0, len(rows), step)):
             done = sum(map(len, self._parts))
@@ -74,14 +72,10 @@ class Reading:
             self._source[part] = done + np.arange(len(part))
             self._bar.update(len(part))
 
-    def _step(self) -> int:
-        return 2 * _ROUND if self.n_jobs in (None, 1) else self.limit
-
     def _of(self, rows: np.ndarray) -> Scores:
-        scores = (
-            Scores.joined(*self._parts).take(self._source[rows]).noting(key=self.texts.keys[rows])
-        )
-        return scores.noting(**{name: column[rows] for name, column in self.stated.items()})
+        known = {name: column[rows] for name, column in self.stated.items()}
+        scores = Scores.joined(*self._parts).take(self._source[rows])
+        return scores.noting(key=self.texts.keys[rows], **known)
 
     def _total(self, order: np.ndarray, fewest: int) -> None:
         """Read on until the limit, or until the rest would barely narrow the intervals."""

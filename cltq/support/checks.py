@@ -1,6 +1,7 @@
 """Checks of what callers pass in. Each raises a ValueError that names the cause."""
 
 import inspect
+import os
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
@@ -162,12 +163,13 @@ def check_language(value: Any, name: str) -> str:
     return value
 
 
-def warn(message: str) -> None:
-    """Raise a QuantificationWarning that points at the first caller outside the package."""
+def warn(*messages: str) -> None:
+    """Raise a QuantificationWarning for each, pointing at the first caller outside the package."""
     level, frame = 1, inspect.currentframe()
     while frame and frame.f_globals.get("__name__", "").startswith("cltq."):
         level, frame = level + 1, frame.f_back
-    warnings.warn(worded(message), QuantificationWarning, stacklevel=level)
+    for message in messages:
+        warnings.warn(worded(message), QuantificationWarning, stacklevel=level)
 
 
 def check_shares(shares: Any, name: str) -> np.ndarray:
@@ -195,3 +197,13 @@ def check_weights(weights: Any, n: int, name: str = "weights") -> np.ndarray:
     if not numbers.any():
         raise ValueError(f"All {name} are 0.")
     return numbers
+
+
+def listed(value: Any) -> list[Any]:
+    """Return an argument that may be absent, single or repeated as a list."""
+    return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
+
+
+def is_path(value: Any) -> bool:
+    """Say whether an argument names a file."""
+    return isinstance(value, str | os.PathLike)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 IN_COMMAND = ContextVar("in_command", default=False)
+WORTH_A_WARNING = 0.02
 _ARGUMENTS = {"value": "values", "seed": "random_state", "jobs": "n_jobs", "out": "path"}
 
 
@@ -39,3 +40,12 @@ def some(items: Iterable[object], n: int = 5) -> str:
 def counted(n: int, thing: str) -> str:
     """Return a number with its noun, such as ``1 row`` or ``1,200 rows``."""
     return f"{n:,} {thing}{'' if n == 1 else 's'}"
+
+
+class Note(str):
+    """A message that is worth saying, but is no reason to doubt the answer."""
+
+
+def graded(message: str, part: float) -> str:
+    """Return a message on a part of the documents: as a `Note`, if that part is small."""
+    return Note(message) if part < WORTH_A_WARNING else message

@@ -3,24 +3,21 @@
 from importlib import import_module
 from typing import Any
 
-from cltq.tables._collection import NO_DATE, Collection, left_out_note
+from cltq.tables._collection import NO_DATE, Collection
 from cltq.tables._dates import parse_dates
-from cltq.tables._label_columns import LabelColumns
 from cltq.tables._labels import (
     MISSING,
     NONE,
     UNSURE,
     Classes,
+    LabelColumns,
     Rule,
-    bare,
     looks_several,
-    parts,
     plain_label,
-    unwrapped,
 )
 from cltq.tables._numbers import read_numbers
 from cltq.tables._predictions import MOST_CLASSES, Predictions
-from cltq.tables._table import Source, Sources, Table, listed, read_table
+from cltq.tables._table import Source, Sources, Table, read_table
 from cltq.tables._writing import defuse, restore, write_csv
 
 __all__ = ["parse_dates", "read_table", "write_sample"]

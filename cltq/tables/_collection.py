@@ -2,16 +2,17 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from sys import intern
+from typing import Any
 from zlib import crc32
 
 import numpy as np
 import pandas as pd
 
-from cltq.support.checks import check_choice
+from cltq.support.checks import check_choice, listed
 from cltq.support.delimited import plain_name
-from cltq.support.messages import counted
+from cltq.support.messages import Note
 from cltq.support.spool import Spool
 from cltq.tables._dates import parse_dates
 from cltq.tables._labels import plain_label, unwrapped
@@ -26,38 +27,20 @@ _MAX_GROUPS = 5_000
 class Collection:
     """Reads a table in one pass. The texts go to a temporary file, and the rest to arrays.
 
-    Attributes
-    ----------
-    rows, records : ndarray
-        Each document's line in the table, and the row in which a spreadsheet shows it.
-    by, predictions : dict
-        From a column's name to its values.
-    periods, weights, languages : ndarray or None
-    checksums : dict
-        If `identified`, a number for each cell of each other column, by the column's name.
+    `flags` are the arguments of `analyse`, which name the columns. `rows` has each document's line
+    in the table, and `records` the row in which a spreadsheet shows it. If `identified`,
+    `checksums` has a number for each cell of each other column, by the column's name.
     """
 
     def __init__(
-        self,
-        table: Table,
-        text: int | None,
-        *,
-        by: Sequence[str] = (),
-        date: str | None = None,
-        per: str | None = None,
-        date_format: str | None = None,
-        language: str | None = None,
-        language_column: str | None = None,
-        weight: str | None = None,
-        predictions: Sequence[str] = (),
-        several: bool = False,
-        identified: bool = False,
+        self, table: Table, text: Any, flags: Any, language: Any, several: bool, identified: bool
     ):
-        if date is None and (per or date_format):
+        by, predictions = listed(flags.by), listed(flags.predictions)
+        if flags.date is None and (flags.per or flags.date_format):
             raise ValueError("--per and --date-format need --date, the column of dates.")
-        per, self.table = check_choice(per or "month", PERIODS, "--per"), table
-        named = {"--by": by, "--predictions": predictions, "--date": [date], "--weight": [weight]}
-        named["--language-column"] = [language_column]
+        per, self.table = check_choice(flags.per or "month", PERIODS, "--per"), table
+        named = {"--by": by, "--predictions": predictions, "--date": [flags.date]}
+        named |= {"--weight": [flags.weight], "--language-column": [flags.language_column]}
         columns = {n: table.find(flag, n) for flag, names in named.items() for n in names if n}
         if len({columns[name] for name in by}) < len(by):
             raise ValueError("--by names one column twice.")
@@ -79,7 +62,7 @@ class Collection:
                 for i, column in sums.items():
                     column.append(crc32(plain_label(cells[i][:200]).encode(errors="ignore")))
                 yield "" if text is None else cells[text]
-            self.notes += [left_out_note(table, blank, "no text")] if blank else []
+            self.notes += [table.left_out(blank, "no text")] if blank else []
 
         self.texts = Spool(texts())
         if not self.texts:
@@ -88,13 +71,15 @@ class Collection:
         self.checksums = {plain_name(others[i]): np.array(sums[i], np.uint64) for i in sums}
         self.by = {name: _one_spelling(values[name]) for name in by}
         self.predictions = {name: values[name] for name in predictions}
-        self.languages = _one_spelling(values[language_column]) if language_column else None
-        self.weights = self._weights(values[weight], weight) if weight else None
+        stated = flags.language_column
+        self.languages = _one_spelling(values[stated]) if stated else None
+        self.weights = self._weights(values[flags.weight], flags.weight) if flags.weight else None
         self.periods = None
-        if date:
-            days = parse_dates(values[date], language, date_format)
+        if flags.date:
+            days = parse_dates(values[flags.date], language, flags.date_format)
             if undated := int(days.isna().sum()):
-                self.notes.append(f"No date can be read in {undated:,} of the rows; see {NO_DATE}.")
+                note = f"No date can be read in {undated:,} of the rows; see {NO_DATE}."
+                self.notes.append(Note(note))
             self.periods = _periods(days, per)
         for flag, groups in [*(("--by", g) for g in self.by.values()), ("--per", self.periods)]:
             if groups is not None and (n := len(set(groups))) > _MAX_GROUPS:
@@ -119,11 +104,6 @@ class Collection:
         return weights
 
 
-def left_out_note(table: Table, n: int, why: str) -> str:
-    """Say how many rows were left out, and why."""
-    return f"Left out of {table.short_name}: {counted(n, 'row')} with {why}."
-
-
 def _one_spelling(values: list[str]) -> np.ndarray:
     """Merge names that differ only in case or spaces, under their commonest spelling."""
     usual, spelling = {"": NO_GROUP}, {}
@@ -137,7 +117,5 @@ def _periods(days: pd.Series, per: str) -> np.ndarray:
     if list(PERIODS).index(coarsest) > list(PERIODS).index(per):
         raise ValueError(f"Some dates name only the {coarsest}; give --per {coarsest} or longer.")
     codes, unique = pd.factorize(days)
-    names = (
-        unique.strftime("%G-W%V") if per == "week" else unique.to_period(PERIODS[per]).astype(str)
-    )
-    return np.array([*names, NO_DATE], object)[codes]
+    names = unique.strftime("%G-W%V") if per == "week" else unique.to_period(PERIODS[per])
+    return np.array([*map(str, names), NO_DATE], object)[codes]

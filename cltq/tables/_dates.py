@@ -1,20 +1,30 @@
-"""Dates as people write them. The order of day and month is settled once for a whole column."""
+"""Dates as people write them. What is ambiguous in one is settled once for its whole column."""
 
 import re
+from collections import ChainMap
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime, timedelta
+from functools import lru_cache, partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from babel.dates import format_date
 
 from cltq.support.delimited import plain_name
 from cltq.support.messages import wording_errors
 from cltq.tables._formats import as_text
 from cltq.tables._labels import MISSING
-from cltq.tables._months import Readings, by_name, in_english
 
+_LANGUAGES = """en de fr es it pt nl pl ru tr sv da nb fi cs hu ro el bg uk ar fa he hi id vi th ca
+sk hr sr""".split()  # noqa: SIM905
+_CODES: dict[Any, str] = {"sh": "hr", "no": "nb"}
+# From the word before the first number to the last number that may be the year or the day.
+_CORE = re.compile(r"([^\s\d]+\.? )?(\d.*?(?:(?<!\d)\d{4}(?!\d)|$))")
+_BEFORE_YEAR = re.compile(r"([^\s\d]+?)\.?(?= \d{4}(?!\d))")
+Readings = tuple[dict[str, date], str]
 _ADVICE = "Say how the dates are written with --date-format, such as %d/%m/%Y."
 _YEAR_FIRST = ("ja", "ko", "zh", "hu")
 _CLOCK = re.compile(
@@ -29,15 +39,12 @@ _NONE = re.compile(
     r"0+$|(0000|0001|1753|1899|9999)\D|(1900|1970)-01-01"
     r"|0?1\D0?1\D(0001|1753|1900|1970)|(31\D12|12\D31)\D9999|00\D00\D00"
 )
+_UNIX, _EXCEL = date(1970, 1, 1), date(1899, 12, 30)
 # Forms that need no guess, each with its precision. A period stands for its first day.
 _FORMS: list[tuple[str, str, Any]] = [
-    (r"([2-6]\d{4})([.,]\d+)?", "day", lambda n, _: date(1899, 12, 30) + timedelta(int(n))),
+    (r"([2-6]\d{4})([.,]\d+)?", "day", lambda n, _: _EXCEL + timedelta(int(n))),
     (r"((?:19|20)\d{6})(t?\d{6}z?)?", "day", lambda n, _: date.fromisoformat(n)),
-    (
-        r"(\d{9,10})(\d{3}){0,3}(\.\d+)?",
-        "day",
-        lambda n, *_: date(1970, 1, 1) + timedelta(0, int(n)),
-    ),
+    (r"(\d{9,10})(\d{3}){0,3}(\.\d+)?", "day", lambda n, *_: _UNIX + timedelta(seconds=int(n))),
     (r"(\d{4})-?w(\d\d)-?(\d)", "day", lambda *n: date.fromisocalendar(*map(int, n))),
     (r"(\d{4})[- /]?k?w ?(\d\d?)", "week", lambda y, w: date.fromisocalendar(int(y), int(w), 1)),
     (r"[kc]?w ?(\d\d?)\D+(\d{4})", "week", lambda w, y: date.fromisocalendar(int(y), int(w), 1)),
@@ -49,6 +56,53 @@ _FORMS: list[tuple[str, str, Any]] = [
 ]
 
 
+@lru_cache
+def _months(language: str) -> dict[str, str]:
+    """Return the English month for each word that this language puts before the year."""
+    meanings: dict[str, set[str]] = {}
+    for month, form in product(range(1, 13), ("medium", "long", "LLL y", "LLLL y")):
+        day = date(2001, month, 1)
+        for word in _BEFORE_YEAR.findall(plain_name(format_date(day, form, language))):
+            meanings.setdefault(word, set()).add(format_date(day, "MMMM", "en").lower())
+    return {word: months.pop() for word, months in meanings.items() if len(months) == 1}
+
+
+def _in_english(texts: Iterable[str], language: str | None) -> dict[str, str]:
+    """Return each text with its month in English, where the name stands before the year.
+
+    "Listopad" is October in Croatian and November in Czech. The given language decides, or else
+    the one that knows most of the column's names.
+    """
+    found = {text: _BEFORE_YEAR.findall(text) for text in texts}
+    words = {word for own in found.values() for word in own}
+    known = {code: len(words & _months(code).keys()) for code in _LANGUAGES if words}
+    ranked = sorted(known, key=lambda code: (code != _CODES.get(language, language), -known[code]))
+    months = ChainMap(*map(_months, ranked))
+    return {text: _BEFORE_YEAR.sub(lambda m: months.get(m[1], m[0]), text) for text in found}
+
+
+@lru_cache
+def _parser(language: str | None) -> Any:
+    from dateparser.data import language_order
+    from dateparser.date import DateDataParser
+
+    code = _CODES.get(language, language)
+    codes = [code] * (code in language_order) + [c for c in _LANGUAGES if c != code]
+    settings: Any = {"PARSERS": ["custom-formats", "absolute-time"], "PREFER_DAY_OF_MONTH": "first"}
+    settings["REQUIRE_PARTS"] = ["month", "year"]
+    return DateDataParser(codes, use_given_order=True, settings=settings)
+
+
+def _by_name(text: str, language: str | None, form: str | None = None) -> Readings:
+    """Read a date with a month's name, whatever stands before and after it."""
+    core = _CORE.search(text)
+    for part in dict.fromkeys([text, *([core[0], core[2]] if core and not form else [])]):
+        found = _parser(language).get_date_data(part[:80], form and [form])
+        if found.date_obj and (form or re.search(r"[^\s\d,./:-]{2}", part)):
+            return {"fixed": found.date_obj.date()}, found.period
+    return {}, "day"
+
+
 def _readings(text: str, language: str | None) -> Readings:
     """Return the dates that a text can mean, by order (``fixed`` if one way), and its precision."""
     for pattern, precision, build in _FORMS:
@@ -56,7 +110,7 @@ def _readings(text: str, language: str | None) -> Readings:
             if match := re.fullmatch(pattern, text):
                 return {"fixed": build(*match.groups())}, precision
     if not (match := _NUMBERS.search(text)) or (match[2] == " " and re.search("[a-z]{3}", text)):
-        return by_name(text, language)
+        return _by_name(text, language)
     a, mark, b, c = match.groups()
     if len(a) > 2 or mark in "年년":
         orders = {"fixed": (a, b, c)}
@@ -66,19 +120,14 @@ def _readings(text: str, language: str | None) -> Readings:
     readings = {}
     for order, (year, month, day) in orders.items():
         full = int(year) if len(year) != 2 else datetime.strptime(year, "%y").year
-        if len(year) > 2:
-            _check_year(full, text)
+        if 90 < full < 200 or 1300 < full < 1500 or 2480 < full < 2600:
+            raise ValueError(
+                f"The date {text!r} seems to be in the Persian, Islamic, Buddhist or Minguo "
+                "calendar. Export the dates in the Gregorian one."
+            )
         with suppress(ValueError):
             readings[order] = date(full if full > 9 else 0, int(month), int(day))
     return readings, "day"
-
-
-def _check_year(year: int, text: str) -> None:
-    if 90 < year < 200 or 1300 < year < 1500 or 2480 < year < 2600:
-        raise ValueError(
-            f"The date {text!r} seems to be in the Persian, Islamic, Buddhist or Minguo calendar. "
-            "Export the dates in the Gregorian one."
-        )
 
 
 def _order(open_: dict[str, dict[str, date]], language: str | None) -> str:
@@ -100,12 +149,12 @@ def _order(open_: dict[str, dict[str, date]], language: str | None) -> str:
     return orders[0]
 
 
-def _by_format(text: str, form: str, language: str | None) -> Readings:
+def _by_format(form: str, text: str, language: str | None) -> Readings:
     precision = "day" if re.search("%[dejVWUxc]", form) else "month"
     for candidate in (text, _without_clock(text)):
         with suppress(ValueError, re.error):
             return {"fixed": datetime.strptime(candidate, form).date()}, precision
-    return by_name(_without_clock(text), language, form) if "%b" in form.lower() else ({}, "day")
+    return _by_name(_without_clock(text), language, form) if "%b" in form.lower() else ({}, "day")
 
 
 def _without_clock(text: str) -> str:
@@ -133,13 +182,12 @@ def parse_dates(
     texts = [plain_name(text) for text in unique]
     texts = texts if date_format else list(map(_without_clock, texts))
     found: dict[str, Readings] = {}
+    read: Any = partial(_by_format, date_format) if date_format else _readings
     filled = (text for text in texts if text not in MISSING and not _NONE.match(text))
-    for text, english in in_english(filled, language).items():
+    for text, english in _in_english(filled, language).items():
         # Other words of the date, such as the "de" in Spanish, can need the month as written.
         for way in dict.fromkeys([english, text]):
-            found[text] = (
-                _by_format(way, date_format, language) if date_format else _readings(way, language)
-            )
+            found[text] = read(way, language)
             if found[text][0]:
                 break
         if len(found) == 50 and not any(readings for readings, _ in found.values()):
@@ -151,9 +199,8 @@ def parse_dates(
     given = np.array([text in days for text in texts], bool)
     unread = given & np.array([not days.get(text) for text in texts], bool)
     if unread[codes].sum() > 0.1 * given[codes].sum():
-        raise ValueError(
-            f"Dates such as {unique[unread.argmax()][:40]!r} cannot be read. {_ADVICE}"
-        )
+        example = unique[unread.argmax()][:40]
+        raise ValueError(f"Dates such as {example!r} cannot be read. {_ADVICE}")
     parsed = pd.Series([days.get(text) for text in texts], dtype="datetime64[s]")
     parsed = parsed[codes].reset_index(drop=True)
     parsed.attrs["precisions"] = {precision for r, precision in found.values() if r}

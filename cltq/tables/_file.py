@@ -8,21 +8,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from cltq.support import delimited
 from cltq.support.checks import MAX_DOCUMENT_CHARACTERS
-from cltq.support.delimited import (
-    Row,
-    Rows,
-    check_encoding,
-    find_encoding,
-    find_header,
-    find_separator,
-    head,
-    plain_name,
-    quoted_rows,
-    read_lines,
-)
+from cltq.support.delimited import Row, Rows, find_header, head, plain_name, read_lines
 from cltq.support.messages import counted
-from cltq.tables import _formats, _workbooks
+from cltq.tables import _formats
 
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[\s*"')
 _BEYOND_ASCII = re.compile(r"\w{0,8}[^\x00-\x7f]\w{0,8}")
@@ -48,11 +38,10 @@ class File:
         # Survey tools put each question's wording, and then its import code, under the header.
         below = [row for row in head(self.rows(), 25) if row[0] > self._start][:2]
         for n, (line, cells) in enumerate(below, 1):
-            spaced = (
-                c != k == c.replace(" ", "") for c, k in zip(cells, self.columns, strict=False)
-            )
+            pairs = zip(cells, self.columns, strict=False)
+            spaced = any(cell != name == cell.replace(" ", "") for cell, name in pairs)
             asked = "Open-Ended Response" in cells or (not cells[0] and "Response" in cells)
-            if cells[0].startswith('{"ImportId"') or asked or any(spaced):
+            if cells[0].startswith('{"ImportId"') or asked or spaced:
                 self._start, extra = line, n
         if self._start > self.header[0]:
             self.notes.append(f"passed over {counted(extra, 'row')} of a survey tool's own.")
@@ -80,16 +69,14 @@ class File:
                     "A text that holds the separator must stand in quotation marks."
                 )
             if max(map(len, cells)) > MAX_DOCUMENT_CHARACTERS:
-                raise ValueError(
-                    f"{self.name}, line {line}: a field has over "
-                    f"{MAX_DOCUMENT_CHARACTERS:,} characters."
-                )
+                limit = f"{MAX_DOCUMENT_CHARACTERS:,} characters"
+                raise ValueError(f"{self.name}, line {line}: a field has over {limit}.")
             cells = cells[:width] + [""] * (width - len(cells))
             yield line, cells if order is None else [[*cells, ""][i] for i in order]
 
 
-def _headed(name: str, rows: Rows) -> File:
-    return File(name, rows, next(rows()))
+def _headed(name: str | Path, rows: Rows) -> File:
+    return File(f"{name}", rows, next(rows()))
 
 
 def from_frame(frame: pd.DataFrame) -> File:
@@ -98,7 +85,7 @@ def from_frame(frame: pd.DataFrame) -> File:
 
 
 def _from_workbook(path: Path, wanted: Sequence[str], sheet: str | None, lenient: bool) -> File:
-    sheets = _workbooks.sheets(path)
+    sheets = _formats.sheets(path)
     headers = {title: find_header(head(iter(rows)), wanted) for title, rows in sheets.items()}
     titles = [title for title, (_, header) in headers.items() if header[1]]
     chosen = [title for title in titles if plain_name(title) == plain_name(sheet or "")]
@@ -109,7 +96,7 @@ def _from_workbook(path: Path, wanted: Sequence[str], sheet: str | None, lenient
     if len(chosen) != 1:
         raise ValueError(f"{path} has the sheets {titles}; choose one with --sheet.")
     table = File(f"{path}", partial(iter, sheets[chosen[0]]), headers[chosen[0]][1], wanted)
-    if hidden := _workbooks.hidden_rows(path, chosen[0]):
+    if hidden := _formats.hidden_rows(path, chosen[0]):
         table.notes.append(f"{hidden:,} of its rows are hidden, as by a filter, and were read too.")
     return table
 
@@ -118,14 +105,13 @@ def _from_text(path: Path, wanted: Sequence[str], encoding: str) -> File:
     with path.open(encoding=encoding, errors="replace") as file:
         start, suffix = file.read(200).lstrip("\ufeff"), path.suffix.lower()
     if suffix in (".jsonl", ".ndjson", ".json") or (not suffix and _JSON.match(start)):
-        return _headed(f"{path}", _formats.json_rows(path, encoding, wanted))
-    separator, named, header = find_separator(path, encoding, wanted)
+        return _headed(path, _formats.json_rows(path, encoding, wanted))
+    separator, named, header = delimited.find_separator(path, encoding, wanted)
     # Excel's "Unicode Text" is a table with tabs, though its name ends in .txt.
     if suffix in (".txt", ".text", "") and not (named and (separator == "\t" or header[0] == 1)):
-        return _headed(
-            f"{path}", lambda: _formats.numbered(["text"], zip(read_lines(path, encoding)))
-        )
-    return File(f"{path}", partial(quoted_rows, path, encoding, separator, header), header, wanted)
+        return _headed(path, lambda: _formats.numbered(["text"], zip(read_lines(path, encoding))))
+    rows = partial(delimited.quoted_rows, path, encoding, separator, header)
+    return File(f"{path}", rows, header, wanted)
 
 
 def from_path(
@@ -139,9 +125,9 @@ def from_path(
     if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         return _from_workbook(path, wanted, sheet, lenient)
     if start == b"PAR1":
-        return _headed(f"{path}", partial(_formats.parquet, path))
-    given = encoding and check_encoding(encoding)
-    found = given if given and not lenient else find_encoding(path)
+        return _headed(path, partial(_formats.parquet, path))
+    given = encoding and delimited.check_encoding(encoding)
+    found = given if given and not lenient else delimited.find_encoding(path)
     unicode = found.startswith(("utf", "ascii"))
     table = _from_text(path, wanted, found if unicode else given or found)
     if not (unicode or given):

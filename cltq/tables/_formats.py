@@ -1,7 +1,9 @@
-"""JSON, Parquet, DataFrames and plain lines, as a header and then numbered rows of strings."""
+"""Workbooks, JSON, Parquet, DataFrames and plain lines, as numbered rows of strings."""
 
 import datetime
 import json
+import re
+import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -9,11 +11,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from defusedxml import ElementTree
+from pyarrow import ArrowException
+from pyarrow.parquet import ParquetFile
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from cltq.support.delimited import MAX_LINE_CHARACTERS, Row, Rows, plain_name, read_lines
 
 MAX_HELD_BYTES = 1_000_000_000  # For formats that are read whole.
 _Objects = Callable[[], Iterable[tuple[int, dict[str, Any]]]]
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_Range = tuple[tuple[int, int], tuple[int, int]]
 
 
 def as_text(value: Any) -> str:
@@ -51,9 +59,8 @@ def fields(value: Any, path: tuple[Any, ...] = ()) -> dict[tuple[Any, ...], Any]
 def check_size(path: Path, size: int) -> None:
     """Refuse a file that is too large to read whole."""
     if size > MAX_HELD_BYTES:
-        raise ValueError(
-            f"{path} unpacks to over {MAX_HELD_BYTES:,} bytes. Save it as CSV, which is streamed."
-        )
+        advice = "Save it as CSV, which is streamed."
+        raise ValueError(f"{path} unpacks to over {MAX_HELD_BYTES:,} bytes. {advice}")
 
 
 def numbered(columns: Iterable[Any], rows: Iterable[Iterable[Any]]) -> Iterator[Row]:
@@ -72,9 +79,6 @@ def _by_name(value: Any, kind: Any) -> Any:
 
 def parquet(path: Path) -> Iterator[Row]:
     """Yield the rows, a batch at a time."""
-    from pyarrow import ArrowException
-    from pyarrow.parquet import ParquetFile
-
     try:
         with ParquetFile(path) as file:
             for group in range(file.num_row_groups):
@@ -100,16 +104,13 @@ def _records(value: Any, wanted: Sequence[str]) -> list[Any]:
         if lists:  # An envelope around a feed.
             return max(lists, key=len)
     if all(isinstance(part, dict) for part in parts):
-        by_row = not named and (all(map(str.isdigit, value)) or _names(parts, wanted))
+        inside = any(plain_name(key) in wanted for part in parts for key in part)
+        by_row = not named and (all(map(str.isdigit, value)) or inside)
         return list(parts) if by_row else pd.DataFrame(value, dtype=object).to_dict("records")
     if named and all(isinstance(part, list) for part in parts):
         return pd.DataFrame(value, dtype=object).to_dict("records")
     lists = [part for part in parts if isinstance(part, list) and part]
     return [value] if named or len(lists) != 1 else lists[0]
-
-
-def _names(records: Iterable[dict[str, Any]], wanted: Sequence[str]) -> bool:
-    return any(plain_name(key) in wanted for record in records for key in record)
 
 
 def _json_lines(path: Path, encoding: str) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -152,3 +153,54 @@ def json_rows(path: Path, encoding: str, wanted: Sequence[str]) -> Rows:
             yield number, [as_text(cells.get(name)) for name in names]
 
     return rows
+
+
+def _merged_in_ods(path: Path, title: str) -> Iterator[_Range]:
+    """Yield the merged ranges of an ods sheet, which calamine does not report."""
+    with zipfile.ZipFile(path) as archive:
+        if "content.xml" not in archive.namelist():
+            return
+        tables = ElementTree.parse(archive.open("content.xml")).iter(f"{_ODS}table")
+    top = 0
+    for row in next(t for t in tables if t.get(f"{_ODS}name") == title).iter(f"{_ODS}table-row"):
+        left = 0
+        for cell in row:
+            yield (top, left), (top + int(cell.get(f"{_ODS}number-rows-spanned", 1)) - 1, left)
+            left += int(cell.get(f"{_ODS}number-columns-repeated", 1))
+        top += int(row.get(f"{_ODS}number-rows-repeated", 1))
+
+
+def _rows(path: Path, sheet: Any) -> list[Row]:
+    cells = [list(map(as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+    merged = sheet.merged_cell_ranges
+    # A cell merged downwards holds for each of its rows. One merged across is a title.
+    for (top, left), (bottom, _) in _merged_in_ods(path, sheet.name) if merged is None else merged:
+        for row in cells[top + 1 : bottom + 1]:
+            if any(row) and left < len(row):
+                row[left] = cells[top][left]
+    return list(enumerate(cells, 1))
+
+
+def sheets(path: Path) -> dict[str, list[Row]]:
+    """Return the rows of each sheet that is visible."""
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            check_size(path, sum(member.file_size for member in archive.infolist()))
+    try:
+        with path.open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
+        shown = SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible
+        names = [s.name for s in book.sheets_metadata if (s.typ, s.visible) == shown]
+        return {name: _rows(path, book.get_sheet_by_name(name)) for name in names}
+    except Exception as error:  # Damage can surface anywhere in zip, XML or calamine.
+        raise ValueError(f"{path} cannot be read as a workbook ({error}). Is it locked?") from None
+
+
+def hidden_rows(path: Path, title: str) -> int:
+    """Return how many rows of an xlsx sheet are hidden, which calamine does not report."""
+    with suppress(KeyError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        book = ElementTree.parse(archive.open("xl/workbook.xml"))
+        titles = [sheet.get("name") for sheet in book.iterfind(".//{*}sheet")]
+        content = archive.read(f"xl/worksheets/sheet{titles.index(title) + 1}.xml")
+        return len(re.findall(rb'<row [^>]*hidden="(?:1|true)"', content))
+    return 0

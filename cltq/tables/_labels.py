@@ -1,13 +1,16 @@
-"""Labels as people and models write them, and the rule that maps them to classes."""
+"""Labels as people and models write them: in one column, or as ticks in one for each class."""
 
 import ast
 import re
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
-from typing import Any
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Any, Self
 
 from cltq.support.delimited import plain_name
 from cltq.tables._formats import as_text, nested
+from cltq.tables._table import Table
 
 MISSING = {"", "na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "undefined", "(blank)", "\\n"}
 MISSING |= {*"-–—?.", "--", "#n/a", "#null!", "#value!", "#ref!", "#num!", "#div/0!", "#name?"}
@@ -22,6 +25,7 @@ _FIELD = re.compile(
 _MARKS = " .!。*_`#'\"“”()[]"
 _LONGEST = 200
 Classes = Mapping[str, Iterable[Any]]
+_UNTICKED = {"0", "no", "n", "false"} | MISSING
 
 
 def plain_label(label: Any) -> str:
@@ -56,13 +60,7 @@ def _inside(value: Any, several: bool) -> list[Any]:
 
 
 def unwrapped(cell: str, several: bool = False) -> str:
-    """Return a cell without a model's reasoning, code fences and JSON. A list becomes ``a;b``.
-
-    Examples
-    --------
-    >>> unwrapped('<think>Hm.</think> {"labels": ["food", "prices"]}')
-    'food;prices'
-    """
+    """Return a cell without a model's reasoning, code fences and JSON. A list becomes ``a;b``."""
     cell = _AROUND.sub("", cell).strip() if "<" in cell or "`" in cell else cell
     value = nested(cell)
     if value is None and cell.startswith(("[", "{")):  # As Python or numpy prints it.
@@ -96,9 +94,8 @@ def looks_several(labels: Collection[str]) -> list[str]:
     """Return a warning if some labels seem to be lists of the others."""
     split = {label: set(map(plain_label, parts(label, ()))) for label in sorted(labels)}
     lists = [label for label, own in split.items() if len(own) > 1 and own & set(labels)]
-    return [
-        f"Cells such as {x!r} seem to hold several labels; if so, add --several." for x in lists[:1]
-    ]
+    doubt = "Cells such as {!r} seem to hold several labels; if so, add --several."
+    return [doubt.format(lists[0])] if lists else []
 
 
 class Rule(dict[str, str]):
@@ -118,3 +115,47 @@ class Rule(dict[str, str]):
         if label in self._twice:
             raise ValueError(f"The label {label!r} is given to two classes.")
         return self.get(label, label)
+
+
+@dataclass
+class LabelColumns:
+    """Reads each row's classes. With `cleaned`, marks around a label do not matter."""
+
+    columns: dict[str, int]
+    rule: Rule
+    several: bool
+    cleaned: bool = False
+    spellings: dict[str, str] = field(default_factory=dict)
+    ticks: bool = False
+
+    def of(self, table: Table) -> Self:
+        """Tell from a table's first rows whether the columns hold ticks."""
+        (name, first), *more = self.columns.items()
+        marks = {plain_label(cells[first]) for _, cells in islice(table, 200)}
+        alone = self.several and name != "label" and marks <= TICKED | _UNTICKED
+        return replace(self, ticks=bool(more) or alone)
+
+    def written(self, cells: list[str]) -> str:
+        """Return a row's labels as they are written, with a semicolon between them."""
+        if not self.ticks:
+            return unwrapped(cells[min(self.columns.values())], self.several)
+        marks = {name: plain_label(cells[i]) for name, i in self.columns.items()}
+        for name, mark in marks.items():
+            if mark not in {*TICKED, *_UNTICKED, plain_label(name)}:
+                advice = "it takes 1 or x, and 0 or nothing"
+                raise ValueError(f"The column {name!r} holds {mark[:30]!r}; {advice}.")
+        ticked = ";".join(name for name, mark in marks.items() if mark not in _UNTICKED)
+        return ticked or NONE * bool(set(marks.values()) - MISSING)
+
+    def read(self, cells: list[str], names: Collection[str]) -> list[str] | None:
+        """Return a row's plain classes, or None if its label is missing."""
+        written, names, found = self.written(cells), {*names, *self.rule}, []
+        whole = names | set(map(plain_label, self.columns))
+        for part in parts(written, whole) if self.several else [written]:
+            label = bare(part, names) if self.cleaned else plain_label(part)
+            if label in MISSING - names:
+                return None
+            if label != NONE or label in names or not (self.several or self.cleaned):
+                found.append(self.rule(label))
+                self.spellings.setdefault(plain_label(part), part.strip())
+        return found

@@ -20,14 +20,9 @@ _PROSE = re.compile(r"(\S+ ){4}|.*\b(sorry|cannot|can.t|unable to|as an ai)\b|[\
 class Predictions:
     """One column of labels, one of a class's probability, or one such for each class.
 
-    `known` holds the classes that the codebook or the checked labels name.
-
-    Attributes
-    ----------
-    probabilities : ndarray
-        A row without a prediction is NaN.
-    assumed : bool
-        Whether nothing said which of two classes a column of probabilities is for.
+    `known` holds the classes that the codebook or the checked labels name. In `probabilities`, a
+    row without a prediction is NaN. `assumed` is true if nothing said which of two classes a
+    column of probabilities is for.
     """
 
     def __init__(

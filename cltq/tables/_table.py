@@ -9,20 +9,15 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from cltq.support.checks import warn
+from cltq.support.checks import listed, warn
 from cltq.support.delimited import Row, plain_name
-from cltq.support.messages import some, worded, wording_errors
+from cltq.support.messages import Note, counted, some, wording_errors
 from cltq.tables._file import File, from_frame, from_path
 from cltq.tables._formats import as_text, fields, nested
 from cltq.tables._unpacking import plain_files
 
 Source: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 Sources: TypeAlias = Source | Sequence[Source]
-
-
-def listed(value: Any) -> list[Any]:
-    """Return an argument that may be absent, single or repeated as a list."""
-    return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
 
 
 class Table:
@@ -54,7 +49,8 @@ class Table:
             raise ValueError(f"{twice[0]} is given twice, and its rows would count double.")
         # Without folders, for reports, which get passed on.
         self.name, self.short_name = ", ".join(files), ", ".join(map(os.path.basename, files))
-        self.notes = [f"{os.path.basename(f.name)}: {n}" for f in self._files for n in f.notes]
+        notes = (f"{os.path.basename(f.name)}: {note}" for f in self._files for note in f.notes)
+        self.notes: list[str] = list(map(Note, notes))
         self.columns = list(self._files[0].columns)
         for file in self._files[1:]:
             self.columns += [name for name in file.columns if self._position(name) is None]
@@ -103,6 +99,10 @@ class Table:
                 )
         return self._position(name) or 0
 
+    def left_out(self, n: int, why: str) -> Note:
+        """Say how many rows were left out, and why."""
+        return Note(f"Left out of {self.short_name}: {counted(n, 'row')} with {why}.")
+
     def where(self, number: int) -> str:
         """Return the file and line of a row that has been read."""
         start, name = next(part for part in reversed(self._starts) if part[0] < number)
@@ -134,19 +134,10 @@ def read_table(
 ) -> pd.DataFrame:
     """Read a table in any format that the command takes. Every cell stays a string.
 
-    What was assumed or passed over raises a warning.
-
-    Parameters
-    ----------
-    path : path, or a list of them
-    text : str, optional
-        The name of the text column, if not ``text``. It helps to find the header under a title.
-    language : str, optional
-        Has no effect: the encoding is told from the bytes.
-    encoding, sheet : str, optional
-        Needed only where the file leaves them in doubt.
+    `text` names the text column, if that is not ``text``, and helps to find the header under a
+    title. `encoding` and `sheet` are needed only where the file leaves them in doubt, and
+    `language` has no effect. What was assumed or passed over raises a warning.
     """
     table = Table(path, [text], encoding, sheet)
-    for note in table.notes:
-        warn(worded(note))
+    warn(*table.notes)
     return pd.DataFrame([cells for _, cells in table], columns=table.columns, dtype=str)

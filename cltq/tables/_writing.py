@@ -15,13 +15,7 @@ _RISKY, _DEFUSED = re.compile(rf"{_CELL}{_FORMULA}|^(?=[\t\r])"), re.compile(f"{
 
 
 def defuse(cell: Any) -> Any:
-    """Put an apostrophe before whatever a spreadsheet would take for a formula.
-
-    Examples
-    --------
-    >>> defuse("=a;=1+1")
-    "'=a;'=1+1"
-    """
+    """Put an apostrophe before whatever a spreadsheet would take for a formula."""
     return _RISKY.sub("'", cell) if isinstance(cell, str) else cell
 
 
@@ -34,7 +28,5 @@ def write_csv(rows: Iterable[Sequence[Any]], path: str | os.PathLike[str]) -> No
     """Write rows as CSV, or TSV by the name, in the UTF-8 that spreadsheets recognise."""
     separator = "\t" if os.fspath(path).lower().endswith(".tsv") else ","
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.writer(
-            file, delimiter=separator, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n"
-        )
+        writer = csv.writer(file, "unix", delimiter=separator, quoting=csv.QUOTE_NONNUMERIC)
         writer.writerows(map(defuse, row) for row in rows)

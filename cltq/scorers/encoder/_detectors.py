@@ -1,7 +1,9 @@
-"""A linear detector for each class, which says whether a text is in it or not.
+"""Linear classifiers on vectors: from examples, from descriptions, and from checked labels.
 
 Weights have the shape (dimensions + 1, classes), with the intercepts as their last row.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
@@ -12,6 +14,7 @@ from cltq.quantifiers.classifiers import trained
 
 PENALTY = 10  # scikit-learn's C.
 _FACTORS, _OFFSETS = (1, 4), (0, 2)  # The penalty shrinks the logits, and lowers a small class's.
+_FOLDS = 10
 
 
 def logistic(X: np.ndarray, y: np.ndarray, C: float = 1) -> np.ndarray:
@@ -24,12 +27,6 @@ def logistic(X: np.ndarray, y: np.ndarray, C: float = 1) -> np.ndarray:
 def linear(X: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Return the scores that weights give."""
     return X @ weights[:-1] + weights[-1]
-
-
-def from_examples(X: np.ndarray, own: np.ndarray, background: np.ndarray) -> np.ndarray:
-    """Return the weights that tell the texts marked `own` from the rest, and from any other."""
-    y = np.r_[own, np.zeros(len(background), bool)]
-    return 2 * logistic(np.vstack([X, background]), y, PENALTY)[:, 1]
 
 
 def from_prototypes(
@@ -62,3 +59,56 @@ def calibration(held_out: np.ndarray, answers: np.ndarray, exclusive: bool) -> n
         return -np.sum(log_likelihood(line[0] * held_out + line[1], answers, exclusive) / sizes)
 
     return minimize(loss, [1, 0], bounds=[_FACTORS, _OFFSETS]).x
+
+
+class Lesson(NamedTuple):
+    """What checked labels teach: new logits are ``scale * old + linear(vectors, weights)``."""
+
+    scale: float
+    weights: np.ndarray
+    held_out: np.ndarray  # The checked documents' new logits, each from the other folds.
+
+
+def _most_probable(
+    features: np.ndarray, logits: np.ndarray, answers: np.ndarray, exclusive: bool, deviation: float
+) -> tuple[float, np.ndarray]:
+    """Return the scale and the weights of a logistic regression with standard normal priors."""
+
+    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = flat[1:].reshape(features.shape[1], -1)
+        new = (1 + deviation * flat[0]) * logits + features @ weights
+        surplus = probabilities(new, exclusive) - answers
+        gradient = np.r_[deviation * np.sum(surplus * logits), (features.T @ surplus).ravel()]
+        return flat @ flat / 2 - log_likelihood(new, answers, exclusive).sum(), flat + gradient
+
+    start = np.zeros(1 + features.shape[1] * answers.shape[1])
+    found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-6}).x
+    return 1 + deviation * found[0], found[1:].reshape(features.shape[1], -1)
+
+
+def learn(
+    X: np.ndarray,
+    logits: np.ndarray,
+    answers: np.ndarray,
+    keys: np.ndarray,
+    exclusive: bool,
+    deviations: tuple[float, float, float],
+) -> Lesson:
+    """Return the mean of the folds' corrections. `deviations`: of scale, intercept and vectors.
+
+    No document's probabilities rest on its own label, so intervals stay valid (cross-prediction).
+    """
+    of_scale, of_intercept, of_vector = deviations
+    centre = X.mean(axis=0)
+    # The weights lie in the span of the checked vectors, which has fewer dimensions.
+    basis = of_vector * np.linalg.svd(X - centre, full_matrices=False)[2].T
+    features = np.column_stack([(X - centre) @ basis, np.full(len(X), of_intercept)])
+    # Folds go by the text, so that the order of rows does not matter.
+    fold, held_out, fits = np.argsort(np.argsort(keys, kind="stable")) % _FOLDS, 0 * logits, []
+    for test in fold == np.arange(_FOLDS)[:, None]:
+        fit = _most_probable(features[~test], logits[~test], answers[~test], exclusive, of_scale)
+        held_out[test] = fit[0] * logits[test] + features[test] @ fit[1]
+        fits.append(fit)
+    scale, mean = (np.mean(part, axis=0) for part in zip(*fits, strict=True))
+    weights = basis @ mean[:-1]
+    return Lesson(scale, np.vstack([weights, of_intercept * mean[-1] - centre @ weights]), held_out)

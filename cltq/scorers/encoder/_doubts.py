@@ -8,12 +8,13 @@ import pandas as pd
 import regex
 
 from cltq.inference import Scores
+from cltq.scorers._base import near_chance
 from cltq.scorers.encoder import tuning
 from cltq.sentences import MANY_LANGUAGES, NO_LANGUAGE, detect, language_name
-from cltq.support.messages import counted, some
+from cltq.support.messages import counted, graded, some
 
 # The thresholds of the warnings, as book/reference/limits.md lists them.
-_FEW_EXAMPLES, _LEAST_GAIN = 10, 0.2
+_FEW = 10
 _ONE_UNKNOWN, _ALL_UNKNOWN = 0.1, 0.3
 _MOST_COPIES, _MOST_OF_ONE, _FEWEST_COPIES = 0.5, 0.3, 10
 _JUMP, _JUMP_DEVIATIONS = 0.05, 4
@@ -55,38 +56,27 @@ def _about_languages(codes: np.ndarray, marked: np.ndarray, name: str) -> Iterat
         )
 
 
-def about_fit(
-    texts: list[str],
-    logits: np.ndarray,
-    answers: np.ndarray,
-    classes: np.ndarray,
-    n_named: int,
-    several: bool,
-    languages: list[str],
-) -> Iterator[str]:
+def about_classes(
+    named: np.ndarray, logits: np.ndarray, answers: np.ndarray, exclusive: bool
+) -> list[str]:
     """Doubt a model that had little to learn from, or learnt little."""
-    sizes = answers.sum(axis=0)[:n_named]
-    few = [
-        f"{k!r} has only {counted(n, 'example')}"
-        for k, n in zip(classes.tolist(), sizes, strict=False)
-        if 0 < n < _FEW_EXAMPLES
-    ]
-    if few:
-        yield (
+    sizes = answers.sum(axis=0)[: len(named)]
+    pairs = zip(named.tolist(), sizes, strict=True)
+    if few := [f"{k!r} has only {counted(n, 'example')}" for k, n in pairs if 0 < n < _FEW]:
+        return [
             f"Class {some(few, 3)}. The model may misread such a class, and its range allows for "
             "that only roughly. Add examples, or check a sample."
-        )
-    elif sizes.all() and not several:
-        right = answers & (logits == logits.max(axis=1, keepdims=True))
-        accuracy, chance = np.mean(right.sum(axis=0)[:n_named] / sizes), 1 / n_named
-        if accuracy < chance + _LEAST_GAIN * (1 - chance):
-            yield (
-                f"The classifier is near chance: it gets {accuracy:.0%} of the labelled documents "
-                f"right, where guessing gets {chance:.0%}. Check the labels."
-            )
-    if len(texts) >= 2 * _FEW_EXAMPLES:
-        codes = detect(texts[:: 1 + len(texts) // 500])
-        yield from _about_languages(codes, unknown(codes, languages), "labelled documents")
+        ]
+    if not (sizes.all() and exclusive):
+        return []
+    right = answers & (logits == logits.max(axis=1, keepdims=True))
+    return near_chance(np.mean(right.sum(axis=0)[: len(named)] / sizes), len(named))
+
+
+def about_examples(texts: list[str], languages: list[str]) -> list[str]:
+    """Doubt labelled texts in a language that the encoder lacks."""
+    codes = detect(texts[:: 1 + len(texts) // 500] if len(texts) >= 2 * _FEW else [])
+    return list(_about_languages(codes, unknown(codes, languages), "labelled documents"))
 
 
 def about_unseen(scores: Scores, periods: np.ndarray | None) -> Iterator[str]:
@@ -114,18 +104,15 @@ def about_collection(scores: Scores) -> Iterator[str]:
     if not read.any():
         raise ValueError("None of the documents holds any text to read, beyond placeholders.")
     if blank := round(scores.stands_for[~scores.readable].sum()):
-        yield (
-            f"{blank:,} of the {len(scores):,} documents are empty or placeholders, and were not "
-            "counted."
-        )
+        doubt = f"{blank:,} of the {len(scores):,} documents are empty or placeholders"
+        yield graded(f"{doubt}, and were not counted.", blank / len(scores))
     columns = {name: scores.columns[name][read] for name in ("language", "unknown", "wording")}
     yield from _about_languages(columns["language"], columns["unknown"], "documents")
     sizes = np.unique(columns["wording"], return_counts=True)[1]
     copies = 1 - len(sizes) / read.sum()
-    if read.sum() >= _FEWEST_COPIES and (
-        copies > _MOST_COPIES or sizes.max() > _MOST_OF_ONE * read.sum()
-    ):
+    commonest = sizes.max() / read.sum()
+    if read.sum() >= _FEWEST_COPIES and (copies > _MOST_COPIES or commonest > _MOST_OF_ONE):
         yield (
             f"{copies:.0%} of the documents are copies of another, and the commonest text makes up "
-            f"{sizes.max() / read.sum():.0%}. Leave out placeholders and form letters."
+            f"{commonest:.0%}. Leave out placeholders and form letters."
         )

@@ -1,23 +1,89 @@
-"""From examples and descriptions to a fitted encoder scorer."""
+"""From labelled texts, descriptions of the classes, or both, to a fitted encoder scorer."""
 
 import os
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 
 from cltq.quantifiers.classifiers import stratified_folds
-from cltq.scorers.encoder import _detectors, _doubts, tuning
-from cltq.scorers.encoder._detectors import linear, logistic
-from cltq.scorers.encoder._examples import Examples
+from cltq.scorers.encoder import _doubts, tuning
+from cltq.scorers.encoder._detectors import PENALTY, calibration, from_prototypes, linear, logistic
 from cltq.scorers.encoder._scorer import PROBE, EncoderScorer, adjustment_for, is_tidy
 from cltq.sentences import DocumentEncoder
+from cltq.support.checks import check_label_lists, check_labels, check_texts, listed
 
+OTHER = "other"
+# More labelled texts no longer help: of each class, and in all.
+_MOST_OF_CLASS, _MOST, _FEWEST_KEPT = 1000, 10_000, 100
 _FOLDS, _SKETCH_DIMENSIONS = 5, 48
 # Model-written sentences on many subjects. They stand for text that is in none of the classes.
 _BACKGROUND = Path(__file__).parents[2] / "presets/background.txt"
+
+
+def memberships(lists: list[Any], classes: list[Any]) -> np.ndarray:
+    """Return whether each text is in each class. One with no label is in any "other"."""
+    rows = [[name in (own or [OTHER]) for name in classes] for own in lists]
+    return np.array(rows, bool).reshape(len(lists), len(classes))
+
+
+def _descriptions(codebook: Any) -> dict[Any, list[str]]:
+    if not isinstance(codebook, Mapping):
+        raise ValueError("A codebook is a mapping from each class to its description.")
+    found = {name: listed(lines) for name, lines in codebook.items()}
+    for name, lines in found.items():
+        if not lines or not all(isinstance(x, str) and _doubts.has_content(x) for x in lines):
+            raise ValueError(f"The codebook has no description of the class {name!r}.")
+    return found
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Distinct labelled texts, and each class's descriptions."""
+
+    classes: np.ndarray  # Sorted, and then "other" if it is asked for.
+    texts: list[str]
+    answers: np.ndarray  # Whether each text is in each class.
+    descriptions: list[list[str]]
+    several: bool
+    other: bool
+
+    @classmethod
+    def of(
+        cls, texts: Iterable[str] | None, labels: Any, codebook: Any, several: bool, other: bool
+    ) -> Self:
+        """Check what the user gave. With `other`, examples may be labelled "other" too."""
+        texts, described = [] if texts is None else check_texts(texts), _descriptions(codebook)
+        lists = check_label_lists(labels, len(texts), several) if texts else []
+        if other and OTHER in described:
+            raise ValueError(f"The codebook has a class {OTHER!r}, which --other adds; drop one.")
+        names = set(described).union(*lists) - ({OTHER} if other else set())
+        if len(names) + (several or other) < 2:
+            raise ValueError(f"The labels hold a single class, {sorted(names)}; two are needed.")
+        sorted_names = np.sort(check_labels(list(names), len(names), "The classes")).tolist()
+        mixed = other and not isinstance(sorted_names[0], str)
+        classes = np.array(sorted_names + [OTHER] * other, object if mixed else None)
+        # A copy in another fold would vouch for its original.
+        pairs = dict.fromkeys(zip(texts, map(frozenset, lists), strict=True))
+        kept = [(text, own) for text, own in pairs if _doubts.has_content(text)]
+        answers = memberships([own for _, own in kept], classes.tolist())
+        for k, name in enumerate(sorted_names):
+            if not answers[:, k].any() and name not in described:
+                raise ValueError(f"Class {name!r} has no example with any text.")
+        lines = [described.get(name, []) for name in classes.tolist()]
+        return cls(classes, [text for text, _ in kept], answers, lines, several, other)
+
+    def enough(self, seed: int | None) -> Self:
+        """Return a random part, where more would not help. Rare classes keep all of theirs."""
+        order = np.random.default_rng(seed).permutation(len(self.texts))
+        most = np.clip(_MOST // len(self.classes), _FEWEST_KEPT, _MOST_OF_CLASS)
+        early = (self.answers[order] & (self.answers[order].cumsum(axis=0) <= most)).any(axis=1)
+        rows = np.sort(order[early | (self.several & (np.arange(len(order)) < 2 * most))])
+        return replace(self, texts=[self.texts[row] for row in rows], answers=self.answers[rows])
 
 
 def _sketch(X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -55,11 +121,10 @@ class _Vectors:
             texts = np.vstack([X, lines])
             own = np.r_[self.answers[rows, k], [True] * len(lines)] > 0
             if by_examples[k] and own.any():
-                weights[:, k] = _detectors.from_examples(texts, own, self.background)
+                y = np.r_[own, np.zeros(len(self.background), bool)]
+                weights[:, k] = 2 * logistic(np.vstack([texts, self.background]), y, PENALTY)[:, 1]
             elif own.any():
-                weights[:, k] = _detectors.from_prototypes(
-                    texts[own], self.background, *tuning.DESCRIBED
-                )
+                weights[:, k] = from_prototypes(texts[own], self.background, *tuning.DESCRIBED)
         return weights
 
     def multinomial(self, rows: np.ndarray, C: float) -> np.ndarray:
@@ -95,7 +160,7 @@ def fit_encoder(
     weights = detectors = data.detectors(every, by_examples)
     fit, n_folds = partial(data.detectors, by_examples=by_examples), _FOLDS
     if exclusive and by_examples.all():
-        fit = partial(data.multinomial, C=1 if tidy else _detectors.PENALTY)
+        fit = partial(data.multinomial, C=1 if tidy else PENALTY)
         weights, n_folds = fit(every), min(_FOLDS, sizes.min())
     # Each text is dealt to a fold with the others of its rarest class.
     y = np.where(answers.any(axis=1), (answers / sizes.clip(1)).argmax(axis=1), len(sizes))
@@ -103,14 +168,14 @@ def fit_encoder(
     for train, test in stratified_folds(y, n_folds, seed) if by_examples.any() else ():
         held_out[test] = linear(data.X[test], fit(train))
     if by_examples.any() and not tidy:
-        line = _detectors.calibration(held_out[:, by_examples], answers[:, by_examples], exclusive)
+        line = calibration(held_out[:, by_examples], answers[:, by_examples], exclusive)
         factor, offset = np.where(by_examples, line[:, None], [[1], [0]])
         weights, held_out = weights * factor, held_out * factor + offset
         weights[-1] += offset
     seen = data.X if tidy else np.vstack([data.X, data.background])
     sketch = _sketch(seen, y if tidy else np.zeros(len(seen), int), np.random.default_rng(seed))
     classes, languages = examples.classes, encoder.languages()
-    about = examples.texts, held_out, answers, classes, n_named, examples.several, languages
+    doubts = _doubts.about_classes(classes[:n_named], held_out, answers, exclusive)
     return EncoderScorer(
         classes,
         encoder,
@@ -119,7 +184,7 @@ def fit_encoder(
         weights=weights,
         sketch=sketch,
         shift=adjustment_for(held_out, answers, exclusive, n_named if examples.other else None),
-        fit_warnings=list(_doubts.about_fit(*about)),
+        fit_warnings=doubts + _doubts.about_examples(examples.texts, languages),
         detectors=detectors[:, :n_named],
         descriptions=dict(zip(map(str, classes), examples.descriptions, strict=True)),
     )

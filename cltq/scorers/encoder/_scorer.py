@@ -2,7 +2,6 @@
 
 import zlib
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -10,20 +9,10 @@ import pandas as pd
 from scipy.special import logit, ndtr, ndtri
 from sklearn.metrics import roc_auc_score
 
-from cltq.inference import (
-    Adjustment,
-    Checked,
-    Counted,
-    Scores,
-    Shifted,
-    Supplied,
-    Whole,
-    against_the_rest,
-)
+from cltq.inference import Checked, Counted, Scores, Shifted, Supplied, Whole, against_the_rest
 from cltq.scorers._base import Scorer
 from cltq.scorers.encoder import _doubts, tuning
-from cltq.scorers.encoder._detectors import linear, probabilities
-from cltq.scorers.encoder._lesson import Lesson, learn
+from cltq.scorers.encoder._detectors import Lesson, learn, linear, probabilities
 from cltq.sentences import DocumentEncoder, EncoderError, codes_of, detect
 from cltq.support.spool import text_keys
 
@@ -33,15 +22,16 @@ _MOST_TIDY, _FEWEST_TO_TEACH = 5, 30
 _CLEARLY_LOWER = 0.9
 _SUREST, _UNSEEN_LOGIT = 1e-4, -3
 _BORROWED_EXAMPLES = 2
+_FAR = (
+    "These documents are very unlike the labelled ones, so the classes may not apply to them. "
+    "Label examples of their own kind, or check a sample."
+)
 
 
 def is_tidy(sizes: np.ndarray, several: bool, other: bool) -> bool:
     """Say whether there are a few classes, one for each text, with some examples of each."""
-    return (
-        not (several or other)
-        and len(sizes) <= _MOST_TIDY
-        and sizes.min() >= tuning.FEWEST_EXAMPLES
-    )
+    closed = not (several or other)
+    return closed and len(sizes) <= _MOST_TIDY and sizes.min() >= tuning.FEWEST_EXAMPLES
 
 
 def adjustment_for(
@@ -56,10 +46,9 @@ def adjustment_for(
     scores = against_the_rest(held_out) if exclusive else held_out
     for k in np.flatnonzero((sizes >= tuning.FEWEST_EXAMPLES) & (sizes < len(answers))):
         separation = np.sqrt(2) * ndtri(roc_auc_score(answers[:, k], scores[:, k]))
-        skill[k] += (
-            (2 * ndtr(separation / 2) - 1 - skill[k]) * sizes[k] / (sizes[k] + _BORROWED_EXAMPLES)
-        )
-    return Counted(sizes, skill.clip(0.1), exclusive, other, tuning.COUNT_PRIOR)
+        measured = 2 * ndtr(separation / 2) - 1
+        skill[k] += (measured - skill[k]) * sizes[k] / (sizes[k] + _BORROWED_EXAMPLES)
+    return Counted(sizes, skill.clip(0.1), tuning.COUNT_PRIOR, exclusive, other)
 
 
 def _widened(logits: np.ndarray, n_classes: int, value: float) -> np.ndarray:
@@ -95,9 +84,8 @@ class EncoderScorer(Scorer):
     def adjustment(self) -> Shifted | Counted:
         return self.shift
 
-    @cached_property
-    def checksum(self) -> int:
-        return zlib.crc32(self.weights.tobytes())
+    def __post_init__(self) -> None:
+        self.checksum = zlib.crc32(self.weights.tobytes())
 
     def describe(self) -> tuple[str, list[str]]:
         return "Sentence encoder, allowing for a shift in each language.", list(self.fit_warnings)
@@ -106,16 +94,17 @@ class EncoderScorer(Scorer):
         doubts = list(_doubts.about_collection(scores))
         if self.detectors is not None and self.shift.exclusive and self.shift.other is None:
             doubts += _doubts.about_unseen(scores, periods)
-        return doubts + self.shift.doubts(scores)
+        if isinstance(self.shift, Shifted):
+            rows = np.flatnonzero(scores.readable)
+            doubts += [_FAR] * (self.shift.distance(scores, rows, scores.stands_for[rows]) > 1)
+        return doubts
 
     def stated(self, languages: np.ndarray) -> dict[str, np.ndarray]:
         stated, names = pd.factorize(languages)
-        codes = codes_of(names.tolist())[stated]
-        return {
-            "stated": stated,
-            "language": codes,
-            "unknown": _doubts.unknown(codes, self.languages),
-        }
+        return self._languages(codes_of(names.tolist())[stated]) | {"stated": stated}
+
+    def _languages(self, codes: np.ndarray) -> dict[str, np.ndarray]:
+        return {"language": codes, "unknown": _doubts.unknown(codes, self.languages)}
 
     def score_chunk(self, texts: list[str]) -> Scores:
         probe = self.encoder([PROBE])[0]
@@ -127,9 +116,7 @@ class EncoderScorer(Scorer):
         return self._scores(texts, self.encoder(texts), detect(texts))
 
     def trial(self) -> Scores:
-        if not isinstance(self.encoder.name, str) or not isinstance(
-            self.encoder.revision, str | None
-        ):
+        if not all(isinstance(x, str) for x in (self.encoder.name, self.encoder.revision or "")):
             raise ValueError("its encoder has no name")
         vectors, languages = np.array([self.probe, -self.probe]), np.array([b"en"] * 2)
         return self._scores([PROBE] * 2, vectors, languages).noting(key=np.arange(2))
@@ -142,14 +129,11 @@ class EncoderScorer(Scorer):
         mapped = np.array([linear(vector.astype(float), maps) for vector in vectors])
         ends = np.cumsum([len(self.classes), self.sketch.shape[1]])
         logits, topic, detected = np.hsplit(mapped * readable[:, None], ends)
-        scores = Scores(
-            self._probabilities(logits), readable, {}, self.checksum, vectors.astype("f2")
-        )
-        return scores.noting(
+        found = self._probabilities(logits)
+        return Scores(found, readable, {}, self.checksum, vectors.astype("f2")).noting(
             z=against_the_rest(logits) if self.shift.exclusive else logits,
             topic=topic.astype("f2"),
-            language=languages,
-            unknown=_doubts.unknown(languages, self.languages),
+            **self._languages(languages),
             wording=text_keys(map(_doubts.wording, texts)),
             unlike=detected.max(axis=1) < 0,
             vector=np.arange(len(texts)),
@@ -162,7 +146,7 @@ class EncoderScorer(Scorer):
 
     def _pupil(self, scores: Scores, checked: Checked) -> tuple["EncoderScorer", Scores]:
         """Return the scorer that has seen none of these labels, and its scores."""
-        seen = np.isin(scores.columns["key"][checked.rows], self.taught_by).mean() > 0.05
+        seen = np.isin(scores.keys[checked.rows], self.taught_by).mean() > 0.05
         if not seen or (before := self.untaught) is None or scores.vectors is None:
             return self, scores
         logits = _mapped(scores, before.weights)
@@ -172,7 +156,7 @@ class EncoderScorer(Scorer):
     def _lesson(self, scores: Scores, checked: Checked, logits: np.ndarray) -> Lesson:
         assert scores.vectors is not None
         X = scores.vectors[scores.columns["vector"][checked.rows]].astype(float)
-        answers, keys = checked.answers(logits.shape[1]), scores.columns["key"][checked.rows]
+        answers, keys = checked.answers(logits.shape[1]), scores.keys[checked.rows]
         return learn(X, logits[checked.rows], answers, keys, self.shift.exclusive, tuning.LESSON)
 
     def _adjusted_logits(self, scores: Scores, n_classes: int) -> np.ndarray:
@@ -183,25 +167,23 @@ class EncoderScorer(Scorer):
         enough = len(checked.rows) >= _FEWEST_TO_TEACH and self.detectors is not None
         return enough or n_classes > len(self.classes)
 
-    def _helps(self, lesson: Lesson, logits: np.ndarray, checked: Checked) -> bool:
-        """Say whether a lesson clearly lowers the Brier score of the held-out labels."""
-        both, answers = (logits[checked.rows], lesson.held_out), checked.answers(logits.shape[1])
-        old, new = (np.mean((probabilities(z, self.shift.exclusive) - answers) ** 2) for z in both)
-        return bool(new < _CLEARLY_LOWER * old)
-
-    def taught(self, scores: Scores, checked: Checked, n_classes: int) -> tuple[Adjustment, Scores]:
+    def taught(self, scores: Scores, checked: Checked, n_classes: int) -> tuple[Any, Scores]:
         pupil, scores = self._pupil(scores, checked)
         if not pupil._learns(checked, n_classes) or scores.vectors is None:
             return pupil.shift, scores
         logits = pupil._adjusted_logits(scores, n_classes)
         lesson = pupil._lesson(scores, checked, logits)
-        # Otherwise the model's own account of its errors, by language and subject, is worth more.
-        if n_classes == len(pupil.classes) and not self._helps(lesson, logits, checked):
+        exclusive, answers = self.shift.exclusive, checked.answers(n_classes)
+        both = logits[checked.rows], lesson.held_out
+        old, new = (np.mean((probabilities(z, exclusive) - answers) ** 2) for z in both)
+        # Unless the held-out Brier score clearly falls, the model's own account of its errors, by
+        # language and subject, is worth more.
+        if n_classes == len(pupil.classes) and new >= _CLEARLY_LOWER * old:
             return pupil.shift, scores
         logits = lesson.scale * logits + _mapped(scores, lesson.weights)
         logits[checked.rows] = lesson.held_out
-        taught = replace(scores, probabilities=probabilities(logits, self.shift.exclusive))
-        return Supplied(checked, self.shift.exclusive), taught
+        taught = replace(scores, probabilities=probabilities(logits, exclusive))
+        return Supplied(checked, exclusive), taught
 
     def after(self, scores: Scores, checked: Checked, classes: list[Any]) -> Self:
         """Return a scorer that keeps what the checked labels teach, for other collections."""
@@ -228,5 +210,5 @@ class EncoderScorer(Scorer):
             shift=adjustment_for(lesson.held_out - mix, answers, exclusive, self.shift.other),
             fit_warnings=[],
             untaught=self.untaught or self,
-            taught_by=np.union1d(pupil.taught_by, scores.columns["key"][checked.rows]),
+            taught_by=np.union1d(pupil.taught_by, scores.keys[checked.rows]),
         )

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cltq.scorers.words import tuning
-from cltq.scorers.words._weights import Translated, length_trend
+from cltq.scorers.words._weights import Translated, detrended, length_trend
 
 _GRID = np.linspace(0.005, 0.995, 67)
 _SHOWN_NOISE = np.nan_to_num(tuning.CLUE_NOISE, posinf=0.1).tolist()
@@ -40,7 +40,7 @@ class Evidence:
     def clues(self, k: int, weights: np.ndarray) -> np.ndarray:
         """Return the clues to class k's share, in the order of `tuning.CLUES`."""
         columns = np.column_stack([self.translated.views[:, :, k], self.projected[:, k]])
-        columns -= self.lengths @ length_trend(columns, self.lengths, weights)
+        columns = detrended(columns, self.lengths, weights)
         views, projected = columns[:, :-1], columns[:, -1]
         spread = _spread(views.sum(axis=1), weights)
         dictionary = views.sum(axis=1) / spread
@@ -123,8 +123,7 @@ def estimate_mix(source: Evidence, y: np.ndarray, target: Evidence) -> Mix:
     unfaded = [squared_errors(*r, n_classes, tuning.CLUE_NOISE, 1) for r in read]
     misfit = float(np.sum([squares, unfaded], axis=3).min(axis=(0, 2)).mean() / 2)
     alone = [squared_errors(*r, n_classes, _SHOWN_NOISE, tuning.FADING) for r in read]
-    by_clue = [
-        _join([posterior(s[:, [c]], n_classes) for s in alone])[0] for c in range(len(tuning.CLUES))
-    ]
+    clues = range(len(tuning.CLUES))
+    by_clue = [_join([posterior(s[:, [clue]], n_classes) for s in alone])[0] for clue in clues]
     agreement = max(seen[-1] / max(curves[:, -1].max(), 0.01) for curves, seen in read)
     return Mix(share, variance, np.array(by_clue), misfit, agreement)

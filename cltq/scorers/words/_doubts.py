@@ -10,28 +10,28 @@ import simplemma
 
 from cltq.dictionary.lexicon import simplemma_code
 from cltq.inference import FEW_DOCUMENTS
+from cltq.scorers._base import near_chance
+from cltq.scorers.words._clues import Mix
 from cltq.text import tokenize
 
 _SCRIPTS = {"ja": r"[\p{Hiragana}\p{Katakana}]", "zh": r"\p{Han}", "ko": r"\p{Hangul}"}
 # The thresholds of the warnings, as book/reference/limits.md lists them.
 _OWN_LETTERS, _KANA_IN_CHINESE = 0.25, 0.2
 _LISTED_IN_LARGE_LISTS, _LISTED, _LEAD_OF_ENGLISH = 0.65, 0.4, 0.1
-_FEW_PIVOTS, _FEW_TARGET_DOCUMENTS, _LEAST_GAIN, _LEAST_AGREEMENT = 60, 500, 0.2, 0.3
+_FEW_PIVOTS, _FEW_TARGET_DOCUMENTS, _LEAST_AGREEMENT = 60, 500, 0.3
 _SENTENCE_WORDS, _FOREIGN_COMMON, _FOREIGN_DOCUMENTS = 10, 0.3, 0.1
 _LEAST_KNOWN, _LEAST_KNOWN_OF_POOL = 0.6, 0.8
-SURPRISING_ERRORS, GIVEN_SLACK, WORST_MISFIT, ONE_CLASS = 3, 0.1, 4, 0.5
+SURPRISING_ERRORS, _GIVEN_SLACK, _WORST_MISFIT, _ONE_CLASS = 3, 0.1, 4, 0.5
 
 
 def about_language(texts: list[str], language: str, name: str) -> Iterator[str]:
     """Doubt texts whose letters or words are not those of the language."""
     sample = " ".join(text[:500] for text in texts[:: max(1, len(texts) // 200)])
     if language in _SCRIPTS:
-        letters, own, kana = (
-            len(regex.findall(p, sample)) for p in (r"\p{L}", _SCRIPTS[language], _SCRIPTS["ja"])
-        )
-        wrong = own < _OWN_LETTERS * letters or (
-            language == "zh" and kana > _KANA_IN_CHINESE * letters
-        )
+        scripts = r"\p{L}", _SCRIPTS[language], _SCRIPTS["ja"]
+        letters, own, kana = (len(regex.findall(script, sample)) for script in scripts)
+        wrong = own < _OWN_LETTERS * letters
+        wrong |= language == "zh" and kana > _KANA_IN_CHINESE * letters
     elif code := simplemma_code(language):
         words = Counter(filter(str.isalpha, tokenize(sample, language)))
         # Word lists differ in size, so a low rate counts only where another list does better.
@@ -39,12 +39,10 @@ def about_language(texts: list[str], language: str, name: str) -> Iterator[str]:
             c: sum(n for w, n in words.items() if simplemma.is_known(w, c)) / max(words.total(), 1)
             for c in {code, "en"}
         }
-        wrong = rates[code] < (
-            _LISTED_IN_LARGE_LISTS if code in ("en", "de", "fr", "es") else _LISTED
-        )
-        wrong |= rates["en"] > rates[code] + _LEAD_OF_ENGLISH
+        least = _LISTED_IN_LARGE_LISTS if code in ("en", "de", "fr", "es") else _LISTED
+        wrong = rates[code] < least or rates["en"] > rates[code] + _LEAD_OF_ENGLISH
     else:
-        wrong = False
+        return
     if wrong:
         yield f"The {name} do not seem to be in the stated language, {language!r}."
 
@@ -65,17 +63,31 @@ def about_fit(
         )
     if (fewest := np.bincount(y).min()) < FEW_DOCUMENTS:
         yield f"The smallest class has only {fewest} labelled documents; a few hundred are better."
-    chance = 1 / probabilities.shape[1]
     accuracy = np.mean([np.mean(probabilities[y == k].argmax(axis=1) == k) for k in np.unique(y)])
-    if accuracy < chance + _LEAST_GAIN * (1 - chance):
-        yield (
-            f"The classifier is near chance: it gets {accuracy:.0%} of the labelled documents "
-            f"right, where guessing gets {chance:.0%}. Check the labels."
-        )
+    if doubts := near_chance(float(accuracy), probabilities.shape[1]):
+        yield from doubts
     elif agreement < _LEAST_AGREEMENT:
         yield (
             "The dictionary and the projection disagree about the target documents (correlation "
             f"{agreement:.2f}), so little of what was learnt has crossed languages."
+        )
+
+
+def about_mix(mix: Mix, given: np.ndarray | None) -> Iterator[str]:
+    """Doubt an estimate of the pool's mix, or the one that was given in its place."""
+    advice = "Check a random sample of them."
+    if given is None and mix.misfit > _WORST_MISFIT:
+        yield f"The estimates of the target documents' mix disagree with each other. {advice}"
+    if given is None and mix.agreement < _ONE_CLASS:
+        yield (
+            "The target documents differ little in what their words say: they are nearly all of "
+            f"one class, or the dictionary misses their words. {advice}"
+        )
+    slack = _GIVEN_SLACK + SURPRISING_ERRORS * np.sqrt(mix.variance)
+    if given is not None and (np.abs(given - mix.share) > slack).any():
+        yield (
+            f"The given prevalence, {given.round(2).tolist()}, disagrees with the text, which "
+            f"suggests {mix.share.round(2).tolist()}. The given one is used."
         )
 
 
@@ -102,14 +114,11 @@ class Coverage:
         if blank := int((known == 0).sum()):
             yield f"{blank:,} of the {n:,} documents have no known word, and were not counted."
         # Any real sentence is full of its language's commonest words.
-        foreign = np.mean(
-            (words >= _SENTENCE_WORDS) & (common < _FOREIGN_COMMON * self.common * words)
-        )
-        if foreign > _FOREIGN_DOCUMENTS:
+        lacking = (words >= _SENTENCE_WORDS) & (common < _FOREIGN_COMMON * self.common * words)
+        if (foreign := lacking.mean()) > _FOREIGN_DOCUMENTS:
             yield f"{foreign:.0%} of the documents do not seem to be in the language {language!r}."
-        if (known := Coverage.of(counts).known) < max(
-            _LEAST_KNOWN, _LEAST_KNOWN_OF_POOL * self.known
-        ):
+        known = Coverage.of(counts).known
+        if known < max(_LEAST_KNOWN, _LEAST_KNOWN_OF_POOL * self.known):
             yield (
                 f"Vocabulary coverage is poor: the model knows {known:.0%} of these documents' "
                 "words. Fit it on more text of this kind."

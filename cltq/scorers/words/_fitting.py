@@ -2,47 +2,46 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
-from statistics import fmean
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.preprocessing import scale
 
 from cltq.corpus import Corpus
 from cltq.inference import Anchor, Anchored, Topics
 from cltq.pivots import dictionary_doubt, select_pivots
 from cltq.projections import DCI, SCL, Encoder, WordProjection
 from cltq.quantifiers import CLASSICAL, QuaNet, class_means
-from cltq.quantifiers.classifiers import seeded
-from cltq.scorers.words import _doubts, tuning
-from cltq.scorers.words._clues import estimate_mix, reweigh
-from cltq.scorers.words._linear import Softmax, fit_linear, has_letter
-from cltq.scorers.words._scorer import WordScorer
+from cltq.quantifiers.classifiers import seeded, stratified_folds
+from cltq.scorers.words import _doubts, _weights, tuning
+from cltq.scorers.words._clues import Evidence, estimate_mix, reweigh
+from cltq.scorers.words._scorer import LinearWords, Softmax, WordScorer, has_letter
 from cltq.support.checks import (
     QuantificationWarning,
-    check_choice,
-    check_language,
     check_shares,
-    check_texts,
     encode_labels,
     text_chunks,
 )
 from cltq.support.spool import checked_spool
+from cltq.text import document_frequency, idf
 
 PROJECTIONS = {"dci": DCI, "scl": SCL, "encoder": Encoder}
 QUANTIFIERS = {q.__name__.lower(): q for q in (*CLASSICAL.values(), QuaNet)}
 MAX_POOL = 100_000
 _POOL_SAMPLE = 20_000
+_COMMON_WORDS = 100
+_FEWEST_FOR_A_TREND = 25
 
 
-def _at_most(texts: Iterable[str], name: str, seed: int | None, notes: list[str]) -> list[str]:
-    spool = checked_spool(texts, name)
+def _at_most(name: str, texts: Any, seed: int | None, notes: list[str]) -> list[str]:
+    spool = [] if texts is None and name != "target_texts" else checked_spool(texts, name)
     if (total := len(spool)) > MAX_POOL:
         notes.append(f"Fitting used a random {MAX_POOL:,} of the {total:,} documents in {name}.")
-    return [
-        spool[i] for i in np.sort(np.argsort(np.random.default_rng(seed).random(total))[:MAX_POOL])
-    ]
+    chosen = np.argsort(np.random.default_rng(seed).random(total))[:MAX_POOL]
+    return [spool[i] for i in np.sort(chosen)]
 
 
 def _given_mix(prevalence: Any, classes: np.ndarray) -> np.ndarray:
@@ -51,9 +50,7 @@ def _given_mix(prevalence: Any, classes: np.ndarray) -> np.ndarray:
         raise ValueError(f"target_prevalence must map each of the classes {names} to its share.")
     given = dict(prevalence)
     if set(given) != set(names):
-        raise ValueError(
-            f"target_prevalence has the classes {list(given)}; the labels have {names}."
-        )
+        raise ValueError(f"target_prevalence has the classes {[*given]}; the labels have {names}.")
     return check_shares([given[name] for name in names], "target_prevalence")
 
 
@@ -66,9 +63,8 @@ def fit_projection(
     projection = PROJECTIONS[choice]() if isinstance(choice, str) else clone(choice)
     if isinstance(projection, WordProjection) and not isinstance(choice, str):
         return projection.fit(corpus), projection.pivots_
-    with warnings.catch_warnings():
-        # The caller asked for no number of pivots, so only a real shortage is worth a warning.
-        warnings.simplefilter("ignore", QuantificationWarning)
+    # The caller asked for no number of pivots, so only a real shortage is worth a warning.
+    with warnings.catch_warnings(action="ignore", category=QuantificationWarning):
         if isinstance(projection, WordProjection):
             projection.set_params(support=support, drift_filter=True).fit(corpus)
             return projection, projection.pivots_
@@ -76,9 +72,61 @@ def fit_projection(
     return projection.fit(texts, labels), pivots
 
 
-def _check_component(value: Any, names: Iterable[str], name: str, method: str) -> None:
-    if isinstance(value, type) or not all(hasattr(value, m) for m in ("get_params", "fit", method)):
-        check_choice(value, list(names), name)
+def fit_linear(
+    projection: Any, corpus: Corpus, texts: list[str], target_texts: list[str], seed: int | None
+) -> tuple[LinearWords, Evidence, Evidence]:
+    """Return the weights, and the evidence on the labelled and on the readable target documents.
+
+    `projection` is fitted, and the corpus's target pool begins with `target_texts`.
+    """
+    pool, hashes = corpus.pool["target"], _weights.word_hashes(corpus.vocabulary["target"])
+    buckets = _weights.bucket_of(pool, hashes)
+    rests = (pool[buckets != b] for b in range(tuning.HASH_BUCKETS))
+    known = np.column_stack([document_frequency(rest) > 1 for rest in rests])
+    counts = _weights.as_if_new(pool[: len(target_texts)], buckets[: len(target_texts)], known)
+    rows = np.flatnonzero(counts.getnnz(axis=1))
+    if len(rows) < _FEWEST_FOR_A_TREND:
+        raise ValueError(
+            f"Only {len(rows)} of the target_texts have words in common with other documents; at "
+            f"least {_FEWEST_FOR_A_TREND} are needed, and a thousand is better."
+        )
+    features, bucket = _weights.word_features(counts[rows]), buckets[rows]
+    lengths, folds = (
+        _weights.length_terms(features),
+        stratified_folds(corpus.y, tuning.SOURCE_FOLDS, seed),
+    )
+    by_dictionary, source_translated, translated = _weights.by_dictionary(corpus, features, folds)
+
+    bucket_trend, encoder_weights = np.zeros((tuning.HASH_BUCKETS, 2, len(corpus.classes))), None
+    if isinstance(projection, WordProjection):
+        by_projection, source_scores = _weights.by_projection(projection, corpus, buckets, folds)
+        scores = _weights.by_bucket(features, by_projection, bucket)
+        # Each bucket's weights have an offset of their own.
+        for f in range(tuning.HASH_BUCKETS):
+            own = bucket == f if (bucket == f).sum() >= _FEWEST_FOR_A_TREND else bucket >= 0
+            as_own = features[own] @ by_projection[:, f]
+            bucket_trend[f] = _weights.length_trend(as_own, lengths[own])
+        scores -= (lengths[:, :, None] * bucket_trend[bucket]).sum(axis=1)
+    else:
+        by_projection = np.zeros((len(hashes), tuning.HASH_BUCKETS, len(corpus.classes)))
+        vectors = _weights.encoded(projection, texts)
+        encoder_weights, source_scores = _weights.learn_direction(vectors, corpus.y, folds)
+        scores = _weights.encoded(projection, [target_texts[row] for row in rows]) @ encoder_weights
+
+    bias = _weights.topic_bias(features, idf(pool), scores, translated)
+    by_projection, scores = by_projection - bias[:, None], scores - features @ bias
+
+    source = Evidence(source_translated, source_scores, _weights.length_terms(corpus.labelled))
+    target = Evidence(translated, scores, lengths)
+    _, factors, trend = target.combine(np.full(len(rows), 1 / len(rows)))
+    common = np.zeros(len(hashes), bool)
+    common[np.argsort(-document_frequency(pool), kind="stable")[:_COMMON_WORDS]] = True
+    weights = factors[0] * by_dictionary[:, None] + factors[1] * by_projection
+    trend = trend + factors[1] * bucket_trend
+    linear = LinearWords(corpus.vocabulary["target"], hashes, known, common, weights, trend)
+    if encoder_weights is not None:
+        linear.encoder, linear.encoder_weights = projection, factors[1] * encoder_weights
+    return linear, source, target
 
 
 def _anchor(
@@ -96,96 +144,33 @@ def _anchor(
     return Anchor(share, variance, pool.mean(axis=0), kept * rates, slope, within, len(pool))
 
 
-def _check_parameters(model: Any) -> None:
-    check_language(model.source_language, "source_language")
-    check_language(model.target_language, "target_language")
-    _check_component(model.projection, PROJECTIONS, "projection", "transform")
-    _check_component(model.quantifier, ["auto", *QUANTIFIERS], "quantifier", "predict")
-
-
-def _corpus(
-    model: Any,
-    texts: list[str],
-    y: np.ndarray,
-    target_texts: list[str],
-    backgrounds: dict[str, Any],
-    notes: list[str],
-) -> tuple[Corpus, list[str]]:
-    """Return the corpus, and the target texts that have words."""
-    seed, source, target = model.random_state, model.source_language, model.target_language
-    more = {
-        name: [] if extra is None else _at_most(extra, name, seed, notes)
-        for name, extra in backgrounds.items()
-    }
-    seen, wordless = set(target_texts), [text for text in target_texts if not has_letter(text)]
-    target_texts = list(filter(has_letter, target_texts))
-    pool = [*target_texts, *wordless, *(t for t in more["target_background"] if t not in seen)]
-    corpus = Corpus(
-        texts,
-        y,
-        pool,
-        more["source_background"] or None,
-        target_language=target,
-        source_language=source,
-        dictionary=model.dictionary,
-    )
-    return corpus, target_texts
-
-
-def _about_mix(mix: Any, given: np.ndarray | None) -> list[str]:
-    notes = []
-    if given is None and mix.misfit > _doubts.WORST_MISFIT:
-        notes.append(
-            "The estimates of the target documents' mix disagree with each other. Check a random "
-            "sample of them."
-        )
-    if given is None and mix.agreement < _doubts.ONE_CLASS:
-        notes.append(
-            "The target documents differ little in what their words say: they are nearly all of "
-            "one class, or the dictionary misses their words. Check a random sample of them."
-        )
-    slack = _doubts.GIVEN_SLACK + _doubts.SURPRISING_ERRORS * np.sqrt(mix.variance)
-    if given is not None and (np.abs(given - mix.share) > slack).any():
-        notes.append(
-            f"The given prevalence, {given.round(2).tolist()}, disagrees with the text, which "
-            f"suggests {mix.share.round(2).tolist()}. The given one is used."
-        )
-    return notes
-
-
-def _quantifier(given: Any, z: np.ndarray, y: np.ndarray, seed: int | None) -> Any:
-    if given == "auto":
-        return None
-    quantifier = QUANTIFIERS[given](random_state=seed) if isinstance(given, str) else given
-    return seeded(quantifier, seed).fit(z, y)
-
-
 def fit_words(
     model: Any,
-    texts: Iterable[str],
+    texts: list[str],
     labels: Any,
-    target_texts: Iterable[str],
-    target_prevalence: Any,
-    backgrounds: dict[str, Iterable[str] | None],
+    unlabelled: dict[str, Iterable[str] | None],
+    prevalence: Any,
 ) -> WordScorer:
-    """Fit with a `CrossLingualQuantifier`'s parameters, leaving the model itself as it is."""
+    """Fit with a `CrossLingualQuantifier`'s parameters, leaving the model itself as it is.
+
+    `unlabelled` has the target texts, the source background and the target background, by name.
+    """
     seed, source, target = model.random_state, model.source_language, model.target_language
-    _check_parameters(model)
-    texts = check_texts(texts)
     classes, y = encode_labels(labels, len(texts), tuning.SOURCE_FOLDS)
-    given = None if target_prevalence is None else _given_mix(target_prevalence, classes)
+    given = None if prevalence is None else _given_mix(prevalence, classes)
     notes: list[str] = []
-    target_texts = _at_most(target_texts, "target_texts", seed, notes)
-    languages = [
-        *_doubts.about_language(texts, source, "labelled documents"),
-        *_doubts.about_language(target_texts, target, "target documents"),
-    ]
-    corpus, target_texts = _corpus(model, texts, y, target_texts, backgrounds, notes)
+    own, english, more = (_at_most(*item, seed, notes) for item in unlabelled.items())
+    languages = [*_doubts.about_language(texts, source, "labelled documents")]
+    languages += _doubts.about_language(own, target, "target documents")
+    seen, worded = set(own), list(filter(has_letter, own))
+    pool = [*worded, *filterfalse(has_letter, own), *(text for text in more if text not in seen)]
+    options = {"target_language": target, "source_language": source, "dictionary": model.dictionary}
+    corpus = Corpus(texts, y, pool, english or None, **options)
     try:
         projection, pivots = fit_projection(model.projection, corpus, texts, classes[y])
     except ValueError as error:
         raise ValueError(" ".join([*languages, str(error)])) from None
-    linear, source_evidence, evidence = fit_linear(projection, corpus, texts, target_texts, seed)
+    linear, source_evidence, evidence = fit_linear(projection, corpus, texts, worded, seed)
 
     mix = estimate_mix(source_evidence, y, evidence)
     share, variance = mix.share, mix.variance
@@ -194,29 +179,29 @@ def fit_words(
     source_z = source_evidence.combine(reweigh(y, share))[0]
     softmax = Softmax.fit(source_z, y)
     # From the texts again, so that the anchor rests on exactly what `estimate` will see.
-    chunks = [linear.columns(chunk) for chunk in text_chunks(target_texts)]
+    chunks = [linear.columns(chunk) for chunk in text_chunks(worded)]
     z, topic, words = (np.concatenate([c[key] for c in chunks]) for key in ("z", "topic", "words"))
     readable = words[:, 1] > 0
     probabilities, source_probabilities = softmax(z[readable]), softmax(source_z)
 
-    both = evidence.translated.views.sum(axis=1).T, evidence.projected.T
-    agreement = fmean(map(_correlation, *both))
+    both = evidence.translated.views.sum(axis=1), evidence.projected
+    agreement = np.mean(scale(both[0]) * scale(both[1]))  # The mean of the classes' correlations.
     notes += [*languages, *filter(None, [dictionary_doubt(corpus)])]
     notes += _doubts.about_fit(len(pivots), len(probabilities), source_probabilities, y, agreement)
-    notes += _about_mix(mix, given)
+    notes += _doubts.about_mix(mix, given)
 
-    quantifier = _quantifier(model.quantifier, source_z, y, seed)
-    moments = [
-        [power[y == k].mean(axis=0) for k in range(len(classes))]
-        for power in (source_z, source_z**2)
-    ]
+    quantifier = model.quantifier
+    if isinstance(quantifier, str):
+        quantifier = None if quantifier == "auto" else QUANTIFIERS[quantifier](random_state=seed)
+    quantifier = quantifier and seeded(quantifier, seed).fit(source_z, y)
+    moments = np.array([pd.DataFrame(source_z**power).groupby(y).mean() for power in (1, 2)])
     anchor = _anchor(source_probabilities, y, probabilities, share, variance)
     topics = Topics.fit(topic[readable], probabilities)
     return WordScorer(
         classes=classes,
         linear=linear,
         softmax=softmax,
-        fitted=Anchored(anchor, topics, tuning.TOPIC_SHIFT, quantifier, np.array(moments)),
+        fitted=Anchored(anchor, topics, tuning.TOPIC_SHIFT, quantifier, moments),
         coverage=_doubts.Coverage.of(words),
         pool=np.random.default_rng(seed).permutation(probabilities)[:_POOL_SAMPLE],
         pivots=pivots,
@@ -225,7 +210,3 @@ def fit_words(
         fit_warnings=notes,
         anchor=anchor,
     )
-
-
-def _correlation(a: np.ndarray, b: np.ndarray) -> float:
-    return float(np.corrcoef(a, b)[0, 1]) if a.std() > 0 and b.std() > 0 else 0.0

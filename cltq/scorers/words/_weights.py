@@ -4,8 +4,7 @@ Every score for a document seen in fitting comes from weights that were learnt w
 """
 
 import zlib
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -28,9 +27,8 @@ def word_hashes(vocabulary: Vocabulary) -> np.ndarray:
 
 def bucket_of(counts: sparse.csr_matrix, hashes: np.ndarray) -> np.ndarray:
     """Return each document's bucket. It follows from the words alone, so new documents have one."""
-    return (counts @ (hashes % tuning.HASH_BUCKETS).astype(float)).astype(
-        np.int64
-    ) % tuning.HASH_BUCKETS
+    sums = counts @ (hashes % tuning.HASH_BUCKETS).astype(float)
+    return sums.astype(np.int64) % tuning.HASH_BUCKETS
 
 
 def as_if_new(
@@ -56,28 +54,39 @@ def length_terms(features: sparse.csr_matrix) -> np.ndarray:
     return np.column_stack([np.ones(len(sizes)), sizes / np.sqrt(sizes + tuning.LENGTH_OFFSET)])
 
 
+def by_bucket(features: sparse.csr_matrix, weights: np.ndarray, bucket: np.ndarray) -> np.ndarray:
+    """Return each document's scores under its own bucket's weights."""
+    products = features @ weights.reshape(len(weights), -1)
+    return products.reshape(len(bucket), tuning.HASH_BUCKETS, -1)[np.arange(len(bucket)), bucket]
+
+
+def encoded(encoder: Any, texts: list[str]) -> np.ndarray:
+    """Return a transformer's vectors as a dense array."""
+    vectors = encoder.transform(texts)
+    return np.asarray(vectors.toarray() if sparse.issparse(vectors) else vectors, float)
+
+
 def length_trend(values: np.ndarray, lengths: np.ndarray, weights: Any = 1.0) -> np.ndarray:
     """Return the weighted least-squares coefficients of `values` on the length terms."""
     weighted = lengths.T * weights
     return np.linalg.pinv(weighted @ lengths) @ (weighted @ values)
 
 
-@dataclass
-class Translated:
+def detrended(values: np.ndarray, lengths: np.ndarray, weights: Any = 1.0) -> np.ndarray:
+    """Return the values without their trend with length."""
+    return values - lengths @ length_trend(values, lengths, weights)
+
+
+class Translated(NamedTuple):
     """What the dictionary's weights make of some documents. The last axis is always the class.
 
-    Attributes
-    ----------
-    views : (n, views, n_classes)
-        The score, split among disjoint parts of the vocabulary.
-    balance, strength : (n, n_classes)
-        The evidence for a class less that against it, and the two added. Here common words count
-        for little, since a small difference in how two languages use one would swamp the rest.
+    In the last two, common words count for little, since a small difference in how two languages
+    use one would swamp the rest.
     """
 
-    views: np.ndarray
-    balance: np.ndarray
-    strength: np.ndarray
+    views: np.ndarray  # The score, split among disjoint parts of the vocabulary.
+    balance: np.ndarray  # The evidence for a class, less that against it.
+    strength: np.ndarray  # The two added.
 
 
 def _polarity(counts: sparse.csr_matrix, y: np.ndarray) -> np.ndarray:
@@ -96,13 +105,13 @@ def _polarity(counts: sparse.csr_matrix, y: np.ndarray) -> np.ndarray:
 
 def _apply(
     features: sparse.csr_matrix, weights: np.ndarray, damped: np.ndarray, hashes: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+) -> Translated:
     parts = np.eye(tuning.VIEWS)[hashes // tuning.HASH_BUCKETS % tuning.VIEWS]
     views = np.stack([features @ (parts * column[:, None]) for column in weights.T], axis=-1)
-    return views, features @ damped, features @ np.abs(damped)
+    return Translated(views, features @ damped, features @ np.abs(damped))
 
 
-def weights_by_dictionary(
+def by_dictionary(
     corpus: Corpus, target_features: sparse.csr_matrix, folds: Folds
 ) -> tuple[np.ndarray, Translated, Translated]:
     """Return target words × classes weights, and the labelled and target documents' scores."""
@@ -133,7 +142,7 @@ def weights_by_dictionary(
 
     weights, damped = translated(slice(None))
     hashes = word_hashes(corpus.vocabulary["target"])
-    return weights, source, Translated(*_apply(target_features, weights, damped, hashes))
+    return weights, source, _apply(target_features, weights, damped, hashes)
 
 
 def learn_direction(X: np.ndarray, y: np.ndarray, folds: Folds) -> tuple[np.ndarray, np.ndarray]:
@@ -153,7 +162,7 @@ def learn_direction(X: np.ndarray, y: np.ndarray, folds: Folds) -> tuple[np.ndar
     return coefficients(slice(None)) / scale[:, None], scores
 
 
-def weights_by_projection(
+def by_projection(
     projection: WordProjection, corpus: Corpus, buckets: np.ndarray, folds: Folds
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return target words × buckets × classes weights, and the labelled documents' scores.
@@ -163,7 +172,7 @@ def weights_by_projection(
     features, pool = word_features(corpus.labelled), corpus.pool["target"]
     vectors = projection.word_vectors_["source"] * idf(corpus.pool["source"])[:, None]
     X, lengths = (features @ vectors).astype(float), length_terms(features)
-    coefficients, scores = learn_direction(X - lengths @ length_trend(X, lengths), corpus.y, folds)
+    coefficients, scores = learn_direction(detrended(X, lengths), corpus.y, folds)
     weights = [
         projection.target_vectors(rest) @ coefficients.astype(np.float32) * idf(rest)[:, None]
         for rest in (pool[buckets != b] for b in range(tuning.HASH_BUCKETS))
@@ -181,14 +190,11 @@ def topic_bias(
     """
     lengths = length_terms(features)
     scale = rarity * (document_frequency(features) >= tuning.THEME_DOCUMENTS)
-    _, sizes, themes = randomized_svd(
-        features @ sparse.diags(scale), tuning.BIAS_THEMES, n_iter=3, random_state=0
-    )
+    scaled = features @ sparse.diags(scale)
+    _, sizes, themes = randomized_svd(scaled, tuning.BIAS_THEMES, n_iter=3, random_state=0)
     themes = themes[sizes > 1e-6].T * scale[:, None]
-    projected, worded = (
-        scores - lengths @ length_trend(scores, lengths)
-        for scores in (projected, translated.views.sum(axis=1))
-    )
+    worded = detrended(translated.views.sum(axis=1), lengths)
+    projected = detrended(projected, lengths)
     excess = projected - worded * projected.std(axis=0) / (worded.std(axis=0) + 1e-12)
     predictors = np.column_stack([features @ themes, lengths])
     return themes @ np.linalg.lstsq(predictors, excess)[0][: themes.shape[1]]
