@@ -8,10 +8,10 @@ from itertools import chain, groupby
 from pathlib import Path
 from typing import Any, Self
 
+import huggingface_hub as hub
 import numpy as np
 import regex
 from emoji import replace_emoji
-from huggingface_hub import metadata_load
 from sklearn.preprocessing import normalize
 
 from cltq.sentences._cache import cached
@@ -158,7 +158,7 @@ class DocumentEncoder:
         if not model_file(self.name, self.revision, "README.md"):
             _network(self)
         card = model_file(self.name, self.revision, "README.md")
-        facts = (card and metadata_load(card)) or {}
+        facts = (card and hub.metadata_load(card)) or {}
         listed = np.hstack([facts.get(key) or [] for key in ("language", "language_bcp47")])
         return sorted({str(code).partition("-")[0] for code in listed} - {"multilingual"})
 

@@ -10,8 +10,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import huggingface_hub as hub  # Its parts load on first use.
 import numpy as np
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from joblib import cpu_count
 from safetensors import safe_open
 from tokenizers import Tokenizer
@@ -58,13 +58,15 @@ def model_file(name: str, revision: str | None, file: str) -> Path | None:
     """Return a file of an encoder, if it is on this machine."""
     if os.path.isdir(name):
         return Path(name, file) if Path(name, file).is_file() else None
-    path = try_to_load_from_cache(name, file, revision=revision)
+    path = hub.try_to_load_from_cache(name, file, revision=revision)
     return Path(path) if isinstance(path, str) else None
 
 
 def fetched(name: str, revision: str | None, file: str) -> Path:
     """Return a file of an encoder. The network is used only if it is not on this machine."""
-    return model_file(name, revision, file) or Path(hf_hub_download(name, file, revision=revision))
+    return model_file(name, revision, file) or Path(
+        hub.hf_hub_download(name, file, revision=revision)
+    )
 
 
 def _specification(config: dict[str, Any], tensors: Any) -> Any:

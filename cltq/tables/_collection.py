@@ -3,6 +3,7 @@
 from array import array
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from sys import intern
 from typing import Any
 from zlib import crc32
@@ -60,7 +61,7 @@ class Collection:
                     cell = unwrapped(cells[i], several) if name in predictions else cells[i][:200]
                     values[name].append(intern(cell))
                 for i, column in sums.items():
-                    column.append(crc32(plain_label(cells[i][:200]).encode(errors="ignore")))
+                    column.append(_checksum(cells[i][:200]))
                 yield "" if text is None else cells[text]
             self.notes += [table.left_out(blank, "no text")] if blank else []
 
@@ -102,6 +103,11 @@ class Collection:
                 f"others, so {self.texts[weights.argmax()][:30]!r} seems to be a total. Remove it."
             )
         return weights
+
+
+@lru_cache(maxsize=10_000)  # Most columns repeat a few values.
+def _checksum(cell: str) -> int:
+    return crc32(plain_label(cell).encode(errors="ignore"))
 
 
 def _one_spelling(values: list[str]) -> np.ndarray:

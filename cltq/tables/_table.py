@@ -119,8 +119,9 @@ class Table:
             for line, cells in file:
                 cells = cells if same else [[*cells, ""][i] for i in order]
                 self.record = file.record
-                inner = (fields(nested(cells[p[0]]), p[:1]).get(p) for p in self._inner)
-                yield (number := start + line), [*cells, *map(as_text, inner)]
+                for path in self._inner:
+                    cells.append(as_text(fields(nested(cells[path[0]]), path[:1]).get(path)))
+                yield (number := start + line), cells
 
 
 @wording_errors()
