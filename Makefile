@@ -5,7 +5,7 @@ CHAPTERS := $(sort $(wildcard book/[0-9]*.ipynb))
 ENCODED := $(wildcard book/11-*.ipynb book/1[345]-*.ipynb)
 # One thread a process: two processes share the cores, and sums come out the same each time.
 SERIAL := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1
-PYTEST := $(SERIAL) $(BIN)/pytest -q -n 2 --dist loadscope --nbval-current-env
+PYTEST := $(SERIAL) $(BIN)/pytest -q -n 2 --dist loadscope --no-loadscope-reorder --nbval-current-env
 NO_DATA := CLTQ_DATA= CLTQ_CACHE=$(abspath _build/no-data)
 
 export PATH := $(abspath $(BIN)):$(PATH)
@@ -20,7 +20,8 @@ book: .venv/.book
 	rm -rf _build/html _build/.doctrees
 	$(BIN)/jupyter-book build . --warningiserror --keep-going
 
-test: .venv/.tests book
+# One of the tests makes the book, so that the other core is at work meanwhile.
+test: .venv/.tests
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

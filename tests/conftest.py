@@ -1,4 +1,5 @@
 import copy
+import gc
 import gzip
 import os
 import runpy
@@ -27,6 +28,16 @@ settings.load_profile("quick")
 
 
 STORED_DATA = runpy.run_path(str(Path(__file__).parents[1] / "book/stored_data.py"))["is_here"]()
+
+
+def pytest_sessionstart():
+    # With torch loaded, the collector would spend much of the run walking the libraries' objects.
+    gc.set_threshold(100_000)
+
+
+def pytest_collection_modifyitems(items):
+    # The site's tests take longest, and would leave the other worker idle if they came last.
+    items.sort(key=lambda item: item.path.name != "test_site.py")
 
 
 def pytest_runtest_setup(item):

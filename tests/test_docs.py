@@ -54,14 +54,14 @@ def test_pair_is_in_step(name):
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if commands(p) or blocks(p, "python")], ids=lambda p: p.name
 )
-def test_examples_run(page, wiktionary, task, encoder, multilingual, tmp_path, monkeypatch):
+def test_examples_run(page, wiktionary, task, encoder, model, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(encoder, DEFAULT)  # A folder of that name is taken before the hub is asked.
     task.train.rename(columns={"rating": "stars"}).to_csv("en.csv")
     reviews = task.target_pool.rename(columns={"domain": "product"})
     reviews.assign(market=np.resize(["DE", "AT"], len(reviews))).to_csv("reviews.csv")
     task.test.to_csv("more.csv")
-    multilingual.save("shop.cltq")
+    model.save("shop.cltq")
     Path("codes.csv").write_text("class,description\npositive,good great\nnegative,bad boring\n")
     for arguments in commands(page):
         done = CliRunner().invoke(app, arguments)
@@ -69,7 +69,8 @@ def test_examples_run(page, wiktionary, task, encoder, multilingual, tmp_path, m
         if arguments[0] == "sample":
             fill_in(arguments[-1], reviews.drop_duplicates("text").set_index("text")["label"])
     for code in blocks(page, "python"):
-        assert "positive" in run(code)
+        exec(code, {"__name__": "__main__"})
+        assert "positive" in capsys.readouterr().out
 
 
 def fill_in(path, truth):
@@ -140,5 +141,5 @@ print(cltq.__file__, cltq.analyse(examples, predictions="label")._repr_html_())
     page = run(code, env=os.environ | {"PYTHONPATH": str(tmp_path / "site")})
     assert page.startswith(str(tmp_path / "site"))
     assert "50% are predicted" in page
-    assert Path("site/cltq/datasets/wide.sha256").exists()
-    assert Path("site/cltq/presets/background.txt").exists()
+    files = (path.relative_to(ROOT) for path in ROOT.glob("cltq/**/*.*") if path.suffix != ".pyc")
+    assert [path for path in files if not Path("site", path).exists()] == []

@@ -1,4 +1,4 @@
-"""The built site and the report, as a reader meets them. `make book` comes first."""
+"""The built site and the report, as a reader meets them."""
 
 import io
 import os
@@ -45,9 +45,9 @@ OVERLAPS = """[...document.querySelectorAll(".scrolls")].flatMap(table => {
 
 
 @pytest.fixture(scope="module")
-def site(lacking):
-    if not (SITE / "cltq-book.zip").exists():
-        lacking("the site is not built")
+def site():
+    done = subprocess.run(["make", "book"], cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
     return SITE
 
 

@@ -6,6 +6,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from cltq.sentences import codes_of
+from cltq.sentences._documents import sentences
 from cltq.text import Vocabulary, tfidf, tokenize
 
 
@@ -63,3 +65,20 @@ def test_tfidf_agrees_with_scikit_learn(task):
     oracle = TfidfVectorizer(analyzer=lambda t: tokenize(t, "de"), sublinear_tf=True, min_df=3)
     expected = oracle.fit(pool).transform(new).toarray()
     np.testing.assert_allclose(tfidf(vocabulary.count(new), counts).toarray(), expected, atol=1e-6)
+
+
+def test_sentences_come_from_both_ends_with_emoji_named():
+    found = sentences("Am 3. Mai gekauft. Geht so! Nie wieder 👎👎")
+    assert found == ["Am 3. Mai gekauft.", "Nie wieder thumbs down", "Geht so!"]
+
+
+def test_stated_languages_are_markets_unless_all_are_languages():
+    assert codes_of(["de-AT", "Swahili", "nn"]).tolist() == [b"de", b"sw", b"nb"]
+    assert codes_of(["de", "UK"]).tolist() == [b"zxx", b"zxx"]
+
+
+@pytest.mark.parametrize("texts", [[""], ["", "a b", ""], ["a", "\0", "..."]])
+def test_texts_without_words_keep_their_rows(texts):
+    counts, lengths = Vocabulary(["a"], "en").count_chunk(texts)
+    assert counts.toarray().ravel().tolist() == [text.count("a") for text in texts]
+    assert lengths.tolist() == [len(tokenize(text, "en")) for text in texts]
