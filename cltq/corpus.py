@@ -12,6 +12,8 @@ from cltq.dictionary.lexicon import link_words
 from cltq.support.checks import check_language, check_texts, encode_labels
 from cltq.text import Vocabulary, document_frequency
 
+__all__ = ["Corpus"]
+
 
 class Corpus:
     """Labelled source documents, unlabelled text in both languages, and links between words.
@@ -85,7 +87,7 @@ class Corpus:
         self.information = mutual_information(self.labelled, self.y)
         order = np.argsort(-self.information, kind="stable")
         asked = order[document_frequency(self.labelled)[order] > 0].tolist()
-        source, target = self.vocabulary.values()
+        source, target = self.vocabulary["source"], self.vocabulary["target"]
         frequency = document_frequency(self.pool["target"])
         self.links = link_words(source, target, frequency, self.dictionary, asked)
 

@@ -12,6 +12,8 @@ from cltq.inference import FEW_DOCUMENTS, Whole, deviations, mean_interval, wort
 from cltq.support.checks import check_fraction
 from cltq.support.messages import worded
 
+__all__ = ["Estimate"]
+
 # The error that is left in a document's share when labels are merely planned for.
 _PLANNING_NOISE = 0.05
 

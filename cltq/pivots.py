@@ -7,6 +7,8 @@ from cltq.corpus import Corpus
 from cltq.support.checks import check_count, warn
 from cltq.text import document_frequency
 
+__all__ = ["select_pivots"]
+
 _FEWEST = 10
 _COMMONEST = 500
 

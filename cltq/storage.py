@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
@@ -126,7 +127,8 @@ def words_record(parameters: Record, s: WordScorer) -> Record:
         dictionary = Dictionary(dictionary)
     if isinstance(dictionary, Dictionary):
         dictionary = {"entries": json.dumps(dictionary.entries), "budget": dictionary.budget}
-    components = {name: _described(parameters[name]) for name in ("projection", "quantifier")}
+    given = {name: clone(parameters[name], safe=False) for name in ("projection", "quantifier")}
+    components = {name: _described(unfitted) for name, unfitted in given.items()}
     fitted = _fields(s, "classes", "pool", "by_clue", "mix_given")
     return {
         # Version 1 is written wherever it can say everything.

@@ -77,7 +77,7 @@ def test_stated_languages_are_markets_unless_all_are_languages():
     assert codes_of(["de", "UK"]).tolist() == [b"zxx", b"zxx"]
 
 
-@pytest.mark.parametrize("texts", [[""], ["", "a b", ""], ["a", "\0", "..."]])
+@pytest.mark.parametrize("texts", [[], [""], ["", "a b", ""], ["a", "\0", "..."]])
 def test_texts_without_words_keep_their_rows(texts):
     counts, lengths = Vocabulary(["a"], "en").count_chunk(texts)
     assert counts.toarray().ravel().tolist() == [text.count("a") for text in texts]

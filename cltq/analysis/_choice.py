@@ -27,7 +27,8 @@ def _refuse(flags: Any, reason: str, *names: str) -> None:
 
 
 def _saved(flags: Any) -> Model:
-    _refuse(flags, "is for fitting; a saved model has its own", *_FOR_WORDS[:2], "encoder")
+    fitting = "dictionary", "prevalence", "encoder"
+    _refuse(flags, "is for fitting; a saved model has its own", *fitting)
     model = load(flags.model) if is_path(flags.model) else copy.copy(flags.model)
     if not isinstance(model, Model):
         raise ValueError(f"model must be a fitted model or a path, not {type(model).__name__}.")
@@ -43,8 +44,7 @@ def _saved(flags: Any) -> Model:
 
 def _new(flags: Any) -> Model:
     usual = "words" if flags.language and not _given(flags, "preset", "encoder", *_OPEN) else None
-    kind = check_choice(flags.scorer or usual or "encoder", ("words", "encoder"), "--scorer")
-    if kind == "encoder":
+    if (flags.scorer or usual) != "words":
         return MultilingualQuantifier(several=flags.several, other=flags.other)
     if flags.language is None:
         raise ValueError("The word method needs --language, the data's language, such as de.")
@@ -65,6 +65,7 @@ def choose_model(flags: Any, needed: bool = True) -> Model | None:
     if flags.predictions is not None or not sources:
         _refuse(flags, "has no use with --predictions", "scorer", *_FOR_WORDS, *_FOR_ENCODER)
         return None
+    check_choice(flags.scorer or "encoder", ("words", "encoder"), "--scorer")
     if flags.model is None:
         model = _new(flags).set_params(random_state=flags.random_state)
     else:
@@ -80,5 +81,6 @@ def choose_model(flags: Any, needed: bool = True) -> Model | None:
         _refuse(flags, "is for the word method, which also needs --language", *_FOR_WORDS)
     if flags.max_documents is not None:
         model.set_params(early_stopping=False)
-    names = "dictionary", "encoder", "max_documents", "n_jobs"
-    return model.set_params(**{n: getattr(flags, n) for n in names if _given(flags, n)})
+    given = (name for name in ("dictionary", "encoder", "max_documents") if _given(flags, name))
+    settings = {name: getattr(flags, name) for name in given}
+    return model.set_params(n_jobs=flags.n_jobs or model.n_jobs, **settings)

@@ -28,6 +28,7 @@ from cltq.tables import (
 )
 
 _MOST_NOTES = 6
+_COLUMN_FLAGS = ("date", "per", "date_format", "language_column", "weight")
 _SAMPLE_FLAGS = (
     "data checked codebook train preset model predictions text label by weight sheet encoding"
 )
@@ -133,9 +134,16 @@ class Inputs:
         self.filled = [self._beside(source) for source in listed(flags.checked)]
         identified = sampling or bool(self.filled)
         has_text = identified or self.model or flags.text or self.table.has("text")
-        text = self._text(self.table) if has_text else None
-        language = getattr(self.model, "target_language", flags.language)
-        self.collection = Collection(self.table, text, flags, language, self.several, identified)
+        self.collection = Collection(
+            self.table,
+            self._text(self.table) if has_text else None,
+            by=by,
+            language=getattr(self.model, "target_language", flags.language),
+            predictions=predictions,
+            several=self.several,
+            identified=identified,
+            **{name: getattr(flags, name) for name in _COLUMN_FLAGS},
+        )
         if source := self.source:
             self.teaching.read(source, self._text(source), self._labels(source), self.other)
         elif flags.preset is not None:

@@ -17,12 +17,15 @@ _TABLE = re.compile(r"(?i).*\.([ct]sv|xlsx?|ods|jsonl?|ndjson|txt|parquet)(\.gz)
 
 
 def _holds_scores(path: Path) -> bool:
-    """Say whether a table ends in a column of probabilities, as no sample does."""
+    """Say whether a table ends in its classes' probabilities, as no sample does."""
     table = Table(path)
     of_a_sample = any(map(table.has, ("label", "draw", "chance")))
-    if of_a_sample or table.columns[:2] != ["row", "text"] or not table.columns[2:]:
+    if of_a_sample or table.columns[:2] != ["row", "text"]:
         return False
-    return all(re.fullmatch(r"0\.\d+|1\.0|[\d.]+e-\d+", cells[-1]) for _, cells in table)
+    with path.open("rb") as file:  # A file of one class is known by our own way of quoting.
+        n_classes = 1 if file.read(8) == '"row"'.encode("utf-8-sig") else 2
+    ends = (cell for _, cells in table for cell in cells[-n_classes:])
+    return all(re.fullmatch(r"0\.\d+|1\.0+|[\d.]+e-\d+", cell) for cell in ends)
 
 
 def _is_model(path: Path) -> bool:

@@ -51,8 +51,7 @@ class Checks:
 
     def labels(self, classes: list[Any]) -> Labels:
         """Return how the usable labels stand to these classes."""
-        fixed = isinstance(self._inputs.model, CrossLingualQuantifier)
-        return Labels(self._lists(), list(map(plain_label, classes)), fixed)
+        return Labels(self._lists(), list(map(plain_label, classes)))
 
     def new_classes(self, classes: list[Any]) -> list[str]:
         """Return the classes that only the checkers use, and set their typos aside."""
@@ -60,9 +59,12 @@ class Checks:
         joined = looks_several([*plain, *found.new])
         if joined and not self._inputs.several and not looks_several(plain):
             raise ValueError(joined[0])
-        for k in found.refused:
-            error = f"The label {k!r} ({self._rows(k)}) is none of the classes, {plain}."
-            raise ValueError(error + " The word method cannot add one." * (not found.foreign))
+        foreign = found.foreign and (found.new or found.typos) and all(self._lists())
+        fixed = found.new and isinstance(self._inputs.model, CrossLingualQuantifier)
+        if fixed or foreign:
+            label = [*found.new, *found.typos][0]
+            error = f"The label {label!r} ({self._rows(label)}) is none of the classes, {plain}."
+            raise ValueError(error if foreign else f"{error} The word method cannot add one.")
         for typo, meant in found.typos.items():
             slip = f"The label {typo!r} looks like a typo of {meant!r}"
             self.messages.append(f"{slip}, and was not counted: {self._rows(typo)}.")
@@ -142,7 +144,7 @@ class Study:
         self.messages += doubts
         doubts = [message for message in self.messages if not isinstance(message, Note)]
         estimate = conclude(self.cells.whole, self.classes, method, doubts)
-        if self.cells.whole.uncorrected:
+        if self.model is None and self.checked is None:
             estimate.warnings.append(
                 "This is an uncorrected count: nothing shows how often the predictions are wrong, "
                 f"so it has no interval. For one of {100 * _WANTED_WIDTH:.0f} points, check about "

@@ -4,7 +4,7 @@ book/reference/data.md credits each corpus and gives its terms. Several are for 
 """
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -108,7 +108,13 @@ def _other(language: str) -> pd.DataFrame:
     return rows.assign(label=rows["label"].map({0: "negative", 1: "positive"}))
 
 
-_READERS = {f.__name__[1:]: f for f in (_restaurants, _feedback, _topics, _tweets, _other)}
+_READERS: dict[str, Callable[[str], pd.DataFrame]] = {
+    "restaurants": _restaurants,
+    "feedback": _feedback,
+    "topics": _topics,
+    "tweets": _tweets,
+    "other": _other,
+}
 
 
 def _at_most(rows: pd.DataFrame, size: int) -> pd.DataFrame:

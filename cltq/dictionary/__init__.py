@@ -15,6 +15,8 @@ from cltq.support.checks import check_count
 from cltq.support.delimited import delimited, find_encoding, find_separator, read_lines
 from cltq.support.downloads import checksums, download, find
 
+__all__ = ["Dictionary"]
+
 _MAX_UNPACKED_BYTES = 200_000_000
 # Grammar tags, usage notes, glosses and /readings/: none is part of a translation.
 _DSL_NOTES = re.compile(r"\[p\].*?\[/p\]|\\\[.*?\\\]|\[.*?\]|\([^()]*\)|(?<!\w)/[^/]*/")

@@ -114,7 +114,7 @@ class PaperSetting:
         """
         indices, true = self.samples
         if isinstance(quantifier, QuaNet):
-            hard, soft = self.classifiers.values()
+            hard, soft = self.classifiers["hard"], self.classifiers["soft"]
             network = quantifier.set_params(classifier=soft, hard_classifier=hard)
             shares = network.fit(self.vectors[0], self.y).predict_samples(self.vectors[1], indices)
         else:

@@ -97,7 +97,9 @@ def sample_of(
             f"{strays:,} of the checked documents are not in the collection, and were left out."
         )
     if repeats := len(table) - len(kept):
-        notes.append(f"{repeats:,} checked rows repeat an earlier one, whose label is used.")
+        conflicts = len(table.drop_duplicates()) - len(kept)
+        first = f" In {conflicts:,} the labels differ, and the first is used." if conflicts else ""
+        notes.append(f"{repeats:,} checked rows repeat an earlier one, and count once.{first}")
     # It matters which copy has a label only as far as the copies' labels differ.
     counts = kept[guessed[kept.index]].value_counts(["key", "answer"])
     unplaced = (counts.sum() - counts.groupby("key").max().sum()) / len(kept)

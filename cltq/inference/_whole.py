@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from cltq.inference._adjustment import Adjustment, tilt, worth
-from cltq.inference._checked import Checked, Supplied, rectify
+from cltq.inference._checked import Checked, rectify
 from cltq.inference._intervals import Interval, bounded, deviations, wilson
 from cltq.inference._scores import Scores
 
@@ -47,7 +47,8 @@ class Whole:
         self.unchecked = self._without_labels()
         self.interval = self.unchecked if checked is None else self._with_labels(checked)
         # Predictions from elsewhere, merely counted, tell nothing of the level.
-        self.uncorrected = checked is None and isinstance(adjustment, Supplied)
+        _, low, high = self.interval
+        self.uncorrected = checked is None and bool(np.all(high - low >= 1))
 
     @cached_property
     def probabilities(self) -> np.ndarray:

@@ -82,9 +82,11 @@ class Model(BaseEstimator):
         given = self.scorer_.adjustment, scores
         if checked is not None:
             given = self.scorer_.taught(scores, checked, len(classes))
-            for k in np.flatnonzero(~checked.answers(len(classes)).any(axis=0)):
-                if Whole(self.scorer_.adjustment, scores).interval[1][k] > 3 / len(checked.rows):
-                    doubts.append(_UNUSED.format(classes[k]))
+            unused = ~checked.answers(len(classes))[:, : len(self.classes_)].any(axis=0)
+            if unused.any():
+                lowest = Whole(self.scorer_.adjustment, scores).interval[1]
+                found = self.classes_[unused & (lowest > 3 / len(checked.rows))]
+                doubts += map(_UNUSED.format, found.tolist())
         cells = question.answer(*given, classes)
         return cells, scores, doubts + cells.doubts()
 
@@ -254,8 +256,9 @@ class Model(BaseEstimator):
         """Return the classes, with any that only the checked labels have; their answers; notes."""
         classes, exclusive = self.classes_.tolist(), self.scorer_.adjustment.exclusive
         lists = checks.check_label_lists(labels, n, not exclusive, "checked_labels")
-        found = Labels(lists, classes, self._fixed_classes)
-        if wrong := [*found.typos, *found.refused]:
+        found = Labels(lists, classes)
+        closed = self._fixed_classes or found.foreign
+        if wrong := [*found.typos, *(found.new if closed else ())]:
             raise ValueError(f"checked_labels holds {wrong[0]!r}; the classes are {classes}.")
         classes += found.new
         return classes, answers_to(lists, classes, exclusive), found.notes

@@ -98,14 +98,17 @@ class MultilingualQuantifier(Model):
         scorer = self.scorer_.after(self.scores(scores), checked, classes or self.classes_.tolist())
         return copy.copy(self)._adopt(scorer)
 
-    def _stops_early(self) -> bool:
-        """Also checks `max_documents`, which may have been set after fitting."""
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
         if self.max_documents is not None:
             check_count(self.max_documents, "max_documents", minimum=100)
+
+    def _stops_early(self) -> bool:
         usual = self.max_documents == _USUAL_LIMIT
         return usual if self.early_stopping is None else self.early_stopping
 
     def _read(self, held: Spool | Scores, question: Question, cells: Any, wanted: Any) -> Scores:
+        self._check_parameters()  # They may have been set after fitting.
         if isinstance(held, Scores) or self.max_documents is None or question.whole:
             return super()._read(held, question, cells, wanted)
         n = len(held)

@@ -55,15 +55,15 @@ def _is_typo(label: str, meant: str) -> bool:
     label, meant = label.casefold(), meant.casefold()
     if [*filter(str.isdigit, label)] != [*filter(str.isdigit, meant)]:
         return False
-    near = SequenceMatcher(None, label, meant).ratio() >= _ALIKE
-    near &= abs(len(label) - len(meant)) < 2
+    as_long = abs(len(label) - len(meant)) < 2
+    near = as_long and SequenceMatcher(None, label, meant).ratio() >= _ALIKE
     return near or sorted(label) == sorted(meant) or (meant.startswith(label) and len(label) < 4)
 
 
 class Labels:
-    """Sorts the checked labels that are none of these classes. If `fixed`, none can be added."""
+    """Sorts the checked labels that are none of these classes."""
 
-    def __init__(self, lists: list[list[Any]], classes: list[Any], fixed: bool = False):
+    def __init__(self, lists: list[list[Any]], classes: list[Any]):
         self.new: list[Any] = []  # Classes of their own.
         self.typos: dict[Any, Any] = {}  # What each of the others was meant to be.
         for label, _ in Counter(x for own in lists for x in own if x not in classes).most_common():
@@ -73,8 +73,7 @@ class Labels:
                 self.new.append(label)
         self.new.sort(key=str)
         # Where no label is a class, they answer another question.
-        self.foreign = classes and all(own and set(own).isdisjoint(classes) for own in lists)
-        self.refused = [*self.new, *self.typos] if self.foreign else self.new if fixed else []
+        self.foreign = bool(classes) and not any(set(own) & set(classes) for own in lists)
         note = "The model has no class {!r}, so it is estimated from the checked labels."
         self.notes = [Note(note.format(name)) for name in self.new if classes]
 

@@ -108,7 +108,8 @@ class CrossLingualQuantifier(Model):
         _check_component(self.projection, [*PROJECTIONS], "projection", "transform")
         _check_component(self.quantifier, ["auto", *QUANTIFIERS], "quantifier", "predict")
         more = {"source_background": source_background, "target_background": target_background}
-        unlabelled = {"target_texts": target_texts, **more}
+        unlabelled = {"target_texts": target_texts}
+        unlabelled |= {name: given for name, given in more.items() if given is not None}
         self._adopt(fit_words(self, check_texts(texts), labels, unlabelled, target_prevalence))
         warn(*self.warnings_)
         return self

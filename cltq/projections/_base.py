@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -36,7 +36,6 @@ class WordProjection(BaseEstimator, ABC):
     n_pivots: int = 450
     support: int = 30
     drift_filter: bool = True
-    word_vectors_: dict[str, np.ndarray] = field(init=False)
 
     def fit(self, corpus: Corpus) -> Self:
         """Choose pivots and learn the word vectors."""
@@ -46,6 +45,7 @@ class WordProjection(BaseEstimator, ABC):
         self._vocabulary = corpus.vocabulary
         self.pivot_columns_ = {side: self._columns(self.pivots_[side], side) for side in SIDES}
         self._documents = {side: document_frequency(corpus.pool[side]) for side in SIDES}
+        self.word_vectors_: dict[str, np.ndarray] = {}
         self._fit(corpus)
         return self
 

@@ -33,9 +33,11 @@ def rows_of(table: pd.DataFrame | None, name: Any) -> list[Row]:
 def rounded(parts: Any, summed: bool = True) -> np.ndarray:
     """Return fractions in whole points. If `summed`, they keep their sum, by largest remainders."""
     exact = 100 * np.asarray(parts, float)
+    if not summed:
+        return exact.round().astype(int)
     whole = np.floor(exact).astype(int)
     whole[np.argsort(whole - exact, kind="stable")[: round(exact.sum()) - whole.sum()]] += 1
-    return whole if summed else exact.round().astype(int)
+    return whole
 
 
 def points(n: int) -> str:

@@ -90,10 +90,11 @@ class Entry:
 def read_entries(table: Table, text: int, labels: LabelColumns, names: set[str]) -> list[Entry]:
     """Read one file. `names` are the classes that are known so far."""
     rows = [(table.record, cells) for _, cells in table if cells[text]]
-    own = {name.casefold(): i for i, name in enumerate(table.columns)}
+    own = {name.casefold() for name in table.columns}
 
     def column(name: str) -> list[str]:
-        return [cells[own[name]] if name in own else "" for _, cells in rows]
+        i = table.find(name, name) if name in own else None
+        return ["" if i is None else cells[i] for _, cells in rows]
 
     lines, chances = (read_numbers(column(name), name) for name in ("row", "chance"))
     entries, others = [], map(column, ("draw", "language", "notes"))

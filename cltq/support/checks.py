@@ -192,7 +192,8 @@ def check_weights(weights: Any, n: int, name: str = "weights") -> np.ndarray:
     """Return `n` survey weights: finite numbers, none negative, not all 0."""
     values = check_values(weights, n, name)
     numbers = pd.to_numeric(values, errors="coerce").astype(float)
-    for i in np.flatnonzero(~np.isfinite(numbers) | (numbers < 0)):
+    if (wrong := ~np.isfinite(numbers) | (numbers < 0)).any():
+        i = wrong.argmax()
         raise ValueError(f"{name} has {values[i]!r} at position {i}; a weight is 0 or more.")
     if not numbers.any():
         raise ValueError(f"All {name} are 0.")

@@ -76,14 +76,16 @@ def download(url: str, relative: str, sha256: str | None) -> Path:
 def _extract(tar: tarfile.TarFile, folder: Path) -> None:
     """Copy out the plain files. Python 3.11.2 has no filter that makes `extractall` safe."""
     room = _MAX_UNPACKED_BYTES
-    tar.extraction_filter = lambda member, _: member  # Later versions warn if there is none.
     for member in tar:
         target = (folder / member.name).resolve()
         if not target.is_relative_to(folder) or not (member.isfile() or member.isdir()):
             raise tarfile.TarError(f"{member.name} is a link, or lies outside the archive's folder")
         if (room := room - member.size) < 0:
             raise tarfile.TarError(f"it holds over {_MAX_UNPACKED_BYTES:,} bytes")
-        tar.extract(member, folder, set_attrs=False)
+        if source := tar.extractfile(member):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with target.open("wb") as file:
+                shutil.copyfileobj(source, file)
 
 
 def unpack(archive: Path, expected: str) -> Path:
@@ -98,7 +100,8 @@ def unpack(archive: Path, expected: str) -> Path:
         except (tarfile.TarError, EOFError, zlib.error) as error:
             advice = "Delete it and try again."
             raise DownloadError(f"{archive} cannot be unpacked: {error}. {advice}") from error
-        top = Path(expected).parts[0]
-        folders = Path(scratch, top), cache_folder() / top
-        shutil.copytree(*folders, copy_function=os.replace, dirs_exist_ok=True)
+        for file in filter(Path.is_file, list(Path(scratch, Path(expected).parts[0]).rglob("*"))):
+            target = cache_folder() / file.relative_to(scratch)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            file.replace(target)
     return cache_folder() / expected

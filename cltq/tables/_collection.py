@@ -2,16 +2,15 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from sys import intern
-from typing import Any
 from zlib import crc32
 
 import numpy as np
 import pandas as pd
 
-from cltq.support.checks import check_choice, listed
+from cltq.support.checks import check_choice
 from cltq.support.delimited import plain_name
 from cltq.support.messages import Note
 from cltq.support.spool import Spool
@@ -28,20 +27,31 @@ _MAX_GROUPS = 5_000
 class Collection:
     """Reads a table in one pass. The texts go to a temporary file, and the rest to arrays.
 
-    `flags` are the arguments of `analyse`, which name the columns. `rows` has each document's line
-    in the table, and `records` the row in which a spreadsheet shows it. If `identified`,
-    `checksums` has a number for each cell of each other column, by the column's name.
+    `rows` has each document's line in the table, and `records` the row in which a spreadsheet shows
+    it. If `identified`, `checksums` has a number for each cell of each other column, by its name.
     """
 
     def __init__(
-        self, table: Table, text: Any, flags: Any, language: Any, several: bool, identified: bool
+        self,
+        table: Table,
+        text: int | None,
+        *,
+        by: Sequence[str] = (),
+        date: str | None = None,
+        per: str | None = None,
+        date_format: str | None = None,
+        language: str | None = None,
+        language_column: str | None = None,
+        weight: str | None = None,
+        predictions: Sequence[str] = (),
+        several: bool = False,
+        identified: bool = False,
     ):
-        by, predictions = listed(flags.by), listed(flags.predictions)
-        if flags.date is None and (flags.per or flags.date_format):
+        if date is None and (per or date_format):
             raise ValueError("--per and --date-format need --date, the column of dates.")
-        per, self.table = check_choice(flags.per or "month", PERIODS, "--per"), table
-        named = {"--by": by, "--predictions": predictions, "--date": [flags.date]}
-        named |= {"--weight": [flags.weight], "--language-column": [flags.language_column]}
+        per, self.table = check_choice(per or "month", PERIODS, "--per"), table
+        named = {"--by": by, "--predictions": predictions, "--date": [date], "--weight": [weight]}
+        named["--language-column"] = [language_column]
         columns = {n: table.find(flag, n) for flag, names in named.items() for n in names if n}
         if len({columns[name] for name in by}) < len(by):
             raise ValueError("--by names one column twice.")
@@ -72,12 +82,11 @@ class Collection:
         self.checksums = {plain_name(others[i]): np.array(sums[i], np.uint64) for i in sums}
         self.by = {name: _one_spelling(values[name]) for name in by}
         self.predictions = {name: values[name] for name in predictions}
-        stated = flags.language_column
-        self.languages = _one_spelling(values[stated]) if stated else None
-        self.weights = self._weights(values[flags.weight], flags.weight) if flags.weight else None
+        self.languages = _one_spelling(values[language_column]) if language_column else None
+        self.weights = self._weights(values[weight], weight) if weight else None
         self.periods = None
-        if flags.date:
-            days = parse_dates(values[flags.date], language, flags.date_format)
+        if date:
+            days = parse_dates(values[date], language, date_format)
             if undated := int(days.isna().sum()):
                 note = f"No date can be read in {undated:,} of the rows; see {NO_DATE}."
                 self.notes.append(Note(note))

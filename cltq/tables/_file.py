@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -82,12 +81,7 @@ def _headed(name: str | Path, rows: Rows) -> File:
 
 def from_frame(frame: pd.DataFrame) -> File:
     """Return a DataFrame's rows."""
-
-    def rows() -> Iterator[list[Any]]:  # Far faster than itertuples, on Arrow's strings.
-        for start in range(0, len(frame), 500):
-            yield from frame.iloc[start : start + 500].to_numpy(object).tolist()
-
-    return _headed("the DataFrame", lambda: _formats.numbered(frame, rows()))
+    return _headed("the DataFrame", lambda: _formats.numbered(frame, frame.itertuples(index=False)))
 
 
 def _from_workbook(path: Path, wanted: Sequence[str], sheet: str | None, lenient: bool) -> File:

@@ -41,7 +41,8 @@ def _count(
     parts = pyarrow.array([cut(text, language) for text in texts], pyarrow.large_binary())
     split = pyarrow.compute.split_pattern(parts, END)
     pieces = split.flatten().dictionary_encode()
-    uses = sparse.csr_matrix((np.ones(len(pieces), np.float32), pieces.indices, split.offsets))
+    ones, shape = np.ones(len(pieces), np.float32), (len(texts), len(pieces.dictionary))
+    uses = sparse.csr_matrix((ones, pieces.indices, split.offsets), shape)
 
     words = np.array(finish(b"\0".join(pieces.dictionary.to_pylist()), language), object)
     is_end = words == np.array(END, object)

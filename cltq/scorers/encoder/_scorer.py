@@ -22,6 +22,7 @@ _MOST_TIDY, _FEWEST_TO_TEACH = 5, 30
 _CLEARLY_LOWER = 0.9
 _SUREST, _UNSEEN_LOGIT = 1e-4, -3
 _BORROWED_EXAMPLES = 2
+_FARTHEST = 1.0
 _FAR = (
     "These documents are very unlike the labelled ones, so the classes may not apply to them. "
     "Label examples of their own kind, or check a sample."
@@ -96,7 +97,8 @@ class EncoderScorer(Scorer):
             doubts += _doubts.about_unseen(scores, periods)
         if isinstance(self.shift, Shifted):
             rows = np.flatnonzero(scores.readable)
-            doubts += [_FAR] * (self.shift.distance(scores, rows, scores.stands_for[rows]) > 1)
+            if self.shift.distance(scores, rows, scores.stands_for[rows]) > _FARTHEST:
+                doubts.append(_FAR)
         return doubts
 
     def stated(self, languages: np.ndarray) -> dict[str, np.ndarray]:

@@ -37,7 +37,7 @@ _FEWEST_FOR_A_TREND = 25
 
 
 def _at_most(name: str, texts: Any, seed: int | None, notes: list[str]) -> list[str]:
-    spool = [] if texts is None and name != "target_texts" else checked_spool(texts, name)
+    spool = checked_spool(texts, name)
     if (total := len(spool)) > MAX_POOL:
         notes.append(f"Fitting used a random {MAX_POOL:,} of the {total:,} documents in {name}.")
     chosen = np.argsort(np.random.default_rng(seed).random(total))[:MAX_POOL]
@@ -144,28 +144,33 @@ def _anchor(
     return Anchor(share, variance, pool.mean(axis=0), kept * rates, slope, within, len(pool))
 
 
+def _quantifier(given: Any, z: np.ndarray, y: np.ndarray, seed: int | None) -> Any:
+    if given == "auto":
+        return None
+    quantifier = QUANTIFIERS[given](random_state=seed) if isinstance(given, str) else given
+    return seeded(quantifier, seed).fit(z, y)
+
+
 def fit_words(
     model: Any,
     texts: list[str],
     labels: Any,
-    unlabelled: dict[str, Iterable[str] | None],
+    unlabelled: dict[str, Iterable[str]],
     prevalence: Any,
 ) -> WordScorer:
-    """Fit with a `CrossLingualQuantifier`'s parameters, leaving the model itself as it is.
-
-    `unlabelled` has the target texts, the source background and the target background, by name.
-    """
+    """Fit with a `CrossLingualQuantifier`'s parameters. `unlabelled` has `fit`'s other texts."""
     seed, source, target = model.random_state, model.source_language, model.target_language
     classes, y = encode_labels(labels, len(texts), tuning.SOURCE_FOLDS)
     given = None if prevalence is None else _given_mix(prevalence, classes)
     notes: list[str] = []
-    own, english, more = (_at_most(*item, seed, notes) for item in unlabelled.items())
+    pools = {name: _at_most(name, part, seed, notes) for name, part in unlabelled.items()}
+    own, more = pools["target_texts"], pools.get("target_background", [])
     languages = [*_doubts.about_language(texts, source, "labelled documents")]
     languages += _doubts.about_language(own, target, "target documents")
     seen, worded = set(own), list(filter(has_letter, own))
     pool = [*worded, *filterfalse(has_letter, own), *(text for text in more if text not in seen)]
     options = {"target_language": target, "source_language": source, "dictionary": model.dictionary}
-    corpus = Corpus(texts, y, pool, english or None, **options)
+    corpus = Corpus(texts, y, pool, pools.get("source_background"), **options)
     try:
         projection, pivots = fit_projection(model.projection, corpus, texts, classes[y])
     except ValueError as error:
@@ -190,10 +195,7 @@ def fit_words(
     notes += _doubts.about_fit(len(pivots), len(probabilities), source_probabilities, y, agreement)
     notes += _doubts.about_mix(mix, given)
 
-    quantifier = model.quantifier
-    if isinstance(quantifier, str):
-        quantifier = None if quantifier == "auto" else QUANTIFIERS[quantifier](random_state=seed)
-    quantifier = quantifier and seeded(quantifier, seed).fit(source_z, y)
+    quantifier = _quantifier(model.quantifier, source_z, y, seed)
     moments = np.array([pd.DataFrame(source_z**power).groupby(y).mean() for power in (1, 2)])
     anchor = _anchor(source_probabilities, y, probabilities, share, variance)
     topics = Topics.fit(topic[readable], probabilities)
