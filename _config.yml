@@ -11,6 +11,7 @@ execute:
   timeout: 300
 
 html:
+  favicon: book/_static/icon.svg
   use_multitoc_numbering: true
 
 sphinx:

@@ -36,8 +36,8 @@ def pytest_sessionstart():
 
 
 def pytest_collection_modifyitems(items):
-    # The site's tests take longest, and would leave the other worker idle if they came last.
-    items.sort(key=lambda item: item.path.name != "test_site.py")
+    # These take longest, and would leave the other worker idle if they came last.
+    items.sort(key=lambda item: item.path.name not in ("test_site.py", "test_chapters.py"))
 
 
 def pytest_runtest_setup(item):

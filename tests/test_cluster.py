@@ -21,7 +21,7 @@ def test_dask_gives_the_same_results(model, multilingual, task, tmp_path, monkey
     table, estimate = run(tmp_path / "here", 1)
     with (
         LocalCluster(
-            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+            n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None
         ) as cluster,
         Client(cluster),
         get_task_stream() as stream,

@@ -84,7 +84,7 @@ def phone(browser):
 
 
 @pytest.fixture(scope="module")
-def faults(browser, site):
+def faults(browser, site, address):
     """Visit each page once, with its hidden cells open, and return what is wrong, by kind."""
     paths = sorted(site.glob("book/**/*.html"))
     assert len(paths) > 20
@@ -93,7 +93,7 @@ def faults(browser, site):
         page.on("pageerror", lambda error: errors.append(error.message))
         page.on("console", lambda line: line.type == "error" and errors.append(line.text))
         for path in [*paths, site / "genindex.html", site / "search.html"]:
-            page.goto(path.as_uri())
+            page.goto(f"{address}/{path.relative_to(site).as_posix()}")
             page.evaluate(UNFOLD)
             here = {"wide": page.evaluate(OVERFLOW) > 0, "overlaps": page.evaluate(OVERLAPS)}
             page.set_viewport_size(DESKTOP)

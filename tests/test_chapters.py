@@ -1,0 +1,56 @@
+"""Every chapter runs for a reader who has no corpus, on synthetic reviews and the toy encoder."""
+
+import multiprocessing
+from pathlib import Path
+
+import pytest
+from nbformat import write
+from nbformat.v4 import new_code_cell, new_notebook
+
+BOOK = Path(__file__).parents[1] / "book"
+# Each chapter gets a process of its own. It is forked from one that has imported the libraries,
+# which takes longer than most chapters do.
+FORKED = multiprocessing.get_context("forkserver")
+FORKED.set_forkserver_preload(["cltq.analysis", "seaborn", "IPython", "sentence_transformers"])
+AS_IN_JUPYTER = """
+import os, sys
+import matplotlib, nbformat
+from IPython import InteractiveShell
+from matplotlib_inline.backend_inline import configure_inline_support
+
+os.chdir(path.parent)
+os.environ.update(CLTQ_DATA="", CLTQ_CACHE=cache)
+sys.stdout = sys.stderr = open(log, "w", encoding="utf-8", buffering=1)
+shell = InteractiveShell.instance()
+matplotlib.use("inline")
+matplotlib.interactive(True)
+configure_inline_support(shell, "inline")
+for cell in nbformat.read(path, 4).cells:
+    if cell.cell_type == "code":
+        shell.run_cell(cell.source).raise_error()
+"""
+
+
+def run(path, folder):
+    """Return whether a notebook ran to its end, and what it printed."""
+    names = {"path": path, "cache": str(folder), "log": folder / "log"}
+    process = FORKED.Process(target=exec, args=(AS_IN_JUPYTER, names))
+    process.start()
+    process.join()
+    return process.exitcode == 0, names["log"].read_text("utf-8")
+
+
+@pytest.mark.parametrize("path", sorted(BOOK.glob("[0-9]*.ipynb")), ids=lambda path: path.stem)
+def test_a_chapter_runs_without_data(path, tmp_path):
+    finished, printed = run(path, tmp_path)
+    assert finished, printed
+    assert "<Figure size" in printed
+    assert "Traceback" not in printed  # As where a result cannot be displayed.
+
+
+def test_a_failing_cell_is_noticed(tmp_path):
+    notebook = new_notebook(cells=[new_code_cell("assert 1 < 0, 'a false claim'")])
+    write(notebook, tmp_path / "false.ipynb")
+    finished, printed = run(tmp_path / "false.ipynb", tmp_path)
+    assert not finished
+    assert "a false claim" in printed
