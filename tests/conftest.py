@@ -10,11 +10,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-import cltq
-from cltq import dictionary
-from cltq.datasets import make_encoder, make_reviews, webis, wide
-from cltq.evaluation.field import fit_field
-from cltq.sentences import _cache
+import cltq  # Its parts load on first use, so the workers start without waiting for them.
 
 settings.register_profile(
     "quick",
@@ -33,6 +29,10 @@ STORED_DATA = runpy.run_path(str(Path(__file__).parents[1] / "book/stored_data.p
 def pytest_sessionstart():
     # With torch loaded, the collector would spend much of the run walking the libraries' objects.
     gc.set_threshold(100_000)
+
+
+def pytest_sessionfinish():
+    gc.freeze()  # And seconds more on its way out.
 
 
 def pytest_collection_modifyitems(items):
@@ -76,8 +76,8 @@ def serve(_server, monkeypatch):
     """Point every download at a loopback server, and return a function that stocks it."""
     _server.files = {}
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    for module in (webis, wide, dictionary):
-        monkeypatch.setattr(module, "_ADDRESS", f"http://127.0.0.1:{_server.server_port}/")
+    for module in ("datasets.webis", "datasets.wide", "dictionary"):
+        monkeypatch.setattr(f"cltq.{module}._ADDRESS", f"http://127.0.0.1:{_server.server_port}/")
 
     def put(name, body, length=None):
         _server.files[name] = body, length or len(body)
@@ -111,7 +111,7 @@ def wiktionary(no_data, dsl, task):
 
 @pytest.fixture(scope="session")
 def encoder(tmp_path_factory):
-    return make_encoder(tmp_path_factory.mktemp("encoder"))
+    return cltq.datasets.make_encoder(tmp_path_factory.mktemp("encoder"))
 
 
 @pytest.fixture(scope="session")
@@ -129,13 +129,13 @@ def _own_vectors(tmp_path_factory):
     """Keep the tests' sentence vectors out of the user's cache."""
     folder = tmp_path_factory.mktemp("vectors")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_cache, "cache_folder", lambda: folder)
+        patch.setattr("cltq.sentences._cache.cache_folder", lambda: folder)
         yield
 
 
 @pytest.fixture(scope="session")
 def task():
-    return make_reviews(size=600).with_mix(0.8)
+    return cltq.datasets.make_reviews(size=600).with_mix(0.8)
 
 
 @pytest.fixture(scope="session")
@@ -145,6 +145,8 @@ def corpus(task):
 
 @pytest.fixture(scope="session")
 def _model(task):
+    from cltq.evaluation.field import fit_field
+
     return fit_field(task)
 
 

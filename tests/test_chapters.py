@@ -10,14 +10,16 @@ from nbformat.v4 import new_code_cell, new_notebook
 BOOK = Path(__file__).parents[1] / "book"
 # Each chapter gets a process of its own. It is forked from one that has imported the libraries,
 # which takes longer than most chapters do.
+LIBRARIES = ["cltq.analysis", "cltq.plots", "IPython", "nbformat", "sentence_transformers"]
 FORKED = multiprocessing.get_context("forkserver")
-FORKED.set_forkserver_preload(["cltq.analysis", "seaborn", "IPython", "sentence_transformers"])
+FORKED.set_forkserver_preload(LIBRARIES)
 AS_IN_JUPYTER = """
-import os, sys
+import gc, os, sys
 import matplotlib, nbformat
 from IPython import InteractiveShell
 from matplotlib_inline.backend_inline import configure_inline_support
 
+gc.freeze()  # Or the collector would copy all that the fork shares.
 os.chdir(path.parent)
 os.environ.update(CLTQ_DATA="", CLTQ_CACHE=cache)
 sys.stdout = sys.stderr = open(log, "w", encoding="utf-8", buffering=1)
