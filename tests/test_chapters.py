@@ -8,18 +8,15 @@ from nbformat import write
 from nbformat.v4 import new_code_cell, new_notebook
 
 BOOK = Path(__file__).parents[1] / "book"
-# Each chapter gets a process of its own. It is forked from one that has imported the libraries,
-# which takes longer than most chapters do.
-LIBRARIES = ["cltq.analysis", "cltq.plots", "IPython", "nbformat", "sentence_transformers"]
+# Each chapter gets a process of its own, which is forked from one that has the libraries loaded.
 FORKED = multiprocessing.get_context("forkserver")
-FORKED.set_forkserver_preload(LIBRARIES)
+FORKED.set_forkserver_preload(["preloaded"])
 AS_IN_JUPYTER = """
-import gc, os, sys
+import os, sys
 import matplotlib, nbformat
 from IPython import InteractiveShell
 from matplotlib_inline.backend_inline import configure_inline_support
 
-gc.freeze()  # Or the collector would copy all that the fork shares.
 os.chdir(path.parent)
 os.environ.update(CLTQ_DATA="", CLTQ_CACHE=cache)
 sys.stdout = sys.stderr = open(log, "w", encoding="utf-8", buffering=1)
@@ -31,6 +28,11 @@ for cell in nbformat.read(path, 4).cells:
     if cell.cell_type == "code":
         shell.run_cell(cell.source).raise_error()
 """
+
+
+@pytest.fixture(autouse=True)
+def _preloaded_is_found(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent))
 
 
 def run(path, folder):

@@ -42,7 +42,7 @@ class _Writer:
         kind = np.where(rng.random(total) < 0.4, 2, rng.random(total) > praise)
         adjectives = np.choose(kind, [self._pick(lean, total) for lean in _LEANS])
         parts = [self._pick(part, total) for part in ("frame", domain, "adverb")]
-        sentences = [frame.format(*words) for frame, *words in zip(*parts, adjectives, strict=True)]
+        sentences = map(str.format, *(part.tolist() for part in [*parts, adjectives]))
         capitalised = (sentence[0].upper() + sentence[1:] for sentence in sentences)
         table = pd.DataFrame({"text": [" ".join(islice(capitalised, k)) for k in lengths]})
         table["label"] = np.where(ratings > 3, "positive", "negative")
