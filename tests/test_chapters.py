@@ -1,10 +1,11 @@
 """Every chapter runs for a reader who has no corpus, on synthetic reviews and the toy encoder."""
 
 import multiprocessing
+import re
 from pathlib import Path
 
 import pytest
-from nbformat import write
+from nbformat import read, write
 from nbformat.v4 import new_code_cell, new_notebook
 
 BOOK = Path(__file__).parents[1] / "book"
@@ -50,6 +51,15 @@ def test_a_chapter_runs_without_data(path, tmp_path):
     assert finished, printed
     assert "<Figure size" in printed
     assert "Traceback" not in printed  # As where a result cannot be displayed.
+
+
+def test_the_quick_starts_visible_cells_run_when_copied(tmp_path):
+    cells = read(BOOK / "01-quick-start.ipynb", 4).cells
+    shown = [cell for cell in cells if cell.cell_type == "code" and not cell.metadata.get("tags")]
+    write(new_notebook(cells=[*shown, new_code_cell("print(result)")]), tmp_path / "copy.ipynb")
+    finished, printed = run(tmp_path / "copy.ipynb", tmp_path)
+    assert finished, printed
+    assert re.search(r"positive +[78]\d\.\d%", printed)
 
 
 def test_a_failing_cell_is_noticed(tmp_path):

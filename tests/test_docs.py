@@ -88,14 +88,6 @@ def run(code, **options):
     return done.stdout
 
 
-def test_the_quick_starts_visible_cells_run_when_copied(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    cells = jupytext.read(ROOT / "book/01-quick-start.py").cells
-    shown = [c.source for c in cells if c.cell_type == "code" and not c.metadata.get("tags")]
-    said = run("\n".join([*shown, "print(result)"]), env=os.environ | {"MPLBACKEND": "agg"})
-    assert re.search(r"positive +[78]\d\.\d%", said)
-
-
 def test_every_flag_is_documented():
     page = (ROOT / "book/reference/command.md").read_text("utf-8")
     flags = {flag for c in get_command(app).commands.values() for p in c.params for flag in p.opts}

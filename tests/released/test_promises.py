@@ -74,7 +74,7 @@ def test_a_saved_model_repeats_its_answers(folder, name, expected, tmp_path, lac
     exact = 2e-3 if name.startswith(("toy", "pretrained")) else 1e-8
     if name == "pretrained.cltq":
         try:
-            DocumentEncoder.pinned(SMALL)(["Is it here?"])
+            cltq.load(folder / name).scores(["Is it here?"])
         except EncoderError as error:
             lacking(str(error))
     cltq.load(folder / name).save(tmp_path / name)
