@@ -15,8 +15,8 @@ from sphinx import addnodes
 BUNDLE = "cltq-book.zip"
 _CONTENTS = ["README.md", "LICENSE", "pyproject.toml", "book/*.ipynb", "book/*.md", "book/*.svg"]
 _CONTENTS += ["book/*.png"]
-_CONTENTS += ["book/helpers.py", "book/stored_data.py", "book/re*/*", "book/experiments/*"]
-_CONTENTS += ["cltq/**/*.*"]
+_CONTENTS += ["book/helpers.py", "book/shown.py", "book/stored_data.py"]
+_CONTENTS += ["book/re*/*", "book/experiments/*", "cltq/**/*.*"]
 # What a chapter needs beyond figures, by a name that it uses. Both extras bring torch, which
 # `get_encoder` needs for its toy encoder wherever the corpus is absent.
 _EXTRAS = {"QuaNet(": "quanet", "get_encoder(": "encoder"}

@@ -1,6 +1,5 @@
 import re
 from dataclasses import asdict, astuple
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -50,7 +49,7 @@ def test_an_interrupted_run_resumes(tmp_path):
 def test_joint_predictors_match_the_loop(task, corpus):
     ours, huber, loop = (
         PaperSetting(task, kind(12, n_components=4).fit(corpus), centre=True).rates()["accuracy"][0]
-        for kind in (SCL, partial(HuberSCL, max_epochs=10), LoopSCL)
+        for kind in (SCL, HuberSCL, LoopSCL)
     )
     assert min(ours, huber) > loop - 0.03
 
