@@ -1,6 +1,7 @@
 """Every chapter runs for a reader who has no corpus, on synthetic reviews and the toy encoder."""
 
 import multiprocessing
+import os
 import re
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 BOOK = Path(__file__).parents[1] / "book"
 # Each chapter gets a process of its own, which is forked from one that has the libraries loaded.
-FORKED = multiprocessing.get_context("forkserver")
+FORKED = multiprocessing.get_context("spawn" if os.name == "nt" else "forkserver")
 FORKED.set_forkserver_preload(["preloaded"])
 AS_IN_JUPYTER = """
 import os, sys

@@ -46,8 +46,9 @@ OVERLAPS = """[...document.querySelectorAll(".scrolls")].flatMap(table => {
 
 @pytest.fixture(scope="module")
 def site():
-    done = subprocess.run(["make", "book"], cwd=ROOT, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
+    if os.name != "nt":  # Windows has no make, so there the site is built beforehand.
+        done = subprocess.run(["make", "book"], cwd=ROOT, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
     return SITE
 
 
