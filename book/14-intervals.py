@@ -184,10 +184,14 @@ table = cells.groupby(["scorer", "checked", "level"]).agg(
     **{"in the worst language": ("coverage", "min")},
 )
 assert cells["coverage"].min() >= 0.9
+assert table["AE"]["encoder", 150, "group"] > table["AE"]["encoder", 0, "group"]
 helpers.show(table)
 
 # %% [markdown]
 # Both methods' intervals hold at least nine times in ten, and all are wide: 150 labels say little about any one group.
+# The encoder's groups even err more with labels than without. It reads all nine about equally well,
+# but the method does not assume so, and lets each market's and product's few labels speak. That is the
+# price of an interval that still holds where one group is misread.
 # [The reference](reference/inference.md#measured) measures differences, false changes, drift and survey weights.
 #
 # ## Recap
