@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from cltq.support.checks import text_chunks
-from cltq.text._tokens import END, bare, cut, finish, is_emoji, simplified
+from cltq.text._tokens import END, bare, cut, finish, is_emoji, simplified, words_in
 
 __all__ = ["Vocabulary", "bare", "document_frequency", "tfidf", "tokenize"]
 
@@ -44,9 +44,7 @@ def _count(
     ones, shape = np.ones(len(pieces), np.float32), (len(texts), len(pieces.dictionary))
     uses = sparse.csr_matrix((ones, pieces.indices, split.offsets), shape)
 
-    words = np.array(finish(b"\0".join(pieces.dictionary.to_pylist()), language), object)
-    is_end = words == np.array(END, object)
-    words, owners = words[~is_end], np.cumsum(is_end)[~is_end]
+    words, owners = words_in(pieces.dictionary.to_pylist(), language)
     for word in words if add else ():
         columns.setdefault(word, len(columns))
     found = np.fromiter(map(columns.get, words, repeat(-1)), int, len(words))

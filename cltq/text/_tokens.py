@@ -9,8 +9,10 @@ import string
 import threading
 import unicodedata
 from functools import cache, partial
+from itertools import compress
 from typing import Any
 
+import numpy as np
 import regex
 
 END = "\0"
@@ -71,6 +73,16 @@ def finish(pieces: bytes, language: str) -> list[str]:
         if language == "fa":
             text = text.translate(_PERSIAN)
     return _WORD.findall(_NEGATED.sub(r"\1\2 not", text) if language == "en" else text)
+
+
+def words_in(pieces: list[bytes], language: str) -> tuple[list[str], np.ndarray]:
+    """Return the words in some pieces, and the piece that each is from."""
+    # A piece of ASCII letters is a word as it stands, with one exception, and needs no rules.
+    plain = np.array([piece.isalpha() and piece != b"cannot" for piece in pieces], bool)
+    rest = np.array(finish(b"\0".join(compress(pieces, (~plain).tolist())), language), object)
+    is_end = rest == np.array(END, object)
+    words = [*map(bytes.decode, compress(pieces, plain.tolist())), *rest[~is_end]]
+    return words, np.r_[np.flatnonzero(plain), np.flatnonzero(~plain)[np.cumsum(is_end)[~is_end]]]
 
 
 def bare(word: str) -> str:
