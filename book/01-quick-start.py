@@ -100,6 +100,7 @@ model.estimate(german["text"], checked=sample["text"], checked_labels=sample["la
 # tweets, on which the method ties a constant guess. The table gives the mean absolute error of the
 # share on the 24, with its standard error. An error of 0.05 means that a true 80% is typically
 # reported as 75% or 85%. Both methods' constants were tuned on these tasks.
+# The figures are in the field setting, where a collection's mix is not disclosed.
 
 # %% tags=["hide-input"]
 errors = helpers.wide().query("family not in ['tweets', 'domains']").groupby("method")["AE"]
