@@ -3,23 +3,93 @@
 import os
 import sys
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from enum import StrEnum
-from functools import partial
+from collections.abc import Callable, Iterator
+from inspect import Parameter, Signature
 from itertools import combinations, pairwise
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperGroup
 
 import cltq
-from cltq.support.messages import IN_COMMAND
+from cltq.support.messages import IN_COMMAND, argument
 
 __all__ = ["main"]
 
+# Each flag's type, what it takes, its help, and any default. An ellipsis makes it required.
+_SHARED: dict[str, Any] = {
+    "--data": (list[Path], "FILE", "The documents, or - for standard input. Repeat it.", ...),
+    "--train": (list[Path], "FILE", "Labelled documents."),
+    "--codebook": (Path, "FILE", "Columns class and description; also with --train."),
+    "--preset": (str, "NAME", "sentiment: built-in examples, in place of --train."),
+    "--model": (Path, "FILE", "A saved model, in place of --train."),
+    "--predictions": (list[str], "COLUMN", "Another model's labels or probabilities."),
+    "--several": (bool, "", "A text may be in any number of classes.", False),
+    "--other": (bool, "", "Add the class 'other': none of these.", False),
+    "--checked": (list[Path], "FILE", "A filled-in sample, of any export. Repeat it."),
+    "--by": (list[str], "COLUMN", "Groups, to estimate each or sample each alike. Repeat it."),
+    "--weight": (str, "COLUMN", "Survey weights."),
+    "--text": (str, "COLUMN", "The column of documents, if not 'text'."),
+    "--label": (list[str], "COLUMN", "The labels, if not 'label'; or 0/1 columns."),
+    "--classes": (list[str], "CLASS=LABELS", "Such as positive=4,5. Repeat it."),
+    "--language": (str, "CODE", "The data's language, such as de."),
+    "--encoding": (str, "NAME", "The files' encoding, if it cannot be told."),
+    "--sheet": (str, "NAME", "The sheet, if a workbook has several tables."),
+    "--seed": (int, "N", "The random seed.", 0),
+}
+_ESTIMATE: dict[str, Any] = {
+    "--date": (str, "COLUMN", "Also estimate each period."),
+    "--per": (str, "PERIOD", "day, week, month (default), quarter, year."),
+    "--date-format": (str, "FORMAT", "Such as %d/%m/%Y, if in doubt."),
+    "--value": (list[str], "CLASS=NUMBER", "For a mean."),
+    "--focus": (str, "CLASS", "The class that the report is about."),
+    "--examples": (int, "N", "Quote so many documents of each kind.", 0),
+    "--confidence": (float, "LEVEL", "The intervals' confidence.", 0.95),
+    "--scorer": (str, "KIND", "encoder, or words, the default with --language."),
+    "--encoder": (str, "NAME", "Another sentence encoder, or its folder."),
+    "--max-documents": (int, "N", "Read so many; by default, as many as help."),
+    "--language-column": (str, "COLUMN", "Each document's language."),
+    "--source-language": (str, "CODE", "That of --train, if not en."),
+    "--dictionary": (Path, "FILE", "Word pairs, if not Wiktionary's."),
+    "--prevalence": (list[str], "CLASS=SHARE", "The mix, if known."),
+    "--jobs": (int, "N", "Processes that score a large file."),
+    "--format": (str, "FORM", "Print a table, csv or json.", "table"),
+    "--all": (bool, "", "Print every table.", False),
+    "--report": (Path, "FILE", "Write an HTML report."),
+    "--scores": (Path, "FILE", "Write each row's probabilities."),
+    "--save": (Path, "FILE", "Write the fitted model."),
+}
+_SAMPLE: dict[str, Any] = {
+    "--out": (Path, "FILE", "The file to write: .xlsx, .csv or .tsv.", ...),
+    "-n": (int, "N", "How many documents, with any checked ones.", 100),
+    "--margin": (float, "POINTS", "In place of -n: enough for ± this."),
+}
+
+
+class _Commands(TyperGroup):
+    """Gives errors and warnings as plain messages, and lets no repeated flag silently win."""
+
+    def invoke(self, ctx: Any) -> Any:
+        words = [w for a in ctx.args for w in (a.split("=", 1) if a.startswith("--") else [a])]
+        token = IN_COMMAND.set(True)
+        try:
+            for flag, (kind, *_) in (_SHARED | _ESTIMATE | _SAMPLE).items():
+                values = {value for word, value in pairwise(words) if word == flag}
+                if len(values) > 1 and kind in (str, int, float, Path):
+                    raise ValueError(f"{flag} is given twice, and takes one value.")
+            with warnings.catch_warnings():
+                warnings.showwarning = lambda note, *_: print(f"Note: {note}", file=sys.stderr)
+                return super().invoke(ctx)
+        except (ValueError, OSError, ImportError) as error:
+            print(f"Error: {error}", file=sys.stderr)
+            raise typer.Exit(2) from None
+        finally:
+            IN_COMMAND.reset(token)
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Estimate class shares in any language from labelled documents in another.",
     add_completion=False,
     no_args_is_help=True,
@@ -28,69 +98,19 @@ app = typer.Typer(
 )
 
 
-class _Format(StrEnum):
-    table = "table"
-    csv = "csv"
-    json = "json"
+def _command(flags: dict[str, Any]) -> Callable[[Any], Any]:
+    """Make a function a command, whose keyword arguments are these flags."""
+    parameters = [Parameter("context", Parameter.KEYWORD_ONLY, annotation=typer.Context)]
+    for flag, (kind, metavar, text, *default) in flags.items():
+        option = typer.Option(default[0] if default else None, flag, metavar=metavar, help=text)
+        name = argument(flag.lstrip("-"))
+        parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=option, annotation=kind))
 
+    def register(work: Any) -> Any:
+        work.__signature__ = Signature(parameters)
+        return app.command(work.__name__.strip("_"))(work)
 
-class _Command(TyperCommand):
-    """Refuses a flag that is given twice, where the last would silently win."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        pairs = [a.split("=", 1) if a.startswith("--") else [a] for a in args]
-        words = [word for pair in pairs for word in pair]
-        for option in (option for option in self.params if not option.multiple):
-            values = {b for a, b in pairwise(words) if a in option.opts}
-            if len(values) > 1:
-                with _plain_errors():
-                    raise ValueError(f"{option.opts[0]} is given twice, and takes one value.")
-        return super().parse_args(ctx, args)
-
-
-def _flag(metavar: str, text: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=text)
-
-
-_Data = Annotated[list[Path], _flag("FILE", "The documents, or - for standard input. Repeat it.")]
-_Train = Annotated[list[Path] | None, _flag("FILE", "Labelled documents.")]
-_Codebook = Annotated[
-    Path | None, _flag("FILE", "Columns class and description; also with --train.")
-]
-_Preset = Annotated[str | None, _flag("NAME", "sentiment: built-in examples, in place of --train.")]
-_Model = Annotated[Path | None, _flag("FILE", "A saved model, in place of --train.")]
-_Predictions = Annotated[
-    list[str] | None, _flag("COLUMN", "Another model's labels or probabilities.")
-]
-_Several = Annotated[
-    bool, typer.Option("--several", help="A text may be in any number of classes.")
-]
-_Other = Annotated[bool, typer.Option("--other", help="Add the class 'other': none of these.")]
-_Checked = Annotated[
-    list[Path] | None, _flag("FILE", "A filled-in sample, of any export. Repeat it.")
-]
-_Label = Annotated[list[str] | None, _flag("COLUMN", "The labels, if not 'label'; or 0/1 columns.")]
-_Classes = Annotated[list[str] | None, _flag("CLASS=LABELS", "Such as positive=4,5. Repeat it.")]
-_Weight = Annotated[str | None, _flag("COLUMN", "Survey weights.")]
-_Language = Annotated[str | None, _flag("CODE", "The data's language, such as de.")]
-_Text = Annotated[str | None, _flag("COLUMN", "The column of documents, if not 'text'.")]
-_Encoding = Annotated[str | None, _flag("NAME", "The files' encoding, if it cannot be told.")]
-_Sheet = Annotated[str | None, _flag("NAME", "The sheet, if a workbook has several tables.")]
-_Seed = Annotated[int, typer.Option("--seed", min=0, metavar="N", help="The random seed.")]
-
-
-@contextmanager
-def _plain_errors() -> Iterator[None]:
-    token = IN_COMMAND.set(True)
-    try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_: print(f"Note: {message}", file=sys.stderr)
-            yield
-    except (ValueError, OSError, ImportError) as error:
-        print(f"Error: {error}", file=sys.stderr)
-        raise typer.Exit(2) from None
-    finally:
-        IN_COMMAND.reset(token)
+    return register
 
 
 def _pairs(values: list[str] | None, flag: str, example: str) -> Iterator[tuple[str, str]]:
@@ -124,128 +144,41 @@ def _arguments(flags: dict[str, Any]) -> dict[str, Any]:
     return flags | codes | {"classes": rule}
 
 
-def _version(wanted: bool) -> None:
-    if wanted:
+@app.callback(invoke_without_command=True)
+def _options(version: bool = typer.Option(False, "--version", help="Show the version.")) -> None:
+    if version:
         print(cltq.__version__)
         raise typer.Exit
 
 
-@app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_version, help="Show the version.")
-    ] = False,
-) -> None:
-    """Take the flags that stand before a command."""
-
-
-@app.command("estimate", cls=_Command)
-def _estimate(
-    data: _Data,
-    train: _Train = None,
-    codebook: _Codebook = None,
-    preset: _Preset = None,
-    model: _Model = None,
-    predictions: _Predictions = None,
-    several: _Several = False,
-    other: _Other = False,
-    checked: _Checked = None,
-    scorer: Annotated[
-        str | None, _flag("KIND", "encoder, or words, the default with --language.")
-    ] = None,
-    encoder: Annotated[
-        str | None, _flag("NAME", "Another sentence encoder, or its folder.")
-    ] = None,
-    max_documents: Annotated[
-        int | None, _flag("N", "Read so many; by default, as many as help.")
-    ] = None,
-    language: _Language = None,
-    language_column: Annotated[str | None, _flag("COLUMN", "Each document's language.")] = None,
-    source_language: Annotated[str | None, _flag("CODE", "That of --train, if not en.")] = None,
-    dictionary: Annotated[Path | None, _flag("FILE", "Word pairs, if not Wiktionary's.")] = None,
-    text: _Text = None,
-    label: _Label = None,
-    classes: _Classes = None,
-    by: Annotated[list[str] | None, _flag("COLUMN", "Also estimate each group. Repeat it.")] = None,
-    date: Annotated[str | None, _flag("COLUMN", "Also estimate each period.")] = None,
-    per: Annotated[
-        str | None, _flag("PERIOD", "day, week, month (default), quarter, year.")
-    ] = None,
-    date_format: Annotated[str | None, _flag("FORMAT", "Such as %d/%m/%Y, if in doubt.")] = None,
-    weight: _Weight = None,
-    values: Annotated[list[str] | None, _flag("CLASS=NUMBER", "For a mean.", "--value")] = None,
-    focus: Annotated[str | None, _flag("CLASS", "The class that the report is about.")] = None,
-    examples: Annotated[int, _flag("N", "Quote so many documents of each kind.")] = 0,
-    prevalence: Annotated[list[str] | None, _flag("CLASS=SHARE", "The mix, if known.")] = None,
-    confidence: Annotated[float, _flag("LEVEL", "The intervals' confidence.")] = 0.95,
-    random_state: _Seed = 0,
-    n_jobs: Annotated[
-        int | None, _flag("N", "Processes that score a large file.", "--jobs")
-    ] = None,
-    encoding: _Encoding = None,
-    sheet: _Sheet = None,
-    output: Annotated[_Format, typer.Option("--format", help="How to print it.")] = _Format.table,
-    everything: Annotated[bool, typer.Option("--all", help="Print every table.")] = False,
-    report: Annotated[Path | None, _flag("FILE", "Write an HTML report.")] = None,
-    scores: Annotated[Path | None, _flag("FILE", "Write each row's probabilities.")] = None,
-    save: Annotated[Path | None, _flag("FILE", "Write the fitted model.")] = None,
-) -> None:
+@_command(_SHARED | _ESTIMATE)
+def _estimate(context: typer.Context, **flags: Any) -> None:
     """Estimate each class's share of a collection, with an interval."""
-    flags = {
-        name: value for name, value in locals().items() if name not in ("output", "everything")
-    }
-    with _plain_errors():
-        found = cltq.analyse(**_arguments(flags), progress=True)
-        for kind, messages in [("Warning", found.warnings), ("Note", found.notes)]:
-            sys.stderr.writelines(f"{kind}: {message}\n" for message in messages)
-        sys.stderr.writelines(f"Wrote {path}\n" for path in (save, scores, report) if path)
-        formats: dict[str, Any] = {
-            "table": partial(found.to_text, everything),
-            "csv": found.to_csv,
-            "json": found.to_json,
-        }
-        try:
-            print(formats[output]().rstrip("\n"), flush=True)
-        except OSError as error:
-            # Or Python would try again on its way out, and print a traceback.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            if not isinstance(error, BrokenPipeError):
-                raise OSError(f"Cannot write the result: {error.strerror}.") from None
+    form, everything = flags.pop("format"), flags.pop("all")
+    if form not in ("table", "csv", "json"):
+        raise ValueError(f"--format is table, csv or json, not {form!r}.")
+    found = cltq.analyse(**_arguments(flags), progress=True)
+    written = filter(None, map(flags.get, ("save", "scores", "report")))
+    for kind, lines in [("Warning:", found.warnings), ("Note:", found.notes), ("Wrote", written)]:
+        sys.stderr.writelines(f"{kind} {line}\n" for line in lines)
+    answer = found.to_text(everything) if form == "table" else getattr(found, f"to_{form}")()
+    try:
+        print(answer.rstrip("\n"), flush=True)
+    except OSError as error:
+        # Or Python would try again on its way out, and print a traceback.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise OSError(f"Cannot write the result: {error.strerror}.") from None
 
 
-@app.command("sample", cls=_Command)
-def _sample(
-    context: typer.Context,
-    data: _Data,
-    path: Annotated[Path, _flag("FILE", "The file to write: .xlsx, .csv or .tsv.", "--out")],
-    n: Annotated[int, _flag("N", "How many documents, with any checked ones.", "-n")] = 100,
-    margin: Annotated[float | None, _flag("POINTS", "In place of -n: enough for ± this.")] = None,
-    checked: _Checked = None,
-    by: Annotated[list[str] | None, _flag("COLUMN", "Give each group an equal part.")] = None,
-    codebook: _Codebook = None,
-    train: _Train = None,
-    preset: _Preset = None,
-    model: _Model = None,
-    predictions: _Predictions = None,
-    several: _Several = False,
-    other: _Other = False,
-    weight: _Weight = None,
-    text: _Text = None,
-    label: _Label = None,
-    classes: _Classes = None,
-    language: _Language = None,
-    random_state: _Seed = 0,
-    encoding: _Encoding = None,
-    sheet: _Sheet = None,
-) -> None:
+@_command(_SAMPLE | _SHARED)
+def _sample(context: typer.Context, **flags: Any) -> None:
     """Write a random sample to fill in and pass as --checked, or top one up."""
-    flags = {name: value for name, value in locals().items() if name != "context"}
     if getattr(context.get_parameter_source("n"), "name", None) == "DEFAULT":
         del flags["n"]
-    with _plain_errors():
-        blank = cltq.tables.write_sample(**_arguments(flags))["label"] == ""
-        kept = f", and kept {(~blank).sum():,} labels" * bool(checked)
-        print(f"Wrote {blank.sum():,} documents to check to {path}{kept}.", file=sys.stderr)
+    blank = cltq.tables.write_sample(**_arguments(flags))["label"] == ""
+    kept = f", and kept {(~blank).sum():,} labels" * bool(flags["checked"])
+    print(f"Wrote {blank.sum():,} documents to check to {flags['path']}{kept}.", file=sys.stderr)
 
 
 def main() -> None:

@@ -14,7 +14,7 @@ from cltq.model import CrossLingualQuantifier
 from cltq.presets import load_preset
 from cltq.samples import Entry, read_entries
 from cltq.scorers import OTHER
-from cltq.support.checks import is_path, listed
+from cltq.support.checks import check_count, is_path, listed
 from cltq.support.messages import Note, counted, some
 from cltq.tables import (
     MOST_CLASSES,
@@ -116,6 +116,7 @@ class Inputs:
     def __init__(self, flags: Any, sampling: bool = False):
         flags.predictions, flags.prevalence = flags.predictions or None, flags.prevalence or None
         self.flags, self.rule = flags, Rule(flags.classes)
+        check_count(flags.random_state or 0, "--seed", minimum=0)
         self.model = choose_model(flags, needed=not sampling)
         self.several = flags.several or getattr(self.model, "several", False)
         self.other = flags.other or getattr(self.model, "other", False)

@@ -5,60 +5,40 @@ from typing import Any
 import pandas as pd
 import seaborn as sns
 from matplotlib import pyplot as plt
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from cltq.report._findings import Findings, group_name
 from cltq.report._summary import is_uncorrected, overall
 from cltq.tables import NO_DATE
 
-_MOST_PANELS, _MOST_TICKS = 6, 7
-
-
-def _dots(ax: Any, table: pd.DataFrame, names: list[str], colours: dict[str, Any]) -> None:
-    step = table["group"].map(list(colours).index) * 0.7 / len(colours)
-    table = table.assign(place=table["class"].map(names.index) + step - step.mean())
-    ax.hlines(table["place"], table["low"], table["high"], list(map(colours.get, table["group"])))
-    sns.scatterplot(table, x="share", y="place", hue="group", palette=colours, ax=ax)
-    ax.set_yticks(range(len(names)), names)
-    ax.set(ylabel="", xlim=(0, None), ylim=(len(names) - 0.5, -0.5))
-    ax.xaxis.set_major_formatter(PercentFormatter(1, 0))
-
-
-def _lines(ax: Any, table: pd.DataFrame, colours: dict[str, Any]) -> None:
-    places, periods = pd.factorize(table["period"], sort=True)
-    table = table.assign(place=places)
-    ticks = range(0, len(periods), 1 + len(periods) // _MOST_TICKS)
-    for group, rows in table.groupby("group"):
-        ax.fill_between(rows["place"], rows["low"], rows["high"], fc=colours[group], alpha=0.12)
-    sns.lineplot(table, x="place", y="share", hue="group", palette=colours, marker="o", ax=ax)
-    ax.set(xlabel="", ylabel=table["class"].iloc[0], ylim=(0, None))
-    ax.set_xticks(ticks, periods[ticks])
-    ax.yaxis.set_major_formatter(PercentFormatter(1, 0))
+_MOST_PANELS, _MOST_TICKS = 6, 6
 
 
 def plot(found: Findings) -> Any:
     """Draw each group's shares with their ranges: over time, if there are dates."""
-    table = found.cells[found.cells["period"] != NO_DATE]
-    table = table.assign(group=table["by"].map(group_name))
-    table["class"] = table["class"].map(found.spelt)
-    if is_uncorrected(found):
-        table = table.assign(low=table["share"], high=table["share"])
-    names, groups = [found.spelt(row["class"]) for row in overall(found)], table["group"].unique()
-    palette = sns.color_palette("colorblind" if len(groups) <= 10 else "husl", len(groups))
-    colours = dict(zip(groups, palette, strict=True))
-    figure = plt.figure(layout="constrained")
+    table = found.cells[found.cells["period"] != NO_DATE].sort_values("period", kind="stable")
+    table["group"], table["class"] = table["by"].map(group_name), table["class"].map(found.spelt)
+    # Seaborn is given the low end, the share and the high end: it draws their median and range.
+    ends = ["share"] if is_uncorrected(found) else ["low", "share", "high"]
+    table = pd.concat([table.assign(share=table[end]) for end in ends], ignore_index=True)
+    names, n = [found.spelt(row["class"]) for row in overall(found)], table["group"].nunique()
+    style = {"estimator": "median", "errorbar": ("pi", 100), "hue": "group", "legend": n > 1}
+    style["palette"] = "colorblind" if n <= 10 else "husl"
     if found.periods is None:
-        figure.set_size_inches(7, 1.2 + 0.15 * len(names) * (1 + len(groups)))
-        _dots(figure.subplots(), table, names, colours)
+        dots = {"kind": "point", "linestyle": "none", "dodge": 0.6 * (n > 1), "linewidth": 1.5}
+        grid = sns.catplot(table, x="share", y="class", order=names, **dots, **style)
+        grid.set(xlim=(0, None), ylabel="").ax.xaxis.set_major_formatter(PercentFormatter(1, 0))
+        grid.figure.set_size_inches(7, 1.2 + 0.15 * len(names) * (1 + n))
     else:
         names = [found.spelt(found.focus)] if len(names) == 2 else names[:_MOST_PANELS]
-        figure.set_size_inches(7, 1.6 + 1.6 * len(names))
-        for name, (ax,) in zip(names, figure.subplots(len(names), squeeze=False), strict=True):
-            _lines(ax, table[table["class"] == name], colours)
-    if len(groups) > 1:
-        entries = figure.axes[0].get_legend_handles_labels()
-        figure.legend(*entries, loc="outside right upper", frameon=False)
-    for ax in figure.axes:
-        ax.get_legend().remove()
-    plt.close(figure)  # Or a notebook would show it twice.
-    return figure
+        lines = {"kind": "line", "marker": "o", "row": "class", "row_order": names}
+        grid = sns.relplot(
+            table, x="period", y="share", facet_kws={"sharey": False}, **lines, **style
+        )
+        grid.set(ylim=(0, None), xlabel="").set_titles("{row_name}")
+        for ax in grid.axes.flat:
+            ax.xaxis.set_major_locator(MaxNLocator(_MOST_TICKS, integer=True))
+            ax.yaxis.set_major_formatter(PercentFormatter(1, 0))
+        grid.figure.set_size_inches(8, 1.8 + 1.6 * len(names))
+    plt.close(grid.figure)  # Or a notebook would show it twice.
+    return grid.tight_layout().figure

@@ -10,14 +10,16 @@ WORTH_A_WARNING = 0.02
 _ARGUMENTS = {"value": "values", "seed": "random_state", "jobs": "n_jobs", "out": "path"}
 
 
+def argument(flag: str) -> str:
+    """Return the argument that stands for a flag, which is given without its dashes."""
+    return _ARGUMENTS.get(flag, flag.replace("-", "_"))
+
+
 def worded(message: str) -> str:
     """Return a message for whoever is reading. A command that it quotes stays as it is."""
-
-    def argument(flag: re.Match[str]) -> str:
-        return f"{_ARGUMENTS.get(flag[1], flag[1].replace('-', '_'))}=" if flag[1] else flag[0]
-
-    pattern = r"cltq \w+ --.*|(?<![\w'-])--([a-z]+(?:-[a-z]+)*)"
-    return message if IN_COMMAND.get() else re.sub(pattern, argument, message)
+    flags = re.compile(r"cltq \w+ --.*|(?<![\w'-])--([a-z]+(?:-[a-z]+)*)")
+    in_python = flags.sub(lambda flag: f"{argument(flag[1])}=" if flag[1] else flag[0], message)
+    return message if IN_COMMAND.get() else in_python
 
 
 @contextmanager
