@@ -165,8 +165,8 @@ result
 # Say that the scores give 30% with $\tau = 0.05$, and that 9 labels give 45% with $\sqrt v = 0.1$. Then
 # $\gamma = 0.2$, and the estimate is 33%. cltq does this [for all cells at once](reference/inference.md#cells). Its $\tau$ is the usual shift
 # of chapter 11, or more where the groups' labels show more. Such an interval holds on average over groups,
-# but not in one that the model reads far worse. So a group with 20 labels or more gets $\gamma = 1$, at some cost
-# in width.
+# but not in one that the model reads far worse. So a group with 20 labels or more gets the interval of
+# $\gamma = 1$, at some cost in width.
 #
 # ## Does it hold?
 #
@@ -189,9 +189,8 @@ helpers.show(table)
 
 # %% [markdown]
 # Both methods' intervals hold at least nine times in ten, and all are wide: 150 labels say little about any one group.
-# The encoder's groups even err more with labels than without. It reads all nine about equally well,
-# but the method does not assume so, and lets each market's and product's few labels speak. That is the
-# price of an interval that still holds where one group is misread.
+# The encoder's groups even err a little more with labels than without: it reads these reviews so well
+# that 150 labels add more noise than they remove bias. Their gain is an answer that holds where it does not.
 # [The reference](reference/inference.md#measured) measures differences, false changes, drift and survey weights.
 #
 # ## Recap

@@ -116,7 +116,7 @@ def _analysis(study: Study) -> Analysis:
     focus = found["class"][0] if len(found) and study.focus is None else focus
     notes: list[str] = [message for message in study.messages if isinstance(message, Note)]
     notes += [note for name in collection.by for note in cells.small([name])]
-    notes += cells.small([], True) if cells.dated else []
+    notes += (cells.small([], True) if cells.dated else []) + cells.borrowing()
     words = pd.DataFrame(columns=["class", "word", "documents", "weight"])
     described, n = inputs.described(), inputs.flags.examples
     if isinstance(study.model, CrossLingualQuantifier):

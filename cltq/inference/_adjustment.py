@@ -44,14 +44,8 @@ class Adjustment(ABC):
         """Return a `Mix` for each language, over the readable documents."""
 
     def shares(self, scores: Scores, indices: np.ndarray) -> np.ndarray:
-        """Return the shares in each sample, taken by itself."""
-
-        def of(sample: Scores) -> np.ndarray:
-            mixes = self.mixes(sample, weights := sample.stands_for, 0.95)
-            sizes = [weights[mix.rows].sum() for mix in mixes]
-            return np.average([mix.interval[0] for mix in mixes], 0, sizes)
-
-        return np.array([of(scores.take(rows)) for rows in indices])
+        """Return the shares in each sample, taken by itself. By default they are counted."""
+        return scores.probabilities[indices].mean(axis=1)
 
 
 def tilt(
@@ -126,3 +120,11 @@ class ByLanguage(Adjustment):
             raise ValueError("None of the documents holds any text to read.")
         parts = (rows for rows in _by_language(scores) if weights[rows].any())
         return [self.mix(scores, rows, weights[rows], confidence) for rows in parts]
+
+    def shares(self, scores: Scores, indices: np.ndarray) -> np.ndarray:
+        def of(sample: Scores) -> np.ndarray:
+            mixes = self.mixes(sample, weights := sample.stands_for, 0.95)
+            sizes = [weights[mix.rows].sum() for mix in mixes]
+            return np.average([mix.interval[0] for mix in mixes], 0, sizes)
+
+        return np.array([of(scores.take(rows)) for rows in indices])

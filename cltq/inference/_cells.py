@@ -12,7 +12,7 @@ from scipy import sparse
 from cltq.inference._adjustment import Adjustment
 from cltq.inference._checked import Checked, unevenly_spread
 from cltq.inference._intervals import bounded, deviations
-from cltq.inference._posterior import Fit, benchmarked, fit_cells, matched
+from cltq.inference._posterior import ENOUGH_LABELS, Fit, benchmarked, fit_cells, matched
 from cltq.inference._prior import Layout, averaging
 from cltq.inference._scores import FEW_DOCUMENTS, Scores
 from cltq.inference._whole import Whole
@@ -64,7 +64,7 @@ class Cells:
 
     @cached_property
     def _shares(self) -> np.ndarray:
-        cells = self._fit.values, self._fit.unchecked, self._weights, self._group
+        cells = self._fit.smoothed, self._fit.unchecked, self._weights, self._group
         return benchmarked(*cells, self.total[0], self.whole.exclusive)
 
     @property
@@ -121,7 +121,8 @@ class Cells:
             means, share = self._means(list(members.values()))
             half = deviations(self.whole.confidence) * np.sqrt(self._variances(means).sum(axis=0))
             values, unseen = means @ self._fit.values, self._unseen(means)
-            low, high = np.minimum(values, share) - half, np.maximum(values, share) + half
+            moved = share - means @ self._fit.smoothed  # By benchmarking.
+            low, high = values + moved.clip(None, 0) - half, values + moved.clip(0) + half
             low, high = bounded(share, low * (1 - unseen), high + (1 - high) * unseen)
         keys = [(dict(zip(by, k, strict=False)), k[-1] if per_period else None) for k in members]
         sizes = np.repeat([self._documents[c].sum() for c in members.values()], len(self.classes))
@@ -219,15 +220,30 @@ class Cells:
         whole, weights = self.whole, self.whole.cell_counts + 1e-12
         return matched(whole.probabilities, self._cell, weights, self._shares, whole.exclusive)
 
-    def _with_under(self, n: int, counts: np.ndarray, by: Sequence[str], per_period: bool) -> str:
-        members = self._members(by, per_period).items()
-        names = [" ".join(map(str, key)) for key, cells in members if counts[cells].sum() < n]
-        return some(names, 8)
+    def _counting(
+        self, few: range, counts: np.ndarray, by: Sequence[str], dated: bool
+    ) -> list[str]:
+        """Return the names of the groups in which `counts` sums to one of `few`."""
+        members = self._members(by, dated).items()
+        return [" ".join(map(str, key)) for key, cells in members if counts[cells].sum() in few]
+
+    def _with_labels(self, few: range) -> str:
+        return some(
+            (g for by in self.by for g in self._counting(few, self._labels, [by], False)), 8
+        )
+
+    def borrowing(self) -> list[str]:
+        """Return a note on the groups that have some checked labels, but too few to stand alone."""
+        names = self._with_labels(range(1, ENOUGH_LABELS))
+        note = (
+            f"With under {ENOUGH_LABELS} checked labels, these groups' ranges borrow from others'"
+        )
+        return [f"{note}: {names}."] if names else []
 
     def small(self, by: Sequence[str] = (), per_period: bool = False) -> list[str]:
         """Return a note on the groups that have few readable documents, if there are any."""
         read = np.bincount(self._cell, self.whole.scores.readable)
-        names = self._with_under(FEW_DOCUMENTS, read, by, per_period)
+        names = some(self._counting(range(FEW_DOCUMENTS), read, by, per_period), 8)
         note = f"Small groups, with fewer than {FEW_DOCUMENTS} documents to go on: {names}."
         return [note] if names else []
 
@@ -241,8 +257,7 @@ class Cells:
             for name, codes in zip([*map(repr, self.by), "the periods"], self._codes, strict=True)
             if not checked.skipped and unevenly_spread(checked, codes[self._cell])
         ][:1]
-        unchecked = (self._with_under(1, self._labels, [name], False) for name in self.by)
-        if names := ", ".join(filter(None, unchecked)):
+        if names := self._with_labels(range(1)):
             doubts.append(
                 f"These groups are unchecked: {names}. Their ranges assume that the model reads "
                 "them about as well as the others."

@@ -1,6 +1,5 @@
 """The cells' final shares: small-area estimation from checked labels, and benchmarking."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ from cltq.inference._adjustment import worth
 from cltq.inference._prior import Errors, Layout, averaging, from_scores
 from cltq.inference._whole import Whole
 
-ENOUGH_LABELS = 20  # A group with so many rests on them alone.
+ENOUGH_LABELS = 20  # The interval of a group with so many rests on them alone.
 _FREE = 0.5**2  # The variance of an effect that is left to the labels.
 _BORROWED_LABELS, _LEAST_DOUBT = 5, 0.02
 _FALSE_TREND, _FALSE_JUMP = 0.04, 0.01  # How often chance alone may pass for drift.
@@ -20,7 +19,8 @@ _HALVINGS, _ROUNDS = 60, 200
 class Fit(NamedTuple):
     """The cells' unclipped shares and all that is known of their errors."""
 
-    values: np.ndarray  # (cells, classes)
+    smoothed: np.ndarray  # (cells, classes). The best guess, in which all groups borrow.
+    values: np.ndarray  # The intervals' centres, in which a group with labels enough does not.
     errors: list[Errors]
     sampling: np.ndarray
     unchecked: np.ndarray  # The part of each cell's weight that has no label.
@@ -91,35 +91,35 @@ def _drift(period: np.ndarray, surprises: np.ndarray, precision: np.ndarray, tes
 def fit_cells(whole: Whole, layout: Layout) -> Fit:
     """Estimate all cells together."""
     prior = from_scores(whole, layout)
+    unchecked = np.ones(len(prior.values))
     if whole.checked is None:
         errors = [
             prior.errors(k, layout, [of_group] * len(layout.groupings), prior.period_variance[:, k])
             for k, of_group in enumerate(prior.group_variance.T)
         ]
-        return Fit(prior.values, errors, prior.sampling, np.ones(len(prior.values)), False)
+        return Fit(prior.values, prior.values, errors, prior.sampling, unchecked, False)
     cell, rows = layout.cell, whole.checked.rows
     weights = np.bincount(cell, whole.weights)
     checked = np.bincount(cell[rows], whole.weights[rows], len(weights))
-    unchecked = (1 - checked / weights.clip(1e-300)).round(12)
+    unchecked = (unchecked - checked / weights.clip(1e-300)).round(12)
     labels = np.bincount(cell[rows], minlength=len(weights))
     direct, variances = _direct(whole, layout, unchecked)
-    values, errors, drifts = prior.values.copy(), [], []
+    enough = [(np.bincount(codes, labels) >= ENOUGH_LABELS)[codes] for codes in layout.groupings]
+    smoothed, values, errors, drifts = prior.values.copy(), prior.values.copy(), [], []
     for k, (surprises, variance) in enumerate(zip((direct - values).T, variances.T, strict=True)):
         precision = 1 / (prior.noise[:, k] + variance + 1e-9)
-        of_groups = [
-            np.maximum(prior.group_variance[:, k], _shown_variance(codes, surprises, precision))
-            + _FREE * (np.bincount(codes, labels) >= ENOUGH_LABELS)[codes]
-            for codes in layout.groupings
-        ]
+        shown = [_shown_variance(codes, surprises, precision) for codes in layout.groupings]
+        of_groups = [np.maximum(prior.group_variance[:, k], own) for own in shown]
         period = layout.period
         drifts.append(period is not None and _drift(period, surprises, precision, whole.questions))
-        before = prior.errors(k, layout, of_groups, prior.period_variance[:, k] + _FREE * drifts[k])
-        # The overall level is left to the labels too.
-        before = replace(before, shared=np.column_stack([before.shared, np.ones(len(values))]))
-        correction, after = before.given(surprises, variance)
+        of_period = prior.period_variance[:, k] + _FREE * drifts[k]
+        borrowing = prior.errors(k, layout, of_groups, of_period)
+        smoothed[:, k] += borrowing.given(surprises, variance)[0]
+        freed = [own + _FREE * alone for own, alone in zip(of_groups, enough, strict=True)]
+        correction, left = prior.errors(k, layout, freed, of_period).given(surprises, variance)
         values[:, k] += correction
-        errors.append(after)
-    return Fit(values, errors, prior.sampling, unchecked, any(drifts))
+        errors.append(left)
+    return Fit(smoothed, values, errors, prior.sampling, unchecked, any(drifts))
 
 
 def _moved(

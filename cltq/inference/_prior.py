@@ -172,6 +172,8 @@ def from_scores(whole: Whole, layout: Layout) -> Prior:
     # The interval is to reach the case that the unreadable documents are all of one class.
     blank = 1 - read / np.bincount(cell, counts, n).clip(1e-300)
     levels += [common, blank[:, None] * np.maximum(share, 1 - share) / deviations(whole.confidence)]
+    if whole.checked is not None:  # Then the overall level is left to the labels.
+        levels.append(np.ones_like(share))
     one_over_n = averaging(cell, whole.weights).power(2).sum(axis=1)[:, None]
     # Scores vary with the class and with the scorer's noise. Only the second is an error here.
     noise = np.maximum(spread - share * (1 - share) * one_over_n, _LEAST_NOISE * spread)

@@ -235,3 +235,29 @@ def test_weights_count_and_cost():
     np.testing.assert_allclose(equal, plain)
     assert np.ptp(uneven) > 1.2 * np.ptp(plain)
     assert tilted[0] == pytest.approx(np.average(y, None, 1 + 3 * y), abs=0.06)
+
+
+def test_groups_that_are_read_alike_borrow_for_their_shares():
+    rng, group, errors = np.random.default_rng(0), np.repeat(range(6), 500), []
+    for _ in range(30):
+        y, rows = (rng.random(3000) < 0.2 + 0.1 * group) * 1, rng.permutation(3000)[:180]
+        whole = Whole(shifted(), scored(y, rng), checked=Checked(rows, y[rows], np.ones(180)))
+        table = second(Cells(whole, [0, 1], {"g": group}).shares(["g"]))
+        guesses = table["share"], (table["low"] + table["high"]) / 2
+        errors.append(np.abs(np.subtract(guesses, np.bincount(group, y) / 500)).mean(axis=1))
+    of_share, of_direct = np.mean(errors, axis=0)
+    assert of_share < 0.9 * of_direct
+
+
+def test_groups_with_few_labels_are_named():
+    y, group = np.arange(300) % 2, np.repeat([*"abc"], 100)
+    checked = Checked(rows := np.r_[:20, 100:119], y[rows], np.ones(39))
+    cells = Cells(Whole(Supplied(checked), given_as(y * 1.0), checked=checked), "ny", {"g": group})
+    assert cells.borrowing()[0].endswith("others': b.")
+    assert "unchecked: c." in cells.doubts()[-1]
+
+
+def test_supplied_predictions_are_counted_plainly_in_samples():
+    checked = Checked(np.array([7, 8]), np.array([0, 1]), np.ones(2))
+    shares = Supplied(checked).shares(given_as(np.arange(10) / 10), np.array([[0, 2], [4, 8]]))
+    np.testing.assert_allclose(shares[:, 1], [0.1, 0.6])
