@@ -1,3 +1,4 @@
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,7 @@ from cltq import QuantificationWarning
 from cltq.datasets import thin
 from cltq.evaluation import ae, draw_samples
 from cltq.evaluation.field import own_share, score_intervals
-from cltq.inference import rectify, wilson
+from cltq.inference import Whole, rectify, wilson
 
 
 @given(st.integers(0, 50), st.integers(0, 50))
@@ -126,3 +127,12 @@ def test_compare_is_sharper_than_two_estimates(model, task):
         high - low
         < sum((r.high - r.low).iloc[1] for r in map(model.estimate, (before, after))) / 1.5
     )
+
+
+def test_inference_holds_no_copy_of_the_sketches(model, task):
+    scores = model.scores(task.test["text"]).take(np.arange(100_000) % len(task.test))
+    tracemalloc.start()
+    Whole(model.scorer_.adjustment, scores)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.5 * scores.columns["topic"].nbytes

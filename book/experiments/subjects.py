@@ -37,7 +37,7 @@ def _shifts(names: list[str], training: list[str], seed: int) -> Iterator[dict[s
     left = (pool["score"] - pool.groupby("label")["score"].transform("mean")).to_numpy()
     for rows in pool.groupby("of").indices.values():
         chance = 1 / len(rows) - 1 / len(pool)
-        far = float(distance(mix.topics[rows].mean(axis=0), chance))
+        far = float(distance(mix.topics(np.isin(range(len(pool)), rows) / len(rows)), chance))
         yield {"shift": left[rows].mean(), "distance": far, "chance": chance * left.var()}
 
 

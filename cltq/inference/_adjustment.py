@@ -1,7 +1,10 @@
 """What a scorer tells inference about its own errors: in the total, by language, by subject."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -27,8 +30,8 @@ class Mix:
     level_deviation: np.ndarray  # The error that all of the documents share.
     pivot: np.ndarray  # The shares at which a wrong slope does no harm.
     slope_deviation: np.ndarray | float  # For each unit of distance from the pivot.
-    topics: np.ndarray  # A sketch of each document's subject, of mean square 1.
-    topic_deviation: np.ndarray  # For each unit of a group's mean sketch.
+    topics: Callable[[Any], np.ndarray] | None = None  # `Topics.offsets`, for any means of rows.
+    topic_deviation: np.ndarray | float = 0  # For each unit of such an offset.
     group_deviation: np.ndarray | float = 0  # What any group may err by, whatever its subject.
     period_deviation: np.ndarray | float = 0  # And any period.
 
@@ -75,12 +78,18 @@ class Topics:
         by_class = np.linalg.lstsq(probabilities, sketches.astype(float))[0]
         return cls(by_class, float((sketches - probabilities @ by_class).var(axis=0).sum()) + 1e-12)
 
-    def offsets(self, sketches: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-        """Return how sketches differ from the expected ones, in a document's deviations."""
-        offsets = probabilities.astype("f4") @ -self.by_class.astype("f4")
-        offsets += sketches
-        offsets /= np.sqrt(self.variance)
-        return offsets
+    def offsets(self, scores: Scores, rows: np.ndarray, f: np.ndarray, means: Any) -> np.ndarray:
+        """Return how far `means` of the rows' sketches lie from those that `f` leads one to expect.
+
+        The unit is a document's deviation. Column by column, a million sketches need no copy.
+        """
+        seen = np.transpose([means @ column[rows] for column in scores.columns["topic"].T])
+        return (seen - means @ f @ self.by_class) / np.sqrt(self.variance)
+
+
+def own_topics(scores: Scores, rows: np.ndarray, f: np.ndarray) -> Callable[[Any], np.ndarray]:
+    """Return `Mix.topics` for documents that are their own reference collection."""
+    return partial(Topics.fit(scores.columns["topic"][rows], f).offsets, scores, rows, f)
 
 
 def distance(offset: np.ndarray, chance: np.ndarray | float) -> np.ndarray:

@@ -1,7 +1,7 @@
 """What ties standardised scores to shares: one pool's mix, and the distance from its topic."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -121,9 +121,8 @@ class Anchored(Adjustment):
             # These quantifiers take no weights, so rows repeat in proportion to theirs.
             steps = (np.arange(len(rows)) + 0.5) * weights.mean()
             share = self.shares(scores, rows[np.searchsorted(weights.cumsum(), steps)][None])[0]
-        topics = self.topics.offsets(scores.columns["topic"][rows], probabilities)
-        n = worth(weights)
-        offset = (weights / weights.sum()).astype("f4") @ topics
+        topics = partial(self.topics.offsets, scores, rows, probabilities)
+        n, offset = worth(weights), topics(weights / weights.sum())
         topic_deviation = self.topic_shift * np.sqrt(anchor.noise)
         topic = topic_deviation * distance(offset, 1 / n + 1 / anchor.n_documents)
         half = deviations(confidence) * np.sqrt(anchor.share_variance(anchored, n) + topic**2)

@@ -53,6 +53,7 @@ class Cells:
         self._group = crossed([0 * self._codes[-1], *self._codes[:-1]])
         self._documents = np.bincount(self._cell)
         self._weights = np.bincount(self._cell, whole.weights) + 1e-12  # A cell may have none.
+        self._one_over_n = np.bincount(self._cell, whole.weights**2) / self._weights**2
         checked = [] if whole.checked is None else self._cell[whole.checked.rows]
         self._labels = np.bincount(checked, minlength=len(self._weights))
 
@@ -130,8 +131,8 @@ class Cells:
 
     def _turnout(self, means: sparse.csr_array) -> np.ndarray:
         """Return the variance of each mean that comes from which cells its writers fell in."""
-        values, one_over_n = self._fit.values, averaging(self._cell, self.whole.weights).power(2)
-        parts, mean = means.power(2) @ sparse.diags_array(one_over_n.sum(axis=1)), means @ values
+        values = self._fit.values
+        parts, mean = means.power(2) @ sparse.diags_array(self._one_over_n), means @ values
         # As far as the cells differ by chance, their own variances have counted it.
         chance = self._fit.sampling + np.column_stack([errors.own for errors in self._fit.errors])
         squares = parts @ (values**2 - chance) - 2 * mean * (parts @ values)

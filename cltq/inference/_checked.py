@@ -97,9 +97,7 @@ def sample_of(
             f"{strays:,} of the checked documents are not in the collection, and were left out."
         )
     if repeats := len(table) - len(kept):
-        conflicts = len(table.drop_duplicates()) - len(kept)
-        first = f" In {conflicts:,} the labels differ, and the first is used." if conflicts else ""
-        notes.append(f"{repeats:,} checked rows repeat an earlier one, and count once.{first}")
+        notes.append(f"{repeats:,} checked rows repeat an earlier one, whose label is used.")
     # It matters which copy has a label only as far as the copies' labels differ.
     counts = kept[guessed[kept.index]].value_counts(["key", "answer"])
     unplaced = (counts.sum() - counts.groupby("key").max().sum()) / len(kept)
@@ -184,8 +182,6 @@ class Supplied(Adjustment):
             level_deviation=1 + zeros,
             pivot=level,
             slope_deviation=slope,
-            topics=np.zeros((len(rows), 1), "f4"),
-            topic_deviation=zeros,
             group_deviation=spread * np.hypot(_GROUP_BIAS, blind),
             period_deviation=spread * blind,
         )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
-from cltq.inference._adjustment import ByLanguage, Mix, Topics, distinct, tilt
+from cltq.inference._adjustment import ByLanguage, Mix, distinct, own_topics, tilt
 from cltq.inference._intervals import bounded, deviations
 from cltq.inference._scores import Scores
 
@@ -78,7 +78,7 @@ class Counted(ByLanguage):
         doubt = parts @ (f * (1 - f))
         # For calibrated probabilities, this is how much higher they are in a class than outside.
         gap = (1 - doubt / (share * (1 - share) + 1e-9)).clip(_WEAKEST_GAP)
-        level, sketches = (high - low) / (2 * z), scores.columns["topic"][rows]
+        level = (high - low) / (2 * z)
         return Mix(
             rows,
             interval=(share, *bounded(share, low, high)),
@@ -87,7 +87,7 @@ class Counted(ByLanguage):
             level_deviation=level,
             pivot=share,
             slope_deviation=_SLOPE_DEVIATION,
-            topics=Topics.fit(sketches, f).offsets(sketches, f),
+            topics=own_topics(scores, rows, f),
             topic_deviation=level,
             group_deviation=_OF_GROUP * level,
         )

@@ -4,13 +4,13 @@ book/reference/inference.md has the equations. Time and memory are linear in the
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 from scipy.linalg import cholesky, solve_triangular
 
-from cltq.inference._adjustment import Mix, distance
+from cltq.inference._adjustment import distance
 from cltq.inference._intervals import deviations
 from cltq.inference._whole import SHARED_BY_LANGUAGES, Whole
 
@@ -97,7 +97,7 @@ class Prior:
     noise: np.ndarray  # The variance that noisy scores give.
     level: np.ndarray  # The effects of causes that a language's cells all share.
     slope: np.ndarray
-    subjects: list[tuple[np.ndarray, np.ndarray]]  # A language's sketches, and their deviations.
+    subjects: list[tuple[np.ndarray, Any]]  # A language's sketches, and their deviations.
     group_variance: np.ndarray
     period_variance: np.ndarray
 
@@ -124,14 +124,15 @@ class Prior:
         )
 
 
-def _subjects(mix: Mix, means: sparse.csr_array, sizes: np.ndarray, layout: Layout) -> np.ndarray:
+def _subjects(
+    left: np.ndarray, chance: np.ndarray, sizes: np.ndarray, layout: Layout
+) -> np.ndarray:
     """Return each cell's mean sketch, without the part that is chance.
 
     A small cell's own says little, so it takes that of its language, its groups and its period,
     and then of itself, each as far as it differs beyond chance from what came before.
     """
-    left = (means.astype("f4") @ mix.topics).astype(float)
-    chance, found = means.power(2).sum(axis=1), np.zeros_like(left)
+    found = np.zeros_like(left)
     in_time = [] if layout.period is None else [layout.period, np.arange(len(sizes))]
     for codes in [np.zeros(len(sizes), int), *layout.groupings, *in_time]:
         over = averaging(codes, sizes)
@@ -165,7 +166,9 @@ def from_scores(whole: Whole, layout: Layout) -> Prior:
         leak = 0.5 * (whole.exclusive and values.shape[1] > 2)
         away = part * (mean - mix.pivot) * mix.slope_deviation
         slopes.append(away[:, None] * np.where(np.eye(values.shape[1]), 1, leak))
-        subjects.append((part * _subjects(mix, means, size, layout), mix.topic_deviation))
+        if mix.topics is not None:
+            sketches = _subjects(mix.topics(means), one_over_n[:, 0], size, layout)
+            subjects.append((part * sketches, mix.topic_deviation))
         group_variance += (part * mix.group_deviation) ** 2
         period_variance += (part * mix.period_deviation) ** 2
     share = values.clip(0, 1)

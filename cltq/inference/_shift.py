@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.special import expit, logit, logsumexp
 
-from cltq.inference._adjustment import ByLanguage, Mix, Topics, distance, distinct, worth
+from cltq.inference._adjustment import ByLanguage, Mix, distance, distinct, own_topics, worth
 from cltq.inference._intervals import bounded
 from cltq.inference._scores import Scores
 
@@ -234,7 +234,7 @@ class Shifted(ByLanguage):
         # Make the shares sum to 1, moving the least certain most.
         share = (fit.share + fit.deviation / fit.deviation.sum() * (1 - fit.share.sum())).clip(0)
         share /= share.sum()
-        f, sketches = fit.probabilities, scores.columns["topic"][rows]
+        f = fit.probabilities
         probabilities = (f + 1e-12) / (f + 1e-12).sum(axis=1, keepdims=True)
         return Mix(
             rows,
@@ -244,7 +244,7 @@ class Shifted(ByLanguage):
             level_deviation=fit.deviation,
             pivot=share,
             slope_deviation=np.hypot(fit.gap_deviation, _LEAST_SLOPE_DEVIATION),
-            topics=Topics.fit(sketches, probabilities).offsets(sketches, probabilities),
+            topics=own_topics(scores, rows, probabilities),
             topic_deviation=self.prior.midpoint_far * fit.sensitivity,
             group_deviation=_GROUP_SHIFT * fit.sensitivity,
         )

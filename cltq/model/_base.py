@@ -61,11 +61,10 @@ class Model(BaseEstimator):
 
         `cells` numbers each text's group, and `wanted` has the keys of texts that must be read.
         """
-        if languages is None and getattr(self, "max_documents", None) is None:
-            return self.scores(texts, name)
         held = self._held(texts, name)
+        by = {} if cells is None else {"cell": checks.check_values(cells, len(held), "groups")}
         rows = np.flatnonzero([] if wanted is None else np.isin(held.keys, wanted))
-        return self._read(held, Question(languages=languages), cells, rows)
+        return self._read(held, Question(languages=languages, by=by), rows)
 
     def infer(self, texts: Documents, question: Question) -> tuple[Cells, Scores, list[str]]:
         """Answer a question about a collection. All other estimates are read from this one.
@@ -74,7 +73,7 @@ class Model(BaseEstimator):
         """
         held, checked = self._held(texts, "texts"), question.checked
         wanted = np.empty(0, int) if checked is None else checked.rows
-        scores = self._read(held, question, question.cells(len(held)), wanted)
+        scores = self._read(held, question, wanted)
         classes = question.classes or self.classes_.tolist()
         # Documents that are unlike every class do no harm where "other" is estimated.
         doubted = scores.noting(unlike=np.zeros(len(held), bool)) if OTHER in classes else scores
@@ -101,8 +100,7 @@ class Model(BaseEstimator):
         Each row of `indices` holds one sample's positions in `texts`, which are scored once. A
         sample's shares do not depend on the other texts.
         """
-        checks.warn(*self.scorer_.doubts(scores := self.scores(texts)))
-        return self.scorer_.adjustment.shares(scores, checks.check_indices(indices, len(scores)))
+        return self.scorer_.adjustment.shares(*self._sampled(texts, indices))
 
     def score_documents(self, texts: Documents) -> np.ndarray:
         """Return each document's class probabilities, as if all classes were equally common."""
@@ -143,8 +141,8 @@ class Model(BaseEstimator):
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return what `predict_samples` does, then the low and the high ends of the intervals."""
         checks.check_fraction(confidence, "confidence")
-        checks.warn(*self.scorer_.doubts(scores := self.scores(texts)))
-        samples = map(scores.take, checks.check_indices(indices, len(scores)))
+        scores, indices = self._sampled(texts, indices)
+        samples = map(scores.take, indices)
         intervals = [Whole(self.scorer_.adjustment, s, confidence).interval for s in samples]
         share, low, high = np.array(intervals).swapaxes(0, 1)
         return share, low, high
@@ -167,9 +165,10 @@ class Model(BaseEstimator):
         and small groups raise a warning. See `estimate` for the other parameters, and
         `cltq.analyse` for crossed groups and periods.
         """
-        by = {"group": checks.check_values(groups, None, "groups")}
+        held = self._held(texts, "texts")
+        by = {"group": checks.check_values(groups, len(held), "groups")}
         question = Question(confidence, weights, languages, by)
-        cells, _ = self._asked(texts, question, checked, checked_labels, checked_chances)
+        cells, _ = self._asked(held, question, checked, checked_labels, checked_chances)
         checks.warn(*cells.small(["group"]))
         table = cells.shares(["group"]).drop(columns="period").rename(columns={"by": "group"})
         return table.assign(group=[by["group"] for by in table["group"]])
@@ -217,12 +216,17 @@ class Model(BaseEstimator):
         check_is_fitted(self)
         return self.scores(texts, name) if isinstance(texts, Scores) else checked_spool(texts, name)
 
-    def _read(self, held: Spool | Scores, question: Question, cells: Any, wanted: Any) -> Scores:
+    def _read(self, held: Spool | Scores, question: Question, wanted: np.ndarray) -> Scores:
         """Score every document. A slow scorer's model reads fewer, but always those `wanted`."""
         if isinstance(held, Spool):
             shown = tqdm(held, "Scoring", unit="doc", disable=not question.progress, leave=False)
             held = self.scores(shown)
         return held.noting(**self._stated(question, len(held)))
+
+    def _sampled(self, texts: Documents, indices: Any) -> tuple[Scores, np.ndarray]:
+        scores = self.scores(texts)
+        checks.warn(*self.scorer_.doubts(scores))
+        return scores, checks.check_indices(indices, len(scores))
 
     def _stated(self, question: Question, n: int) -> dict[str, np.ndarray]:
         if question.languages is None:

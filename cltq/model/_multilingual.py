@@ -15,7 +15,7 @@ from cltq.scorers import Reading
 from cltq.scorers.encoder import Examples, fit_encoder
 from cltq.sentences import DEFAULT
 from cltq.storage import encoder_record
-from cltq.support.checks import check_count, check_values, warn
+from cltq.support.checks import check_count, warn
 from cltq.support.messages import wording_errors
 from cltq.support.spool import Spool
 
@@ -107,13 +107,12 @@ class MultilingualQuantifier(Model):
         usual = self.max_documents == _USUAL_LIMIT
         return usual if self.early_stopping is None else self.early_stopping
 
-    def _read(self, held: Spool | Scores, question: Question, cells: Any, wanted: Any) -> Scores:
+    def _read(self, held: Spool | Scores, question: Question, wanted: np.ndarray) -> Scores:
         self._check_parameters()  # They may have been set after fitting.
         if isinstance(held, Scores) or self.max_documents is None or question.whole:
-            return super()._read(held, question, cells, wanted)
+            return super()._read(held, question, wanted)
         n = len(held)
         settings = self.max_documents, self.random_state, self._stops_early(), self.n_jobs
         known = question.checked_weights(n), self._stated(question, n)
         reading = Reading(self.scorer_, held, *settings, question.progress, *known)
-        cells = np.zeros(n) if cells is None else check_values(cells, n, "groups")
-        return reading.scores(cells.astype(int), question.periods is not None, wanted)
+        return reading.scores(question.cells(n), question.periods is not None, wanted)

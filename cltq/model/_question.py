@@ -10,7 +10,7 @@ import pandas as pd
 
 from cltq.inference import Adjustment, Cells, Checked, Scores, crossed, infer
 from cltq.scorers.encoder import memberships
-from cltq.support.checks import check_fraction, check_values, check_weights
+from cltq.support.checks import check_fraction, check_weights
 from cltq.support.messages import Note
 
 _ALIKE = 0.8
@@ -41,7 +41,7 @@ class Question:
     def cells(self, n: int) -> np.ndarray:
         """Return a number for each document's combination of groups and period."""
         columns = [*self.by.values(), np.zeros(n) if self.periods is None else self.periods]
-        return crossed([pd.factorize(check_values(c, n, "groups"))[0] for c in columns])
+        return crossed([pd.factorize(column)[0] for column in columns])
 
     def answer(self, adjustment: Adjustment, scores: Scores, classes: list[Any]) -> Cells:
         """Infer from the collection's scores."""

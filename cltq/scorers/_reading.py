@@ -38,11 +38,12 @@ class Reading:
     def scores(self, cells: np.ndarray, dated: bool, wanted: np.ndarray) -> Scores:
         """Return a row for every document. Those `wanted` are read, but count only if drawn."""
         n = len(self.texts)
-        order = np.argsort(np.random.default_rng(self.seed).random(n))
+        priorities = np.random.default_rng(self.seed).random(n)
+        order = np.argsort(priorities)
         self._parts: list[Scores] = []
         self._source, self._for_total = np.full(n, -1), 0
         self._bar = tqdm(desc="Reading", unit="doc", disable=not self.progress, leave=False)
-        rank, sizes = ranks(cells, np.argsort(order)), np.bincount(cells)
+        rank, sizes = ranks(cells, priorities), np.bincount(cells)
         quota = min(self.limit // _CELL_PART, _ALL_CELLS * self.limit // len(sizes))
         quota = max(quota, dated * self.limit // len(sizes), _FEWEST_IN_CELL) * (len(sizes) > 1)
         with self._bar:

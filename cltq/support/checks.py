@@ -66,11 +66,11 @@ def check_texts(texts: Iterable[str], name: str = "texts") -> list[str]:
     return [text for chunk in text_chunks(texts, name) for text in chunk]
 
 
-def check_values(values: Any, n: int | None, name: str) -> np.ndarray:
+def check_values(values: Any, n: int, name: str) -> np.ndarray:
     """Return one value for each of `n` documents, none missing, as a new array."""
     _check_sequence(values, name)
     series = pd.Series(list(values), dtype=object)
-    if n is not None and len(series) != n:
+    if len(series) != n:
         raise ValueError(f"There are {n:,} documents but {len(series):,} {name}.")
     if series.isna().any():
         raise ValueError(f"{name} has a missing value at position {series.isna().argmax()}.")
