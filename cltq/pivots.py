@@ -13,6 +13,22 @@ _FEWEST = 10
 _COMMONEST = 500
 
 
+def linked_pairs(corpus: Corpus, support: int) -> pd.DataFrame:
+    """Return the dictionary's pairs above the support: the best fitting first."""
+    links = corpus.links.tocoo()
+    pairs = pd.DataFrame({"information": corpus.information[links.row]})
+    common = np.ones(len(pairs), bool)
+    for side, columns in [("source", links.row), ("target", links.col)]:
+        documents = document_frequency(corpus.pool[side])[columns]
+        pairs[side] = np.array(corpus.vocabulary[side].words, object)[columns]
+        pairs[f"{side}_rate"] = documents / corpus.pool[side].shape[0]
+        common &= documents > support
+    rates = pairs[["source_rate", "target_rate"]]
+    pairs["agreement"] = rates.min(axis=1) / rates.max(axis=1)
+    pairs["fit"] = pairs["agreement"] * links.data
+    return pairs[common].sort_values("fit", ascending=False, kind="stable")
+
+
 def select_pivots(
     corpus: Corpus, n_pivots: int = 450, support: int = 30, drift_filter: bool = True
 ) -> pd.DataFrame:
@@ -41,21 +57,13 @@ def select_pivots(
     """
     check_count(n_pivots, "n_pivots")
     check_count(support, "support", minimum=0)
-    links = corpus.links.tocoo()
-    pairs = pd.DataFrame({"information": corpus.information[links.row]})
-    common = np.ones(len(pairs), bool)
-    for side, columns in [("source", links.row), ("target", links.col)]:
-        documents = document_frequency(corpus.pool[side])[columns]
-        pairs[side] = np.array(corpus.vocabulary[side].words, object)[columns]
-        pairs[f"{side}_rate"] = documents / corpus.pool[side].shape[0]
-        common &= documents > support
-    rates = pairs[["source_rate", "target_rate"]]
-    pairs["agreement"] = rates.min(axis=1) / rates.max(axis=1)
+    pairs = linked_pairs(corpus, support)
     pairs["score"] = pairs["information"] * (pairs["agreement"] if drift_filter else 1)
-    pairs["fit"] = pairs["agreement"] * links.data
-    pairs = pairs[common]
-    best = pairs.sort_values("fit", ascending=False, kind="stable").drop_duplicates("source")
-    pivots = best.sort_values("score", ascending=False, kind="stable").drop_duplicates("target")
+    pivots = (
+        pairs.drop_duplicates("source")
+        .sort_values("score", ascending=False, kind="stable")
+        .drop_duplicates("target")
+    )
     # Names and loanwords match even through the wrong dictionary, so they prove nothing.
     alike = corpus.vocabulary["source"].language == corpus.vocabulary["target"].language
     proven = len(pivots) if alike else (pivots["source"] != pivots["target"]).sum()

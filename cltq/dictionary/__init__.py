@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from cltq.support.checks import check_count
+from cltq.support.checks import check_count, is_path
 from cltq.support.delimited import delimited, find_encoding, find_separator, read_lines
 from cltq.support.downloads import checksums, download, find
 
@@ -144,7 +144,7 @@ def as_dictionary(dictionary: DictionaryLike, source: str, target: str) -> Dicti
         return dictionary.fresh()
     if isinstance(dictionary, Mapping):
         return Dictionary(dictionary)
-    if isinstance(dictionary, str | os.PathLike):
+    if is_path(dictionary):
         return Dictionary.read(dictionary)
     raise ValueError(f"dictionary must be a path or a mapping, not {type(dictionary).__name__}.")
 

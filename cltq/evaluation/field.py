@@ -13,6 +13,7 @@ from cltq.evaluation.measures import interval_score
 from cltq.evaluation.paper import PaperSetting
 from cltq.inference import wilson
 from cltq.model import CrossLingualQuantifier
+from cltq.pivots import linked_pairs
 from cltq.projections import DCI
 from cltq.quantifiers import ACC, PACC
 from cltq.text import presence
@@ -60,18 +61,11 @@ def scl_recipe(task: Task, corpus: Corpus, indices: np.ndarray) -> np.ndarray:
 
 def dictionary_only(task: Task, corpus: Corpus, indices: np.ndarray) -> np.ndarray:
     """Return PACC's shares from translated words alone, where their rates agree within 3×."""
-    links = corpus.links.tocoo()
-    source, target = (
-        pool.getnnz(axis=0)[columns] / pool.shape[0]
-        for pool, columns in zip(corpus.pool.values(), (links.row, links.col), strict=True)
-    )
-    agreement = np.minimum(source, target) / np.maximum(source, target)
-    pairs = pd.DataFrame({"source": links.row, "target": links.col, "fit": agreement * links.data})
-    pairs = pairs[agreement > 1 / 3].sort_values("fit", ascending=False, kind="stable")
+    pairs = linked_pairs(corpus, support=0).query("agreement > 1 / 3")
     pairs = pairs.drop_duplicates("source").drop_duplicates("target")
 
     def features(counts: sparse.csr_matrix, side: str) -> sparse.csr_matrix:
-        return normalize(presence(counts)[:, pairs[side]])
+        return normalize(presence(counts)[:, pairs[side].map(corpus.vocabulary[side].index)])
 
     test = features(corpus.vocabulary["target"].count(task.test["text"]), "target")
     return PACC().fit(features(corpus.labelled, "source"), corpus.y).predict_samples(test, indices)

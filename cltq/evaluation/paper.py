@@ -83,8 +83,8 @@ class PaperSetting:
     def scores(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         """For each classifier, its held-out training scores and its test scores."""
         (source, target), found = self.vectors, {}
+        folds = classifiers.stratified_folds(self.y, 10, 0)
         for kind, model in self.classifiers.items():
-            folds = classifiers.stratified_folds(self.y, 10, 0)
             held_out = classifiers.held_out_scores(model, kind == "soft", source, self.y, folds)
             fitted = classifiers.trained(model, source, self.y)
             found[kind] = held_out, classifiers.scores_of(fitted, kind == "soft", target)

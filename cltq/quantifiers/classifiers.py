@@ -1,7 +1,6 @@
 """The papers' classifiers: C by 5-fold search, and scores from documents not trained on."""
 
 import warnings
-from collections.abc import Iterator
 from contextlib import nullcontext
 from functools import cache
 from numbers import Real
@@ -60,27 +59,13 @@ def _joint(classifier: Any, X: Any, y: np.ndarray, folds: Folds) -> JointFolds |
     return None
 
 
-def _path(classifier: Any, soft: bool, X: Any, y: np.ndarray, folds: Folds) -> Iterator[np.ndarray]:
-    """Yield the held-out scores at each C of the grid."""
-    if joint := _joint(classifier, X, y, folds):
-        yield from map(joint.scores, _GRID)
-        return
-    warm = {"warm_start": True} if "warm_start" in classifier.get_params() else {}
-    parts = [(clone(classifier).set_params(**warm), X[a], y[a], b) for a, b in folds]
-    for C in _GRID:
-        scores = np.empty((len(y), y.max() + 1))
-        for model, X_train, y_train, rows in parts:
-            scores[rows] = scores_of(model.set_params(C=C).fit(X_train, y_train), soft, X[rows])
-        yield scores
-
-
 def tune(
     classifier: Any, X: Any, y: Any, random_state: int | None = 0, by: str = "accuracy"
 ) -> Any:
     """Return an unfitted copy of a linear classifier, with the C that cross-validates best.
 
-    C climbs through 10⁻⁵ … 10⁵, from the last solution where the classifier can start warm. The
-    climb ends once the score has fallen twice below its peak, which skips the slowest fits.
+    C climbs through 10⁻⁵ … 10⁵. The climb ends once the score has fallen twice below its peak,
+    which skips the slowest fits.
 
     The papers choose `by` ``"accuracy"``. That can pick a C so small that every posterior is near
     one half, so the methods that rely on posteriors' values choose by ``"likelihood"``.
@@ -100,7 +85,10 @@ def tune(
     folds = stratified_folds(y, _SEARCH_FOLDS, random_state)
     totals: list[float] = []
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), _one_thread():
-        for scores in _path(classifier, soft, X, y, folds):
+        joint = _joint(classifier, X, y, folds)
+        for C in _GRID:
+            model = clone(classifier).set_params(C=C)
+            scores = joint.scores(C) if joint else held_out_scores(model, soft, X, y, folds)
             own = scores[np.arange(len(y)), y]
             totals.append(np.sum(np.log(own + 1e-15) if soft else scores.argmax(axis=1) == y))
             # Less than half a point is noise, not a fall.
@@ -139,6 +127,16 @@ def trained(classifier: Any, X: Any, y: np.ndarray) -> Any:
     """Return a fitted copy."""
     with _one_thread() if isinstance(classifier, LogisticRegression) else nullcontext():
         return clone(classifier).fit(X, y)
+
+
+def logistic(X: np.ndarray, y: np.ndarray, C: float = 1) -> np.ndarray:
+    """Return the weights of a logistic regression in which all classes weigh the same.
+
+    There is a column for each class, and the intercepts are the last row.
+    """
+    model = trained(LogisticRegression(C=C, class_weight="balanced", max_iter=1000, tol=1e-6), X, y)
+    weights = np.vstack([model.coef_.T, model.intercept_])
+    return weights * [-0.5, 0.5] if weights.shape[1] == 1 else weights
 
 
 def held_out_scores(classifier: Any, soft: bool, X: Any, y: np.ndarray, folds: Folds) -> np.ndarray:

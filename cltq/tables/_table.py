@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from cltq.support.checks import listed, warn
+from cltq.support.checks import is_path, listed, warn
 from cltq.support.delimited import Row, plain_name
 from cltq.support.messages import Note, counted, some, wording_errors
 from cltq.tables._file import File, from_frame, from_path
@@ -39,7 +39,7 @@ class Table:
         for source in listed(sources) or [None]:
             if isinstance(source, pd.DataFrame):
                 self._files.append(from_frame(source))
-            elif isinstance(source, str | os.PathLike):
+            elif is_path(source):
                 paths = plain_files(Path(source))
                 self._files += [from_path(p, wanted, encoding, sheet, lenient) for p in paths]
             else:

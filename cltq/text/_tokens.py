@@ -6,7 +6,6 @@ costly Unicode rules then finish the pieces, so a caller can apply them once to 
 
 import re
 import string
-import threading
 import unicodedata
 from functools import cache, partial
 from itertools import compress
@@ -14,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import regex
+from opencc import OpenCC
 
 END = "\0"
 # Letters keep their combining marks, so Hindi and Tamil words stay whole.
@@ -31,20 +31,19 @@ _CUTS = bytes.maketrans(
     string.ascii_lowercase.encode() + bytes(len(_BREAKS)),
 )
 _GLOSS = re.compile(r"(?<=[^\x00-\x7f])-\S+")
-_per_thread = threading.local()
+_converter = cache(partial(OpenCC, "t2s"))
 
 
+@cache
 def _japanese_tagger() -> Any:
-    if not hasattr(_per_thread, "tagger"):
-        import fugashi
-        import unidic_lite
+    import fugashi
+    import unidic_lite
 
-        # Field 7 is the dictionary form, which also unites the spellings of a word.
-        _per_thread.tagger = fugashi.GenericTagger(
-            f'-r "{unidic_lite.DICDIR}/mecabrc" -d "{unidic_lite.DICDIR}" -O "" '
-            r'-F "%f[7]\\s" -U "%m\\s" -E "\\n"'
-        )
-    return _per_thread.tagger
+    # Field 7 is the dictionary form, which also unites the spellings of a word.
+    return fugashi.GenericTagger(
+        f'-r "{unidic_lite.DICDIR}/mecabrc" -d "{unidic_lite.DICDIR}" -O "" '
+        r'-F "%f[7]\\s" -U "%m\\s" -E "\\n"'
+    )
 
 
 def cut(text: str, language: str) -> bytes:
@@ -94,13 +93,6 @@ def bare(word: str) -> str:
 def is_emoji(word: str) -> bool:
     """Say whether a token is an emoji."""
     return bool(_EMOJI.fullmatch(word))
-
-
-@cache
-def _converter() -> Any:
-    from opencc import OpenCC
-
-    return OpenCC("t2s")
 
 
 def simplified(text: str) -> str:

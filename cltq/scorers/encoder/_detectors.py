@@ -8,20 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit, log_softmax, softmax
-from sklearn.linear_model import LogisticRegression
-
-from cltq.quantifiers.classifiers import trained
 
 PENALTY = 10  # scikit-learn's C.
 _FACTORS, _OFFSETS = (1, 4), (0, 2)  # The penalty shrinks the logits, and lowers a small class's.
 _FOLDS = 10
-
-
-def logistic(X: np.ndarray, y: np.ndarray, C: float = 1) -> np.ndarray:
-    """Return the weights of a logistic regression in which all classes weigh the same."""
-    model = trained(LogisticRegression(C=C, class_weight="balanced", max_iter=1000, tol=1e-6), X, y)
-    weights = np.vstack([model.coef_.T, model.intercept_])
-    return weights * [-0.5, 0.5] if weights.shape[1] == 1 else weights
 
 
 def linear(X: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -10,12 +10,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from cltq.quantifiers.classifiers import stratified_folds
+from cltq.quantifiers.classifiers import logistic, stratified_folds
 from cltq.scorers.encoder import _doubts, tuning
-from cltq.scorers.encoder._detectors import PENALTY, calibration, from_prototypes, linear, logistic
+from cltq.scorers.encoder._detectors import PENALTY, calibration, from_prototypes, linear
 from cltq.scorers.encoder._scorer import PROBE, EncoderScorer, adjustment_for, is_tidy
 from cltq.sentences import DocumentEncoder
-from cltq.support.checks import check_label_lists, check_labels, check_texts, listed
+from cltq.support.checks import check_label_lists, check_labels, check_texts, is_path, listed
 
 OTHER = "other"
 # More labelled texts no longer help: of each class, and in all.
@@ -149,7 +149,7 @@ def fit_encoder(
     name: str | os.PathLike[str], examples: Examples, seed: int | None
 ) -> EncoderScorer:
     """Encode the texts, and learn the classes and how they score on documents not trained on."""
-    if not isinstance(name, str | os.PathLike):
+    if not is_path(name):
         raise ValueError(f"encoder must be a model's name or a folder, not {name!r:.60}.")
     encoder = DocumentEncoder.pinned(name)
     answers = examples.answers

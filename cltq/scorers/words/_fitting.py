@@ -15,7 +15,7 @@ from cltq.inference import Anchor, Anchored, Topics
 from cltq.pivots import dictionary_doubt, select_pivots
 from cltq.projections import DCI, SCL, Encoder, WordProjection
 from cltq.quantifiers import CLASSICAL, QuaNet, class_means
-from cltq.quantifiers.classifiers import seeded, stratified_folds
+from cltq.quantifiers.classifiers import logistic, seeded, stratified_folds
 from cltq.scorers.words import _doubts, _weights, tuning
 from cltq.scorers.words._clues import Evidence, estimate_mix, reweigh
 from cltq.scorers.words._scorer import LinearWords, Softmax, WordScorer, has_letter
@@ -182,7 +182,8 @@ def fit_words(
     if given is not None:
         share, variance = given, np.full(len(given), tuning.GIVEN_DEVIATION**2)
     source_z = source_evidence.combine(reweigh(y, share))[0]
-    softmax = Softmax.fit(source_z, y)
+    link = logistic(source_z, y)
+    softmax = Softmax(link[:-1], link[-1])
     # From the texts again, so that the anchor rests on exactly what `estimate` will see.
     chunks = [linear.columns(chunk) for chunk in text_chunks(worded)]
     z, topic, words = (np.concatenate([c[key] for c in chunks]) for key in ("z", "topic", "words"))

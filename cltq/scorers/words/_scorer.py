@@ -9,13 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.special import softmax
-from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
 from cltq.inference import Anchor, Anchored, Scores
 from cltq.scorers._base import Scorer
 from cltq.scorers.words import _weights, tuning
-from cltq.scorers.words._clues import reweigh
 from cltq.scorers.words._doubts import SURPRISING_ERRORS, Coverage
 from cltq.support.checks import text_chunks
 from cltq.text import Vocabulary, document_frequency, is_emoji
@@ -98,15 +96,6 @@ class Softmax:
 
     coefficients: np.ndarray  # (classes, classes)
     intercept: np.ndarray  # (classes,)
-
-    @classmethod
-    def fit(cls, z: np.ndarray, y: np.ndarray) -> "Softmax":
-        """Learn from the source documents' held-out scores."""
-        balanced = len(y) * reweigh(y, np.ones(z.shape[1]))
-        model = LogisticRegression(tol=1e-8, max_iter=1000).fit(z, y, balanced)
-        if z.shape[1] > 2:
-            return cls(model.coef_.T, model.intercept_)
-        return cls(model.coef_.T * [-0.5, 0.5], model.intercept_ * [-0.5, 0.5])
 
     def __call__(self, z: np.ndarray) -> np.ndarray:
         # Not a matrix product, whose last bits would depend on how many rows it is given.

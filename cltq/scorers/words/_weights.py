@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
 from cltq.corpus import Corpus
 from cltq.projections import WordProjection
-from cltq.quantifiers.classifiers import Folds, trained
+from cltq.quantifiers.classifiers import Folds, logistic
 from cltq.scorers.words import tuning
 from cltq.text import Vocabulary, document_frequency, idf, presence
 
@@ -150,16 +149,10 @@ def learn_direction(X: np.ndarray, y: np.ndarray, folds: Folds) -> tuple[np.ndar
     scale = np.maximum(X.std(axis=0), 1e-9)
     X = (X - X.mean(axis=0)) / scale
     C = tuning.TOTAL_C / len(y)
-    model = LogisticRegression(C=C, class_weight="balanced", max_iter=500, tol=1e-5)
-
-    def coefficients(rows: Any) -> np.ndarray:
-        coef = trained(model, X[rows], y[rows]).coef_
-        return (np.vstack([-coef, coef]) if len(coef) == 1 else coef).T
-
     scores = np.empty((len(y), y.max() + 1))
     for train, held_out in folds:
-        scores[held_out] = X[held_out] @ coefficients(train)
-    return coefficients(slice(None)) / scale[:, None], scores
+        scores[held_out] = X[held_out] @ logistic(X[train], y[train], C)[:-1]
+    return logistic(X, y, C)[:-1] / scale[:, None], scores
 
 
 def by_projection(
