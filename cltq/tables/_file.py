@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -20,49 +19,50 @@ _SIGNATURES = {b"%PDF": "a PDF", b"$FL2": "an SPSS file", b"$FL3": "an SPSS file
 _SUFFIXES = {".dta": "a Stata file", ".sas7bdat": "a SAS file"}
 
 
-@dataclass
 class File:
     """The rows under one header. While they are read, `record` is a spreadsheet's row number."""
 
-    name: str
-    rows: Rows
-    header: Row
-    wanted: Sequence[str] = ()
-    notes: list[str] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self.columns = [name.strip() for name in self.header[1]]
+    def __init__(
+        self, name: str, rows: Rows, header: Row | None = None, wanted: Sequence[str] = ()
+    ):
+        self.name = name
+        self.notes: list[str] = []
+        self._rows = rows
+        self._wanted = wanted
+        self._header_line, names = header or next(rows())
+        self.columns = [column.strip() for column in names]
         if not any(self.columns):
             raise ValueError(f"{self.name} is empty.")
-        self._start = self.header[0]
+        self._start = self._header_line
         # Survey tools put each question's wording, and then its import code, under the header.
-        below = [row for row in head(self.rows(), 25) if row[0] > self._start][:2]
+        below = [row for row in head(rows(), 25) if row[0] > self._start][:2]
         for n, (line, cells) in enumerate(below, 1):
             pairs = zip(cells, self.columns, strict=False)
             spaced = any(cell != name == cell.replace(" ", "") for cell, name in pairs)
             asked = "Open-Ended Response" in cells or (not cells[0] and "Response" in cells)
             if cells[0].startswith('{"ImportId"') or asked or spaced:
                 self._start, extra = line, n
-        if self._start > self.header[0]:
+        if self._start > self._header_line:
             self.notes.append(f"passed over {counted(extra, 'row')} of a survey tool's own.")
 
-    def __iter__(self) -> Iterator[Row]:
-        """Yield each row that is not empty, as its line number and its stripped cells."""
+    def read(self, columns: Sequence[str]) -> Iterator[Row]:
+        """Yield each row that is not empty: its line, and its stripped cells under `columns`."""
+        order = [plain_name(name) for name in columns]
         names = [plain_name(name) for name in self.columns]
-        known, width, order = set(names) - {""}, len(names), None
-        needed = known.intersection(self.wanted) or known
-        for record, (line, cells) in enumerate(self.rows(), 1):
+        known = set(names) - {""}
+        needed = known.intersection(self._wanted) or known
+        for record, (line, cells) in enumerate(self._rows(), 1):
             cells = [cell.strip() for cell in cells]
-            self.record = record if self.header[0] else line
+            self.record = record if self._header_line else line
             # The second is the end of a table pasted from Markdown.
             if line <= self._start or not any(cells) or cells == ["```"]:
                 continue
             # Files that were joined end to end repeat their header, not always in one order.
             repeated = known & {cell.casefold() for cell in cells if len(cell) < 200}
             if len(repeated) > max(len(known) / 2, 1) and needed <= repeated:
-                again, width = [plain_name(cell) for cell in cells], len(cells)
-                order = None if again == names else [[*again, name].index(name) for name in names]
+                names = [plain_name(cell) for cell in cells]
                 continue
+            width = len(names)
             if any(cells[width:]):
                 raise ValueError(
                     f"{self.name}, line {line}, has {len(cells)} fields under a header of {width}. "
@@ -72,16 +72,15 @@ class File:
                 limit = f"{MAX_DOCUMENT_CHARACTERS:,} characters"
                 raise ValueError(f"{self.name}, line {line}: a field has over {limit}.")
             cells = cells[:width] + [""] * (width - len(cells))
-            yield line, cells if order is None else [[*cells, ""][i] for i in order]
-
-
-def _headed(name: str | Path, rows: Rows) -> File:
-    return File(f"{name}", rows, next(rows()))
+            if names != order:  # Backwards, so that the first of two equal names counts.
+                by_name = dict(zip(reversed(names), reversed(cells), strict=True))
+                cells = [by_name.get(name, "") for name in order]
+            yield line, cells
 
 
 def from_frame(frame: pd.DataFrame) -> File:
     """Return a DataFrame's rows."""
-    return _headed("the DataFrame", lambda: _formats.numbered(frame, frame.itertuples(index=False)))
+    return File("the DataFrame", lambda: _formats.numbered(frame, frame.itertuples(index=False)))
 
 
 def _from_workbook(path: Path, wanted: Sequence[str], sheet: str | None, lenient: bool) -> File:
@@ -105,11 +104,11 @@ def _from_text(path: Path, wanted: Sequence[str], encoding: str) -> File:
     with path.open(encoding=encoding, errors="replace") as file:
         start, suffix = file.read(200).lstrip("\ufeff"), path.suffix.lower()
     if suffix in (".jsonl", ".ndjson", ".json") or (not suffix and _JSON.match(start)):
-        return _headed(path, _formats.json_rows(path, encoding, wanted))
+        return File(f"{path}", _formats.json_rows(path, encoding, wanted))
     separator, named, header = delimited.find_separator(path, encoding, wanted)
     # Excel's "Unicode Text" is a table with tabs, though its name ends in .txt.
     if suffix in (".txt", ".text", "") and not (named and (separator == "\t" or header[0] == 1)):
-        return _headed(path, lambda: _formats.numbered(["text"], zip(read_lines(path, encoding))))
+        return File(f"{path}", lambda: _formats.numbered(["text"], zip(read_lines(path, encoding))))
     rows = partial(delimited.quoted_rows, path, encoding, separator, header)
     return File(f"{path}", rows, header, wanted)
 
@@ -125,7 +124,7 @@ def from_path(
     if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         return _from_workbook(path, wanted, sheet, lenient)
     if start == b"PAR1":
-        return _headed(path, partial(_formats.parquet, path))
+        return File(f"{path}", partial(_formats.parquet, path))
     given = encoding and delimited.check_encoding(encoding)
     found = given if given and not lenient else delimited.find_encoding(path)
     unicode = found.startswith(("utf", "ascii"))

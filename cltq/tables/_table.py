@@ -63,7 +63,8 @@ class Table:
     @cached_property
     def _paths(self) -> dict[str, tuple[Any, ...]]:
         """Return the dotted name and the keys of each nested field in the first rows."""
-        cells = (pair for _, row in islice(self._files[0], 50) for pair in enumerate(row))
+        rows = islice(self._files[0].read(self.columns), 50)
+        cells = (pair for _, row in rows for pair in enumerate(row))
         paths = (path for i, cell in cells for path in fields(nested(cell), (i,)) if path[1:])
         return {".".join(map(str, [self.columns[path[0]], *path[1:]])): path for path in paths}
 
@@ -113,11 +114,7 @@ class Table:
         self._starts, number = [], 0
         for file in self._files:
             self._starts.append((start := number, file.name))
-            own = [plain_name(name) for name in file.columns]
-            order = [[*own, plain_name(name)].index(plain_name(name)) for name in self.columns]
-            same = file.columns == self.columns
-            for line, cells in file:
-                cells = cells if same else [[*cells, ""][i] for i in order]
+            for line, cells in file.read(self.columns):
                 self.record = file.record
                 for path in self._inner:
                     cells.append(as_text(fields(nested(cells[path[0]]), path[:1]).get(path)))
