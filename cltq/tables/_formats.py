@@ -115,9 +115,7 @@ def _records(value: Any, wanted: Sequence[str]) -> list[Any]:
 
 def _json_lines(path: Path, encoding: str) -> Iterator[tuple[int, dict[str, Any]]]:
     for number, line in enumerate(read_lines(path, encoding), 1):
-        record = None
-        with suppress(ValueError, RecursionError):
-            record = json.loads(line, strict=False) if line.strip() else {}
+        record = nested(line.strip() or "{}")
         if not isinstance(record, dict):
             raise ValueError(f"{path}, line {number}: JSON Lines has one {{...}} on each line.")
         yield number, record
