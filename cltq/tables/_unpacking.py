@@ -9,7 +9,6 @@ import tempfile
 import weakref
 import zipfile
 import zlib
-from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -28,39 +27,40 @@ class _Unpacked(type(Path())):  # type: ignore[misc]
         return self.shown
 
 
-def _copy(stream: IO[bytes], name: str, shown: str, room: int) -> Path:
+def _copy(stream: IO[bytes], name: str, shown: str) -> Path:
     path = _Unpacked(folder := tempfile.mkdtemp(), name)
     path.shown = shown
     weakref.finalize(path, shutil.rmtree, folder, ignore_errors=True)
     with stream, path.open("wb") as file:
         while block := stream.read(1 << 20):
-            if file.write(block) and file.tell() > room:
+            if file.write(block) and file.tell() > MAX_UNPACKED_BYTES:
                 raise ValueError(f"{shown} unpacks to over {MAX_UNPACKED_BYTES:,} bytes.")
     return path
 
 
-def _members(path: Path) -> Iterator[Path]:
+def _members(path: Path) -> list[Path]:
     with zipfile.ZipFile(path) as archive:
         if _IN_WORKBOOKS & set(archive.namelist()):
-            yield path
-            return
+            return [path]
         names = {name: PurePosixPath(name) for name in archive.namelist() if name[-1] != "/"}
         names = {n: p for n, p in names.items() if p.name[0] != "." and "__MACOSX" not in p.parts}
         if len({inner.suffix.lower() for inner in names.values()}) != 1:
             raise ValueError(f"{path} holds {list(names)[:8]}; unpack it, and name the tables.")
-        room = MAX_UNPACKED_BYTES
-        for name, inner in sorted(names.items()):
-            member = _copy(archive.open(name), f"t{inner.suffix}", f"{name} in {path}", room)
-            yield member
-            room -= member.stat().st_size
+        # zipfile reads no more of a member than the size that it declares.
+        if sum(archive.getinfo(name).file_size for name in names) > MAX_UNPACKED_BYTES:
+            raise ValueError(f"{path} unpacks to over {MAX_UNPACKED_BYTES:,} bytes.")
+        return [
+            _copy(archive.open(name), f"t{inner.suffix}", f"{name} in {path}")
+            for name, inner in sorted(names.items())
+        ]
 
 
 def plain_files(path: Path) -> list[Path]:
     """Return the files that a path stands for. ``-`` is standard input."""
     if str(path) == "-":
-        path = _copy(sys.stdin.buffer, "input", "standard input", MAX_UNPACKED_BYTES)
+        path = _copy(sys.stdin.buffer, "input", "standard input")
     elif path.is_fifo():
-        path = _copy(path.open("rb"), "input", str(path), MAX_UNPACKED_BYTES)
+        path = _copy(path.open("rb"), "input", str(path))
     if not path.is_file():
         raise ValueError(f"There is no file {path}.")
     with path.open("rb") as file:
@@ -68,7 +68,7 @@ def plain_files(path: Path) -> list[Path]:
     try:
         for mark, opener in _OPENERS.items():
             if start.startswith(mark):
-                return [_copy(opener(path), path.stem, f"{path}", MAX_UNPACKED_BYTES)]
-        return list(_members(path)) if start == b"PK\x03\x04" else [path]
+                return [_copy(opener(path), path.stem, f"{path}")]
+        return _members(path) if start == b"PK\x03\x04" else [path]
     except _DAMAGE as error:
         raise ValueError(f"{path} cannot be unpacked: {error}.") from None
