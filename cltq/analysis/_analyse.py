@@ -114,7 +114,7 @@ def _analysis(study: Study) -> Analysis:
     focus = usual if study.focus is None else study.focus
     found = findings(cells, focus)
     focus = found["class"][0] if len(found) and study.focus is None else focus
-    notes: list[str] = [message for message in study.messages if isinstance(message, Note)]
+    notes: list[str] = [message for message in inputs.messages if isinstance(message, Note)]
     notes += [note for name in collection.by for note in cells.small([name])]
     notes += (cells.small([], True) if cells.dated else []) + cells.borrowing()
     words = pd.DataFrame(columns=["class", "word", "documents", "weight"])

@@ -16,16 +16,7 @@ from cltq.samples import Entry, read_entries
 from cltq.scorers import OTHER
 from cltq.support.checks import check_count, is_path, listed
 from cltq.support.messages import Note, counted, some
-from cltq.tables import (
-    MOST_CLASSES,
-    NONE,
-    UNSURE,
-    Collection,
-    LabelColumns,
-    Rule,
-    Table,
-    plain_label,
-)
+from cltq.tables import NONE, UNSURE, LabelColumns, Rule, Table, plain_label
 
 _MOST_NOTES = 6
 _COLUMN_FLAGS = ("date", "per", "date_format", "language_column", "weight")
@@ -59,7 +50,7 @@ class Teaching:
     def read(self, table: Table, text: int, columns: LabelColumns, other: bool) -> None:
         """Take in the labelled rows of a table, and note those that are left out."""
         left_out, rule = Counter[str](), columns.rule
-        renamed = {tables.NONE: OTHER} if other and tables.NONE not in self.codebook else {}
+        renamed = {NONE: OTHER} if other and NONE not in self.codebook else {}
         for _, cells in table:
             labels = columns.read(cells, self.codebook)
             outside = [label for label in labels or () if rule and label not in rule]
@@ -88,8 +79,8 @@ class Teaching:
     def classes(self) -> set[str]:
         """Return every class that is described or has examples."""
         names = set(self.codebook).union(*self.labels)
-        if len(names) > MOST_CLASSES:
-            limit = f"There are {len(names):,} classes; the limit is {MOST_CLASSES}."
+        if len(names) > tables.MOST_CLASSES:
+            limit = f"There are {len(names):,} classes; the limit is {tables.MOST_CLASSES}."
             raise ValueError(" ".join([limit, *tables.looks_several(names)]))
         return names
 
@@ -110,7 +101,8 @@ class Inputs:
     """The tables that `flags`, the arguments of `analyse`, name.
 
     `classes` are the model's, in its order, whether or not it is fitted yet, and `spellings` has
-    each plain one as the user spelt it. `entries` are the rows of the checked files.
+    each plain one as the user spelt it. `entries` are the rows of the checked files. Later steps
+    add their notes and warnings to `messages`.
     """
 
     def __init__(self, flags: Any, sampling: bool = False):
@@ -135,7 +127,7 @@ class Inputs:
         self.filled = [self._beside(source) for source in listed(flags.checked)]
         identified = sampling or bool(self.filled)
         has_text = identified or self.model or flags.text or self.table.has("text")
-        self.collection = Collection(
+        self.collection = tables.Collection(
             self.table,
             self._text(self.table) if has_text else None,
             by=by,

@@ -31,8 +31,8 @@ class Checks:
     """The rows of the checked files, placed in the collection."""
 
     def __init__(self, inputs: Inputs):
-        self._inputs, self.sample = inputs, Sample(inputs.entries, inputs.collection)
-        self.messages = self.sample.conflicts()
+        self.inputs, self.sample = inputs, Sample(inputs.entries, inputs.collection)
+        inputs.messages += self.sample.conflicts()
         none, rule = [] if inputs.several else [OTHER], inputs.rule
         self._labels = [e.labels or (none if e.labels == [] else None) for e in self.sample.entries]
         # A rating outside the classes is left out, as in training.
@@ -57,35 +57,35 @@ class Checks:
         """Return the classes that only the checkers use, and set their typos aside."""
         plain, found = list(map(plain_label, classes)), self.labels(classes)
         joined = looks_several([*plain, *found.new])
-        if joined and not self._inputs.several and not looks_several(plain):
+        if joined and not self.inputs.several and not looks_several(plain):
             raise ValueError(joined[0])
         foreign = found.foreign and (found.new or found.typos) and all(self._lists())
-        fixed = found.new and isinstance(self._inputs.model, CrossLingualQuantifier)
+        fixed = found.new and isinstance(self.inputs.model, CrossLingualQuantifier)
         if fixed or foreign:
             label = [*found.new, *found.typos][0]
             error = f"The label {label!r} ({self._rows(label)}) is none of the classes, {plain}."
             raise ValueError(error if foreign else f"{error} The word method cannot add one.")
         for typo, meant in found.typos.items():
             slip = f"The label {typo!r} looks like a typo of {meant!r}"
-            self.messages.append(f"{slip}, and was not counted: {self._rows(typo)}.")
+            self.inputs.messages.append(f"{slip}, and was not counted: {self._rows(typo)}.")
         self._used &= ~self._holding(found.typos)
-        self.messages += found.notes
+        self.inputs.messages += found.notes
         return found.new
 
     def answers(self, classes: list[Any]) -> Checked:
         """Return the usable labels, and note what they do not stand for."""
         if not self._used.any():
             raise ValueError("No row of the checked files has both a text and a class.")
-        y = answers_to(self._lists(), list(map(plain_label, classes)), not self._inputs.several)
+        y = answers_to(self._lists(), list(map(plain_label, classes)), not self.inputs.several)
         sample, checked = self.sample, self.sample.checked(self._used, y, self._outside)
         blank = set(sample.rows[~sample.filled]) - {*sample.rows[sample.filled], -1}
         for why, n in [("no label", len(blank)), ("a rating in no class", self._outside.sum())]:
             note = f"Left out of the checked labels: {counted(n, 'row')} with {why}."
-            self.messages += [Note(note)] if n else []
-        self.messages += map(Note, checked.notes)
+            self.inputs.messages += [Note(note)] if n else []
+        self.inputs.messages += map(Note, checked.notes)
         for part, message in [(sample.skipped, _SKIPPED), (sample.owed, _OWED)]:
-            message = message.format(f"{max(part, 0.01):.0%}", self._inputs.sample_command())
-            self.messages += [graded(message, part)] if part else []
+            message = message.format(f"{max(part, 0.01):.0%}", self.inputs.sample_command())
+            self.inputs.messages += [graded(message, part)] if part else []
         return checked
 
 
@@ -97,22 +97,19 @@ class Study:
 
     def __init__(self, inputs: Inputs):
         self.inputs, self.model, flags = inputs, inputs.model, inputs.flags
-        self.messages = list(inputs.messages)
-        self.given = self.checked = None
+        self.given = None
         classes, checks = inputs.classes, Checks(inputs) if inputs.filled else None
         focus = None if flags.focus is None else plain_label(flags.focus)
         if inputs.collection.predictions:
             known = {*classes, *(checks.labels(classes).new if checks else ())} - {OTHER}
             self.given = Predictions(inputs.collection, inputs.rule, known, focus, inputs.several)
             classes = list({*classes, *self.given.classes, *[OTHER] * inputs.other})
-            self.messages += self.given.warnings
+            inputs.messages += self.given.warnings
             inputs.spellings = self.given.spellings | inputs.spellings
         classes = classes + (checks.new_classes(classes) if checks else [])
         if self.model is None:
             classes.sort(key=lambda name: (inputs.other and name == OTHER, name))
-        if checks:
-            self.checked = checks.answers(classes)
-            self.messages += checks.messages
+        self.checked = checks.answers(classes) if checks else None
         self.classes, plain = classes, list(map(plain_label, classes))
         if focus not in (None, *plain):
             raise ValueError(f"--focus {focus!r} is not one of the classes, {plain}.")
@@ -141,8 +138,8 @@ class Study:
             supplied = Supplied(self.checked, not self.inputs.several)
             self.cells = question.answer(supplied, self.scores, self.classes)
             method, doubts = "Uncorrected count of the given predictions.", self.cells.doubts()
-        self.messages += doubts
-        doubts = [message for message in self.messages if not isinstance(message, Note)]
+        self.inputs.messages += doubts
+        doubts = [message for message in self.inputs.messages if not isinstance(message, Note)]
         estimate = conclude(self.cells.whole, self.classes, method, doubts)
         if self.model is None and self.checked is None:
             estimate.warnings.append(
@@ -169,9 +166,10 @@ class Study:
             if checked and np.cov(p[checked.rows, second], checked.y == second, ddof=0)[0, 1] < 0:
                 p[:, [first, second]], second = p[:, [second, first]], first
             taken = f"The predictions are taken as the probability of {self.classes[second]!r}"
-            self.messages.append(Note(f"{taken}; --focus names another class."))
+            self.inputs.messages.append(Note(f"{taken}; --focus names another class."))
         if missing := int((~readable).sum()):
-            self.messages.append(Note(f"{missing:,} of the rows have no prediction of a class."))
+            note = f"{missing:,} of the rows have no prediction of a class."
+            self.inputs.messages.append(Note(note))
         return Scores(p, readable, {"key": collection.texts.keys}, 0)
 
     def _by_model(self, model: Any, question: Question) -> tuple[str, list[str]]:
