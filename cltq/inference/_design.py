@@ -55,10 +55,9 @@ def choose(
 def inclusion(chances: np.ndarray) -> np.ndarray:
     """Return each document's chance of being in a sample, from its chance in a single draw."""
     certain = np.zeros(len(chances), bool)
-    while not certain.all():
+    while True:
         # Draws that a certain document cannot use go to the others.
         scaled = chances * (~certain).sum() / max(1 - chances[certain].sum(), 1e-9)
         if not (scaled[~certain] >= 1).any():
             return np.where(certain, 1, scaled)
         certain |= scaled >= 1
-    return np.ones(len(chances))

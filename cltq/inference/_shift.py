@@ -187,8 +187,6 @@ def _slice_means(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 def against_the_rest(logits: np.ndarray) -> np.ndarray:
     """Return each class's log-odds against all the others."""
-    if logits.shape[1] == 2:
-        return logits - logits[:, ::-1]
     others = [logsumexp(np.delete(logits, k, 1), axis=1) for k in range(logits.shape[1])]
     return logits - np.transpose(others)
 
