@@ -12,7 +12,7 @@ from scipy import sparse
 from cltq.inference._adjustment import Adjustment
 from cltq.inference._checked import Checked, unevenly_spread
 from cltq.inference._intervals import bounded, deviations
-from cltq.inference._posterior import ENOUGH_LABELS, Fit, benchmarked, fit_cells, matched
+from cltq.inference._posterior import ENOUGH_LABELS, Fit, fit_cells, matched
 from cltq.inference._prior import Layout, averaging
 from cltq.inference._scores import FEW_DOCUMENTS, Scores
 from cltq.inference._whole import Whole
@@ -61,19 +61,15 @@ class Cells:
     def _fit(self) -> Fit:
         groupings = [*self._codes[:-1], *[self._group] * (len(self.by) > 1)]
         period = self._codes[-1] if self.dated else None
-        return fit_cells(self.whole, Layout(self._cell, groupings, self._group, period))
-
-    @cached_property
-    def _shares(self) -> np.ndarray:
-        cells = self._fit.smoothed, self._fit.unchecked, self._weights, self._group
-        return benchmarked(*cells, self.total[0], self.whole.exclusive)
+        layout = Layout(self._cell, groupings, self._group, period, self._weights, self._labels)
+        return fit_cells(self.whole, layout)
 
     @property
     def drifts(self) -> bool:
         """Whether checked labels show that the scorer errs otherwise in some periods."""
         return self.dated and self.whole.checked is not None and self._fit.drifts
 
-    def _members(self, by: Sequence[str], per_period: bool) -> dict[Key, list[int]]:
+    def _members(self, by: Sequence[str], per_period: bool = False) -> dict[Key, list[int]]:
         """Return the cells of each combination of these groups, and then of the period."""
         positions = [self.by.index(name) for name in by] + [len(self.by)] * per_period
         found: dict[Key, list[int]] = {}
@@ -87,7 +83,8 @@ class Cells:
         cells = np.concatenate(sets)
         means = averaging(np.repeat(range(len(sets)), list(map(len, sets))), self._weights[cells])
         means = means @ sparse.eye_array(len(self._weights), format="csr")[cells]
-        shares, whole = (means @ self._shares).clip(0, 1), self.whole
+        shares = (means @ self._fit.shares).clip(0, 1)
+        whole = self.whole
         if not whole.adjustment.linear and whole.checked is None and np.ptp(whole.weights) == 0:
             for i, members in enumerate(sets):
                 rows = np.flatnonzero(self.documents_in(members) & whole.scores.readable)
@@ -203,8 +200,9 @@ class Cells:
         return self._changes(pairs, ["by", "before", "after"], confidence)
 
     def _against_the_rest(self, by: str) -> list[Pair]:
-        everything, pairs = np.arange(len(self._weights)), list[Pair]()
-        for (group,), cells in self._members([by], False).items():
+        everything = np.arange(len(self._weights))
+        pairs: list[Pair] = []
+        for (group,), cells in self._members([by]).items():
             pairs.append((({by: group},), np.delete(everything, cells).tolist(), cells))
         return pairs if len(pairs) > 1 else []
 
@@ -218,20 +216,12 @@ class Cells:
 
     def probabilities(self) -> np.ndarray:
         """Return each document's class probabilities, whose mean in each cell is its share."""
-        whole, weights = self.whole, self.whole.cell_counts + 1e-12
-        return matched(whole.probabilities, self._cell, weights, self._shares, whole.exclusive)
-
-    def _counting(
-        self, few: range, counts: np.ndarray, by: Sequence[str], dated: bool
-    ) -> list[str]:
-        """Return the names of the groups in which `counts` sums to one of `few`."""
-        members = self._members(by, dated).items()
-        return [" ".join(map(str, key)) for key, cells in members if counts[cells].sum() in few]
+        return matched(self.whole, self._cell, self._fit.shares)
 
     def _with_labels(self, few: range) -> str:
-        return some(
-            (g for by in self.by for g in self._counting(few, self._labels, [by], False)), 8
-        )
+        """Name the groups whose number of checked labels is one of `few`."""
+        groups = (group for by in self.by for group in self._members([by]).items())
+        return some((name for (name,), cells in groups if self._labels[cells].sum() in few), 8)
 
     def borrowing(self) -> list[str]:
         """Return a note on the groups that have some checked labels, but too few to stand alone."""
@@ -244,7 +234,9 @@ class Cells:
     def small(self, by: Sequence[str] = (), per_period: bool = False) -> list[str]:
         """Return a note on the groups that have few readable documents, if there are any."""
         read = np.bincount(self._cell, self.whole.scores.readable)
-        names = some(self._counting(range(FEW_DOCUMENTS), read, by, per_period), 8)
+        groups = self._members(by, per_period).items()
+        small = (key for key, cells in groups if read[cells].sum() < FEW_DOCUMENTS)
+        names = some((" ".join(map(str, key)) for key in small), 8)
         note = f"Small groups, with fewer than {FEW_DOCUMENTS} documents to go on: {names}."
         return [note] if names else []
 
@@ -282,10 +274,7 @@ def between(
 
 def crossed(codes: Sequence[np.ndarray]) -> np.ndarray:
     """Number the combinations of codes, in their order."""
-    crossed = np.zeros(len(codes[0]), np.int64)
-    for column in codes:
-        crossed = np.unique(crossed * (column.max() + 1) + column, return_inverse=True)[1]
-    return crossed
+    return pd.Series(codes[0]).groupby(list(codes)).ngroup().to_numpy()
 
 
 def infer(

@@ -27,7 +27,7 @@ def _in_time(group: dict[str, Any], periods: dict[Any, list[int]]) -> Iterator[t
 
 def _in_groups(cells: Cells, by: str) -> Iterator[tuple[str, Pair]]:
     """Yield each group against the rest. Where there are labels, both sides need some."""
-    pairs = cells._against_the_rest(by) if len(cells._members([by], False)) <= MOST_RANKED else []
+    pairs = cells._against_the_rest(by) if len(cells._members([by])) <= MOST_RANKED else []
     for (group,), rest, own in pairs[len(pairs) == 2 :]:
         if cells.whole.checked is None or (cells._labels[own].any() and cells._labels[rest].any()):
             others = pairs[0][0][0][by] if len(pairs) == 2 else "the rest"
@@ -68,16 +68,14 @@ def decompose(cells: Cells, found: pd.DataFrame, name: Any) -> pd.DataFrame:
     (_, *spans), before, after = between({}, periods, [*periods][:1], [*periods][-1:])
     if len(totals):
         *spans, name, (before, after) = totals.iloc[0][["before", "after", "class", "cells"]]
-    n, shares = cells._group.max() + 1, cells._shares[:, cells.classes.index(name)]
-    sizes, counts = (
-        np.array([np.bincount(cells._group[side], weights[side], n) for side in (before, after)])
-        / [[cells._weights[before].sum()], [cells._weights[after].sum()]]
-        for weights in (cells._weights, cells._weights * shares)
-    )
+    shares = cells._fit.shares[:, cells.classes.index(name)]
+    sides = cells._means([before, after])[0].toarray()
+    sizes = np.array([np.bincount(cells._group, side) for side in sides])
+    counts = np.array([np.bincount(cells._group, side * shares) for side in sides])
     # A group that is there on one side only has no change of its own.
     old, new = counts / sizes.clip(1e-300)
     parts = sizes.mean(axis=0) * (new - old) * sizes.all(axis=0)
     of_sizes = counts[1].sum() - counts[0].sum() - parts.sum()
-    names = [" / ".join(map(str, key)) for key in cells._members(cells.by, False)]
+    names = [" / ".join(map(str, key)) for key in cells._members(cells.by)]
     table = {"group": pd.Series([*names, None], dtype=object), "class": name}
     return pd.DataFrame(table | {"before": spans[0], "after": spans[1], "part": [*parts, of_sizes]})

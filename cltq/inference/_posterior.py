@@ -17,9 +17,10 @@ _HALVINGS, _ROUNDS = 60, 200
 
 
 class Fit(NamedTuple):
-    """The cells' unclipped shares and all that is known of their errors."""
+    """The cells' shares and all that is known of their errors. Only `shares` are clipped."""
 
-    smoothed: np.ndarray  # (cells, classes). The best guess, in which all groups borrow.
+    shares: np.ndarray  # (cells, classes). `smoothed`, benchmarked to the total.
+    smoothed: np.ndarray  # The best guess, in which all groups borrow.
     values: np.ndarray  # The intervals' centres, in which a group with labels enough does not.
     errors: list[Errors]
     sampling: np.ndarray
@@ -42,7 +43,7 @@ def _direct(whole: Whole, layout: Layout, unchecked: np.ndarray) -> tuple[np.nda
     total = whole.interval[0].clip(2 / (len(rows) + 4), 1 - 2 / (len(rows) + 4))
     doubt = over_all @ (f * (1 - f)) + _LEAST_DOUBT
     usual = total * (1 - total) / whole.size * worth(whole.label_weights)
-    usual = usual * doubt / np.average(doubt, 0, np.bincount(cell, whole.weights))
+    usual = usual * doubt / np.average(doubt, 0, layout.weights)
     # or more, where its group's labels show more.
     group = layout.group
     over_group = averaging(group[cell[rows]], whole.label_weights, group.max() + 1)
@@ -91,21 +92,24 @@ def _drift(period: np.ndarray, surprises: np.ndarray, precision: np.ndarray, tes
 def fit_cells(whole: Whole, layout: Layout) -> Fit:
     """Estimate all cells together."""
     prior = from_scores(whole, layout)
-    unchecked = np.ones(len(prior.values))
     if whole.checked is None:
+        unchecked = np.ones(len(prior.values))
         errors = [
             prior.errors(k, layout, [of_group] * len(layout.groupings), prior.period_variance[:, k])
             for k, of_group in enumerate(prior.group_variance.T)
         ]
-        return Fit(prior.values, prior.values, errors, prior.sampling, unchecked, False)
+        shares = _benchmarked(prior.values, unchecked, whole, layout)
+        return Fit(shares, prior.values, prior.values, errors, prior.sampling, unchecked, False)
     cell, rows = layout.cell, whole.checked.rows
     weights = np.bincount(cell, whole.weights)
     checked = np.bincount(cell[rows], whole.weights[rows], len(weights))
-    unchecked = (unchecked - checked / weights.clip(1e-300)).round(12)
-    labels = np.bincount(cell[rows], minlength=len(weights))
+    unchecked = (1 - checked / weights.clip(1e-300)).round(12)
     direct, variances = _direct(whole, layout, unchecked)
+    labels = layout.labels
     enough = [(np.bincount(codes, labels) >= ENOUGH_LABELS)[codes] for codes in layout.groupings]
-    smoothed, values, errors, drifts = prior.values.copy(), prior.values.copy(), [], []
+    smoothed = prior.values.copy()
+    values = prior.values.copy()
+    errors, drifts = [], []
     for k, (surprises, variance) in enumerate(zip((direct - values).T, variances.T, strict=True)):
         precision = 1 / (prior.noise[:, k] + variance + 1e-9)
         shown = [_shown_variance(codes, surprises, precision) for codes in layout.groupings]
@@ -119,7 +123,8 @@ def fit_cells(whole: Whole, layout: Layout) -> Fit:
         correction, left = prior.errors(k, layout, freed, of_period).given(surprises, variance)
         values[:, k] += correction
         errors.append(left)
-    return Fit(smoothed, values, errors, prior.sampling, unchecked, any(drifts))
+    shares = _benchmarked(smoothed, unchecked, whole, layout)
+    return Fit(shares, smoothed, values, errors, prior.sampling, unchecked, any(drifts))
 
 
 def _moved(
@@ -136,40 +141,36 @@ def _moved(
     return moved
 
 
-def benchmarked(
-    values: np.ndarray,
-    free: np.ndarray,
-    weights: np.ndarray,
-    group: np.ndarray,
-    total: np.ndarray,
-    exclusive: bool,
-) -> np.ndarray:
+def _benchmarked(values: np.ndarray, free: np.ndarray, whole: Whole, layout: Layout) -> np.ndarray:
     """Return the cells' shares. A cell is `free` to move as far as it has no labels.
 
     The groups are fitted to the total, and then their cells to them, since those share a bias.
     """
-    to_groups, sizes, free = averaging(group, weights), np.bincount(group, weights), free[:, None]
+    total = whole.interval[0]
+    free = free[:, None]
+    to_groups = averaging(layout.group, layout.weights)
+    sizes = np.bincount(layout.group, layout.weights)
     everything = np.zeros(len(sizes), int)
     groups = _moved(to_groups @ values, to_groups @ free, sizes, everything, total[None])
-    shares = _moved(values, free, weights, group, groups) + 1e-10
+    shares = _moved(values, free, layout.weights, layout.group, groups) + 1e-10
     # This is the one step at which the cells of classes that exclude each other meet: raking.
-    for _ in range(_ROUNDS if exclusive else 0):
+    for _ in range(_ROUNDS if whole.exclusive else 0):
         shares /= shares.sum(axis=1, keepdims=True)
-        factors = (total + 1e-10) / np.average(shares, 0, weights)
+        factors = (total + 1e-10) / np.average(shares, 0, layout.weights)
         if np.abs((factors - 1) * total).max() < 1e-8:
             break
         shares *= factors**free
-    return (shares / (shares.sum(axis=1, keepdims=True) if exclusive else 1)).round(9).clip(0, 1)
+    shares /= shares.sum(axis=1, keepdims=True) if whole.exclusive else 1
+    return shares.round(9).clip(0, 1)
 
 
-def matched(
-    p: np.ndarray, cell: np.ndarray, weights: np.ndarray, shares: np.ndarray, exclusive: bool
-) -> np.ndarray:
+def matched(whole: Whole, cell: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """Return the probabilities with each cell's odds changed so that their mean is its share."""
-    over, p = averaging(cell, weights), p.clip(1e-9, 1 - 1e-9)
+    over = averaging(cell, whole.cell_counts + 1e-12)
+    p = whole.probabilities.clip(1e-9, 1 - 1e-9)
     for _ in range(_ROUNDS):
         if np.abs(miss := shares - over @ p).max() < 1e-5:
             break
         tilted = p * np.exp((miss / (2 * over @ (p * (1 - p)) + 1e-12)).clip(-1, 1))[cell]
-        p = tilted / (tilted.sum(axis=1, keepdims=True) if exclusive else tilted + 1 - p)
+        p = tilted / (tilted.sum(axis=1, keepdims=True) if whole.exclusive else tilted + 1 - p)
     return p

@@ -86,6 +86,8 @@ class Layout(NamedTuple):
     groupings: list[np.ndarray]  # Each cell's value in each column, and last its crossed group.
     group: np.ndarray  # Each cell's crossed group, which is 0 for all if there is no column.
     period: np.ndarray | None
+    weights: np.ndarray  # Each cell's total weight,
+    labels: np.ndarray  # and its number of checked labels.
 
 
 @dataclass
@@ -145,7 +147,7 @@ def _subjects(
 
 def from_scores(whole: Whole, layout: Layout) -> Prior:
     """Average each cell's documents, language by language."""
-    cell, counts, n = layout.cell, whole.cell_counts, layout.cell.max() + 1
+    cell, counts, n = layout.cell, whole.cell_counts, len(layout.weights)
     sizes = np.array([np.bincount(cell[mix.rows], counts[mix.rows], n) for mix in whole.mixes])
     read = sizes.sum(axis=0)
     values = np.outer(read == 0, whole.unchecked[0])
