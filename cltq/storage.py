@@ -36,7 +36,6 @@ _KINDS = words.PROJECTIONS | words.QUANTIFIERS | {"logistic": LogisticRegression
 _LEARNT = {"classes_", "n_features_in_", "coef_", "intercept_", "rates_", "prior_"}
 _LEARNT |= {"histograms_", "centres_", "weights_"}
 _ROLES = {"classifier_", "hard_classifier_"}
-_UNTAUGHT: Record = {"detectors": None, "descriptions": {}, "untaught": None}
 
 
 class _Refused(ValueError):
@@ -53,7 +52,7 @@ def write_archive(record: Record, path: str | os.PathLike[str]) -> None:
             return {"$array": len(arrays) - 1}
         if isinstance(value, os.PathLike | np.generic):
             return value.item() if isinstance(value, np.generic) else os.fspath(value)
-        raise _not_built_in(value)
+        raise ValueError(f"save takes built-in components only, and {type(value).__name__} is not.")
 
     description = json.dumps({"format": "cltq", "written_by": __version__} | record, default=encode)
     with replacing(path) as scratch, zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -90,20 +89,14 @@ def read_archive(path: str | os.PathLike[str], build: Callable[[Record], Any]) -
         raise ValueError(f"{path} is damaged, or is not a cltq model ({error}).") from None
 
 
-def _not_built_in(value: Any) -> ValueError:
-    return ValueError(f"save takes built-in components only, and {type(value).__name__} is not.")
-
-
 def _fields(owner: Any, *names: str) -> Record:
     return {name: getattr(owner, name) for name in names}
 
 
 def _described(component: Any, with_parameters: bool = True) -> Any:
     """Return a projection, a quantifier or its classifier, with anything that it has learnt."""
-    if component is None or isinstance(component, str):
-        return component
     if not (kinds := [name for name, kind in _KINDS.items() if type(component) is kind]):
-        raise _not_built_in(component)
+        return component  # A name or None. `write_archive` refuses a component of another kind.
     state = vars(component)
     record = {"kind": kinds[0]} | _fields(component, *sorted(_LEARNT & set(state)))
     record |= {role: _described(state[role], False) for role in sorted(_ROLES & set(state))}
@@ -129,7 +122,7 @@ def words_record(parameters: Record, s: WordScorer) -> Record:
         dictionary = {"entries": json.dumps(dictionary.entries), "budget": dictionary.budget}
     given = {name: clone(parameters[name], safe=False) for name in ("projection", "quantifier")}
     components = {name: _described(unfitted) for name, unfitted in given.items()}
-    fitted = _fields(s, "classes", "pool", "by_clue", "mix_given")
+    fitted = _fields(s, "classes", "pool", "by_clue", "mix_given", "warnings")
     return {
         # Version 1 is written wherever it can say everything.
         "version": 2 if vocabulary.simplify else 1,
@@ -139,7 +132,7 @@ def words_record(parameters: Record, s: WordScorer) -> Record:
         "encoder": _described(s.linear.encoder),
         "quantifier": _described(s.fitted.quantifier),
         "pivots": s.pivots.to_dict("list"),
-        "fitted": fitted | {"source_moments": s.fitted.source_moments, "warnings": s.fit_warnings},
+        "fitted": fitted | {"source_moments": s.fitted.source_moments},
         "vocabulary": _fields(vocabulary, "words", "language"),
         "scorer": {k: v for k, v in vars(s.linear).items() if k not in ("vocabulary", "encoder")},
         "link": asdict(s.softmax),
@@ -171,26 +164,24 @@ def restore_words(record: Record) -> tuple[Record, WordScorer]:
         coverage=words.Coverage(**record["coverage"]),
         pivots=pd.DataFrame(record["pivots"]),
         anchor=Anchor(**record["calibrated_anchor"]),
-        fit_warnings=fitted.pop("warnings"),
         **fitted | record["calibration"],
     )
 
 
 def encoder_record(parameters: Record, s: EncoderScorer) -> Record:
     """Return an encoder model's record."""
-    record = _fields(s, "weights", "sketch", "detectors", "descriptions", "taught_by")
-    if isinstance(s.shift, Shifted):
-        record["held_out"] = {"log_odds": s.shift.held_out, "classes": s.shift.y}
+    record = _fields(s, "weights", "sketch", "detectors", "warnings", "descriptions", "taught_by")
+    if isinstance(s.adjustment, Shifted):
+        record["held_out"] = {"log_odds": s.adjustment.held_out, "classes": s.adjustment.y}
     else:
-        record["counted"] = _fields(s.shift, "examples", "skill", "exclusive", "other")
+        record["counted"] = _fields(s.adjustment, "examples", "skill", "exclusive", "other")
     return record | {
         "version": 3,
         "scorer_kind": "encoder",
         "parameters": parameters,
         "encoder": asdict(s.encoder) | _fields(s, "languages", "probe"),
         "classes": s.classes.tolist() if s.classes.dtype == object else s.classes,
-        "prior": asdict(s.shift.prior),
-        "warnings": s.fit_warnings,
+        "prior": asdict(s.adjustment.prior),
         "untaught": s.untaught and encoder_record({}, s.untaught),
     }
 
@@ -200,24 +191,23 @@ def restore_encoder(record: Record) -> tuple[Record, EncoderScorer]:
     encoder, classes = record["encoder"], record["classes"]
     prior = {name: float(value) for name, value in record["prior"].items()}
     if record["version"] == 2:  # These keep an older model's scores and shares as they were.
-        record |= _UNTAUGHT | {"taught_by": np.empty(0)}
+        record |= {"detectors": None, "descriptions": {}, "untaught": None, "taught_by": []}
         record["parameters"]["early_stopping"], prior["milder"] = False, 0
         encoder |= {"precision": "float32", "prompted": False}
     if encoder["revision"] == _LOST_REVISION:
         encoder["revision"] = DocumentEncoder.pinned(DEFAULT).revision
     if held_out := record.get("held_out"):
-        shift: Any = Shifted(held_out["log_odds"], held_out["classes"], ShiftPrior(**prior))
+        adjustment: Any = Shifted(held_out["log_odds"], held_out["classes"], ShiftPrior(**prior))
     else:
-        shift = Counted(**record["counted"], prior=CountPrior(**prior))
+        adjustment = Counted(**record["counted"], prior=CountPrior(**prior))
     return record["parameters"], EncoderScorer(
         classes=np.array(classes, object) if isinstance(classes, list) else classes,
         languages=encoder.pop("languages"),
         probe=encoder.pop("probe"),
         encoder=DocumentEncoder(**encoder),
-        shift=shift,
-        fit_warnings=record["warnings"],
+        adjustment=adjustment,
         descriptions=dict(record["descriptions"]),
         untaught=record["untaught"] and restore_encoder(record["untaught"])[1],
-        taught_by=record["taught_by"].astype("<u8"),
-        **{key: record[key] for key in ("weights", "sketch", "detectors")},
+        taught_by=np.array(record["taught_by"], "<u8"),
+        **{key: record[key] for key in ("weights", "sketch", "detectors", "warnings")},
     )

@@ -64,8 +64,8 @@ def test_calibrate_helps_and_replaces(fit, task):
     pool, model = task.in_domain, fit()
     fitted = model.scorer_.fitted
     # Spoil the label-free anchor, as a hard language would.
-    model.scorer_.anchor = replace(fitted.anchor, share=np.array([0.4, 0.6]))
-    model.scorer_.fitted = replace(fitted, anchor=model.scorer_.anchor)
+    anchor = replace(fitted.anchor, share=np.array([0.4, 0.6]))
+    model.scorer_ = replace(model.scorer_, anchor=anchor, fitted=replace(fitted, anchor=anchor))
 
     def error(n, seed):
         checked = pool.sample(n, random_state=seed)

@@ -65,7 +65,7 @@ def describing(left_out: str) -> Iterator[None]:
 def _collections(left_out: str) -> Iterator[tuple[str, Any]]:
     for kind, task in [(name, task) for name, tasks in KINDS.items() for task in tasks]:
         for case in cases(kind, task) if family_of(task) != left_out else ():
-            shift = case.model.scorer_.shift
+            shift = case.model.scorer_.adjustment
             if isinstance(shift, Counted):
                 for rows, classes in case.collections:
                     f = Whole(shift, case.scores.take(rows)).probabilities

@@ -93,7 +93,7 @@ class Case:
 
     def errors(self, prior: CountPrior | None = None) -> dict[str, float]:
         """Return cltq's errors, with its own constants or others."""
-        shift = self.model.scorer_.shift
+        shift = self.model.scorer_.adjustment
         shift = replace(shift, prior=prior) if prior and isinstance(shift, Counted) else shift
         return self.scored([Whole(shift, part).interval for part in self._parts])
 

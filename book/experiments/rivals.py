@@ -37,7 +37,7 @@ def emq(probabilities: np.ndarray, mix: np.ndarray | None = None) -> np.ndarray:
 
 def _held_out(model: MultilingualQuantifier, train: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Return the training texts' probabilities from models that did not see them, and classes."""
-    if isinstance(shift := model.scorer_.shift, Shifted):
+    if isinstance(shift := model.scorer_.adjustment, Shifted):
         return expit(shift.held_out), shift.y
     y = np.searchsorted(model.classes_, train["label"])
     X = np.empty((len(y), len(model.classes_)))

@@ -71,7 +71,7 @@ class Situation:
 
     def shifts(self) -> Iterator[dict[str, float]]:
         """Yield, for each class, what was known beforehand and how its scores truly moved."""
-        shifted, classes = self.model.scorer_.shift, self.model.classes_
+        shifted, classes = self.model.scorer_.adjustment, self.model.classes_
         y, rows = np.searchsorted(classes, self.task.target["label"]), np.arange(len(self.scores))
         distance = shifted.distance(self.scores, rows, 1 / np.bincount(y)[y])
         for k in range(len(classes) == 2, len(classes)):
@@ -89,13 +89,13 @@ class Situation:
 
 def with_constants(model: MultilingualQuantifier, constants: Any) -> MultilingualQuantifier:
     """Return the model with some constants, or with those that leave out a family so named."""
-    model, shift = copy.copy(model), model.scorer_.shift
+    model, shift = copy.copy(model), model.scorer_.adjustment
     if isinstance(constants, str) and constants != "none":
         prior = tuned(constants) if isinstance(shift, Shifted) else counts.tuned(constants)
         shift = replace(shift, prior=prior)
     elif constants != "none":
         shift = replace(shift, prior=constants)
-    model.scorer_ = replace(model.scorer_, shift=shift)
+    model.scorer_ = replace(model.scorer_, adjustment=shift)
     return model
 
 
@@ -160,7 +160,7 @@ def tuned(left_out: str = "none") -> ShiftPrior:
         s
         for name in WIDE_TASKS + DOMAIN_TASKS
         for s in situations(name)
-        if s.family != left_out and isinstance(s.model.scorer_.shift, Shifted)
+        if s.family != left_out and isinstance(s.model.scorer_.adjustment, Shifted)
     ]
     table = pd.DataFrame([row | {"family": s.family} for s in seen for row in s.shifts()])
     weights = table["weight"] / table.groupby("family")["weight"].transform("sum")

@@ -18,13 +18,9 @@ class Scorer(ABC):
     """Scores each document from its own text alone. A model keeps its own as ``scorer_``."""
 
     classes: np.ndarray
+    adjustment: Adjustment  # How each class scores, and how far that tends to stray on new text.
     checksum: int  # Tells this scorer's scores from another's.
     task_documents = 5000  # How many one worker gets at a time.
-
-    @property
-    @abstractmethod
-    def adjustment(self) -> Adjustment:
-        """How each class scores, and how far that tends to stray on new text."""
 
     @abstractmethod
     def describe(self) -> tuple[str, list[str]]:

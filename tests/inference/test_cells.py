@@ -114,7 +114,8 @@ def test_every_table_adds_up(seed, n_classes, n_checked, weighted):
 
 def test_clipping_does_not_erase_a_rise(model):
     """The word model is made to read every document as far too negative."""
-    model.scorer_.anchor = replace(model.scorer_.anchor, share=np.array([0.55, 0.45]))
+    anchor = replace(model.scorer_.anchor, share=np.array([0.55, 0.45]))
+    model.scorer_ = replace(model.scorer_, anchor=anchor)
     negative, positive = (part["text"] for _, part in make_reviews(size=4000).test.groupby("label"))
     texts = pd.concat([negative[:970], positive[:30], negative[970:1820], positive[30:180]])
     scores = model.scores(texts)

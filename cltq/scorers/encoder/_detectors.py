@@ -9,6 +9,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit, log_softmax, softmax
 
+from cltq.inference import Checked, Scores
+from cltq.scorers.encoder import tuning
+
 PENALTY = 10  # scikit-learn's C.
 _FACTORS, _OFFSETS = (1, 4), (0, 2)  # The penalty shrinks the logits, and lowers a small class's.
 _FOLDS = 10
@@ -19,10 +22,9 @@ def linear(X: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return X @ weights[:-1] + weights[-1]
 
 
-def from_prototypes(
-    X: np.ndarray, background: np.ndarray, slope: float, threshold: float
-) -> np.ndarray:
+def from_prototypes(X: np.ndarray, background: np.ndarray) -> np.ndarray:
     """Return the weights that measure how far a text lies towards a few, from ordinary text."""
+    slope, threshold = tuning.DESCRIBED
     ordinary = background.mean(axis=0)
     direction = X.mean(axis=0) - ordinary
     direction /= np.linalg.norm(direction) + 1e-9
@@ -76,19 +78,16 @@ def _most_probable(
     return 1 + deviation * found[0], found[1:].reshape(features.shape[1], -1)
 
 
-def learn(
-    X: np.ndarray,
-    logits: np.ndarray,
-    answers: np.ndarray,
-    keys: np.ndarray,
-    exclusive: bool,
-    deviations: tuple[float, float, float],
-) -> Lesson:
-    """Return the mean of the folds' corrections. `deviations`: of scale, intercept and vectors.
+def learn(scores: Scores, logits: np.ndarray, checked: Checked, exclusive: bool) -> Lesson:
+    """Return the mean of the folds' corrections to the logits of all the documents.
 
     No document's probabilities rest on its own label, so intervals stay valid (cross-prediction).
     """
-    of_scale, of_intercept, of_vector = deviations
+    of_scale, of_intercept, of_vector = tuning.LESSON  # The priors' deviations.
+    assert scores.vectors is not None
+    X = scores.vectors[scores.columns["vector"][checked.rows]].astype(float)
+    logits, keys = logits[checked.rows], scores.keys[checked.rows]
+    answers = checked.answers(logits.shape[1])
     centre = X.mean(axis=0)
     # The weights lie in the span of the checked vectors, which has fewer dimensions.
     basis = of_vector * np.linalg.svd(X - centre, full_matrices=False)[2].T

@@ -105,14 +105,19 @@ def _lines(name: object, descriptions: list[str]) -> list[str]:
     return [*descriptions, *(f"{words}: {line}" for line in descriptions)]
 
 
-@dataclass(frozen=True)
 class _Vectors:
     """The examples, each class's descriptions and the background, encoded."""
 
-    X: np.ndarray
-    answers: np.ndarray
-    described: list[np.ndarray]  # One array for each class but "other".
-    background: np.ndarray
+    def __init__(self, encoder: DocumentEncoder, examples: Examples):
+        self.background = encoder(_BACKGROUND.read_text("utf-8").splitlines()).astype(float)
+
+        def vectors(texts: list[str]) -> np.ndarray:
+            return encoder(texts).astype(float) if texts else self.background[:0]
+
+        named = examples.classes[: len(examples.classes) - examples.other]  # All but "other".
+        self.described = [vectors(lines) for lines in map(_lines, named, examples.descriptions)]
+        self.X = vectors(examples.texts)
+        self.answers = examples.answers
 
     def detectors(self, rows: np.ndarray, by_examples: np.ndarray) -> np.ndarray:
         """Return a column of weights for each class, from some rows. That of "other" stays 0."""
@@ -124,7 +129,7 @@ class _Vectors:
                 y = np.r_[own, np.zeros(len(self.background), bool)]
                 weights[:, k] = 2 * logistic(np.vstack([texts, self.background]), y, PENALTY)[:, 1]
             elif own.any():
-                weights[:, k] = from_prototypes(texts[own], self.background, *tuning.DESCRIBED)
+                weights[:, k] = from_prototypes(texts[own], self.background)
         return weights
 
     def multinomial(self, rows: np.ndarray, C: float) -> np.ndarray:
@@ -132,17 +137,6 @@ class _Vectors:
         of_lines = np.repeat(range(len(self.described)), list(map(len, self.described)))
         y = np.r_[self.answers[rows].argmax(axis=1), of_lines]
         return logistic(np.vstack([self.X[rows], *self.described]), y, C)
-
-
-def _encoded(encoder: DocumentEncoder, examples: Examples) -> _Vectors:
-    background = encoder(_BACKGROUND.read_text("utf-8").splitlines()).astype(float)
-
-    def vectors(texts: list[str]) -> np.ndarray:
-        return encoder(texts).astype(float) if texts else background[:0]
-
-    named = examples.classes[: len(examples.classes) - examples.other]
-    described = [vectors(_lines(*pair)) for pair in zip(named, examples.descriptions, strict=False)]
-    return _Vectors(vectors(examples.texts), examples.answers, described, background)
 
 
 def fit_encoder(
@@ -154,7 +148,7 @@ def fit_encoder(
     encoder = DocumentEncoder.pinned(name)
     answers = examples.answers
     exclusive = not examples.several
-    data, sizes, every = _encoded(encoder, examples), answers.sum(axis=0), np.arange(len(answers))
+    data, sizes, every = _Vectors(encoder, examples), answers.sum(axis=0), np.arange(len(answers))
     n_named, tidy = len(data.described), is_tidy(sizes, examples.several, examples.other)
     by_examples = (sizes >= tuning.FEWEST_EXAMPLES) & (np.arange(len(sizes)) < n_named)
     weights = detectors = data.detectors(every, by_examples)
@@ -183,8 +177,10 @@ def fit_encoder(
         probe=encoder([PROBE])[0],
         weights=weights,
         sketch=sketch,
-        shift=adjustment_for(held_out, answers, exclusive, n_named if examples.other else None),
-        fit_warnings=doubts + _doubts.about_examples(examples.texts, languages),
+        adjustment=adjustment_for(
+            held_out, answers, exclusive, n_named if examples.other else None
+        ),
+        warnings=doubts + _doubts.about_examples(examples.texts, languages),
         detectors=detectors[:, :n_named],
         descriptions=dict(zip(map(str, classes), examples.descriptions, strict=True)),
     )

@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 from cltq.inference import Checked, Counted, Scores, Shifted, Supplied, Whole, against_the_rest
 from cltq.scorers._base import Scorer
 from cltq.scorers.encoder import _doubts, tuning
-from cltq.scorers.encoder._detectors import Lesson, learn, linear, probabilities
+from cltq.scorers.encoder._detectors import learn, linear, probabilities
 from cltq.sentences import DocumentEncoder, EncoderError, codes_of, detect
 from cltq.support.spool import text_keys
 
@@ -72,8 +72,8 @@ class EncoderScorer(Scorer):
     probe: np.ndarray  # A fixed text's vector, which tells whether the encoder is still the same.
     weights: np.ndarray  # (dimensions + 1, classes)
     sketch: np.ndarray  # (dimensions + 1, a few)
-    shift: Shifted | Counted
-    fit_warnings: list[str]
+    adjustment: Shifted | Counted
+    warnings: list[str]
     # Whether a text is in each class at all. Models of format 2 have none, and learn nothing.
     detectors: np.ndarray | None = None
     descriptions: dict[str, list[str]] = field(default_factory=dict)
@@ -81,23 +81,20 @@ class EncoderScorer(Scorer):
     taught_by: np.ndarray = field(default_factory=lambda: np.empty(0, "<u8"))  # with these keys.
     task_documents = 500
 
-    @property
-    def adjustment(self) -> Shifted | Counted:
-        return self.shift
-
     def __post_init__(self) -> None:
         self.checksum = zlib.crc32(self.weights.tobytes())
 
     def describe(self) -> tuple[str, list[str]]:
-        return "Sentence encoder, allowing for a shift in each language.", list(self.fit_warnings)
+        return "Sentence encoder, allowing for a shift in each language.", list(self.warnings)
 
     def doubts(self, scores: Scores, periods: np.ndarray | None = None) -> list[str]:
         doubts = list(_doubts.about_collection(scores))
-        if self.detectors is not None and self.shift.exclusive and self.shift.other is None:
+        closed = self.adjustment.exclusive and self.adjustment.other is None
+        if closed and self.detectors is not None:
             doubts += _doubts.about_unseen(scores, periods)
-        if isinstance(self.shift, Shifted):
+        if isinstance(self.adjustment, Shifted):
             rows = np.flatnonzero(scores.readable)
-            if self.shift.distance(scores, rows, scores.stands_for[rows]) > _FARTHEST:
+            if self.adjustment.distance(scores, rows, scores.stands_for[rows]) > _FARTHEST:
                 doubts.append(_FAR)
         return doubts
 
@@ -133,7 +130,7 @@ class EncoderScorer(Scorer):
         logits, topic, detected = np.hsplit(mapped * readable[:, None], ends)
         found = self._probabilities(logits)
         return Scores(found, readable, {}, self.checksum, vectors.astype("f2")).noting(
-            z=against_the_rest(logits) if self.shift.exclusive else logits,
+            z=against_the_rest(logits) if self.adjustment.exclusive else logits,
             topic=topic.astype("f2"),
             **self._languages(languages),
             wording=text_keys(map(_doubts.wording, texts)),
@@ -142,9 +139,9 @@ class EncoderScorer(Scorer):
         )
 
     def _probabilities(self, logits: np.ndarray) -> np.ndarray:
-        if not self.shift.exclusive and (other := self.shift.other) is not None:
+        if not self.adjustment.exclusive and (other := self.adjustment.other) is not None:
             logits[:, other] = -np.delete(logits, other, 1).max(axis=1)
-        return probabilities(logits, self.shift.exclusive)
+        return probabilities(logits, self.adjustment.exclusive)
 
     def _pupil(self, scores: Scores, checked: Checked) -> tuple["EncoderScorer", Scores]:
         """Return the scorer that has seen none of these labels, and its scores."""
@@ -155,15 +152,9 @@ class EncoderScorer(Scorer):
         scores = replace(scores, probabilities=before._probabilities(logits))
         return before, scores.noting(z=against_the_rest(logits))
 
-    def _lesson(self, scores: Scores, checked: Checked, logits: np.ndarray) -> Lesson:
-        assert scores.vectors is not None
-        X = scores.vectors[scores.columns["vector"][checked.rows]].astype(float)
-        answers, keys = checked.answers(logits.shape[1]), scores.keys[checked.rows]
-        return learn(X, logits[checked.rows], answers, keys, self.shift.exclusive, tuning.LESSON)
-
-    def _adjusted_logits(self, scores: Scores, n_classes: int) -> np.ndarray:
-        p = Whole(self.shift, scores).probabilities.clip(_SUREST, 1 - _SUREST)
-        return _widened(np.log(p) if self.shift.exclusive else logit(p), n_classes, _UNSEEN_LOGIT)
+    def _adjusted_logits(self, scores: Scores) -> np.ndarray:
+        p = Whole(self.adjustment, scores).probabilities.clip(_SUREST, 1 - _SUREST)
+        return np.log(p) if self.adjustment.exclusive else logit(p)
 
     def _learns(self, checked: Checked, n_classes: int) -> bool:
         enough = len(checked.rows) >= _FEWEST_TO_TEACH and self.detectors is not None
@@ -172,16 +163,16 @@ class EncoderScorer(Scorer):
     def taught(self, scores: Scores, checked: Checked, n_classes: int) -> tuple[Any, Scores]:
         pupil, scores = self._pupil(scores, checked)
         if not pupil._learns(checked, n_classes) or scores.vectors is None:
-            return pupil.shift, scores
-        logits = pupil._adjusted_logits(scores, n_classes)
-        lesson = pupil._lesson(scores, checked, logits)
-        exclusive, answers = self.shift.exclusive, checked.answers(n_classes)
+            return pupil.adjustment, scores
+        logits = _widened(pupil._adjusted_logits(scores), n_classes, _UNSEEN_LOGIT)
+        exclusive, answers = self.adjustment.exclusive, checked.answers(n_classes)
+        lesson = learn(scores, logits, checked, exclusive)
         both = logits[checked.rows], lesson.held_out
         old, new = (np.mean((probabilities(z, exclusive) - answers) ** 2) for z in both)
         # Unless the held-out Brier score clearly falls, the model's own account of its errors, by
         # language and subject, is worth more.
         if n_classes == len(pupil.classes) and new >= _CLEARLY_LOWER * old:
-            return pupil.shift, scores
+            return pupil.adjustment, scores
         logits = lesson.scale * logits + _mapped(scores, lesson.weights)
         logits[checked.rows] = lesson.held_out
         taught = replace(scores, probabilities=probabilities(logits, exclusive))
@@ -192,25 +183,27 @@ class EncoderScorer(Scorer):
         pupil, scores = self._pupil(scores, checked)
         if not pupil._learns(checked, len(classes)) or scores.vectors is None:
             return self
-        exclusive, answers = self.shift.exclusive, checked.answers(len(classes)) > 0
+        exclusive, answers = self.adjustment.exclusive, checked.answers(len(classes)) > 0
         weights = _widened(pupil.weights, len(classes), 0)
         logits = _mapped(scores, weights)
-        if isinstance(pupil.shift, Shifted):  # Its classifier is too timid, by about this factor.
-            adjusted = pupil._adjusted_logits(scores, len(pupil.classes))
+        if isinstance(pupil.adjustment, Shifted):
+            # Its classifier is too timid, by about this factor.
+            adjusted = pupil._adjusted_logits(scores)
             factor = np.ptp(adjusted, axis=1).mean() / np.ptp(logits, axis=1).mean()
             weights, logits = factor * weights, factor * logits
-        lesson = pupil._lesson(scores, checked, logits)
+        lesson = learn(scores, logits, checked, exclusive)
         # Scores take all classes to be equally common.
         share = (answers.sum(axis=0) + 1) / (len(answers) + 2)
         weights = lesson.scale * weights + lesson.weights
         mix = np.log(share) if exclusive else logit(share)
         weights[-1] -= mix
+        held_out = lesson.held_out - mix
         return replace(
             self,
             classes=np.array(classes, object if len(set(map(type, classes))) > 1 else None),
             weights=weights,
-            shift=adjustment_for(lesson.held_out - mix, answers, exclusive, self.shift.other),
-            fit_warnings=[],
+            adjustment=adjustment_for(held_out, answers, exclusive, self.adjustment.other),
+            warnings=[],
             untaught=self.untaught or self,
             taught_by=np.union1d(pupil.taught_by, scores.keys[checked.rows]),
         )

@@ -210,6 +210,6 @@ def fit_words(
         pivots=pivots,
         by_clue=mix.by_clue,
         mix_given=given is not None,
-        fit_warnings=notes,
+        warnings=notes,
         anchor=anchor,
     )

@@ -116,16 +116,13 @@ class WordScorer(Scorer):
     pivots: pd.DataFrame
     by_clue: np.ndarray
     mix_given: bool
-    fit_warnings: list[str]
+    warnings: list[str]  # Those of fitting.
     anchor: Anchor  # The one in force.
     n_calibration: int = 0
     calibration_warnings: list[str] = field(default_factory=list)
 
-    @property
-    def adjustment(self) -> Anchored:
-        return replace(self.fitted, anchor=self.anchor)
-
     def __post_init__(self) -> None:
+        self.adjustment = replace(self.fitted, anchor=self.anchor)
         self.checksum = zlib.crc32(self.linear.weights.tobytes())
 
     def describe(self) -> tuple[str, list[str]]:
@@ -135,7 +132,7 @@ class WordScorer(Scorer):
         method = f"{name}, anchored {basis}."
         if self.n_calibration:
             method = f"{name}, calibrated on {self.n_calibration:,} checked documents."
-        return method, self.fit_warnings + self.calibration_warnings
+        return method, self.warnings + self.calibration_warnings
 
     def doubts(self, scores: Scores, periods: np.ndarray | None = None) -> list[str]:
         return list(self.coverage.about(scores.columns["words"], self.linear.vocabulary.language))
