@@ -88,10 +88,9 @@ def _specification(config: dict[str, Any], tensors: Any) -> Any:
         activation=specs.Activation.GELU,
         layernorm_embedding=True,
     )
-    words, types, positions = (
-        tensors.get_tensor(f"embeddings.{kind}_embeddings.weight")
-        for kind in ("word", "token_type", "position")
-    )
+    words = tensors.get_tensor("embeddings.word_embeddings.weight")
+    types = tensors.get_tensor("embeddings.token_type_embeddings.weight")
+    positions = tensors.get_tensor("embeddings.position_embeddings.weight")
     first_position = 0 if config["model_type"] == "bert" else config["pad_token_id"] + 1
     encoder.scale_embeddings = False
     encoder.embeddings[0].weight = words
@@ -178,7 +177,6 @@ class TorchNetwork:
     """Turns passages into vectors, as the model's own ``encode`` would."""
 
     def __init__(self, name: str, revision: str | None, prompted: bool):
-
         self.model = model = load_network(name, revision)
         self.dimensions = model.get_embedding_dimension()
         self.tokenizer: Any = None

@@ -19,12 +19,7 @@ from cltq.quantifiers.classifiers import logistic, seeded, stratified_folds
 from cltq.scorers.words import _doubts, _weights, tuning
 from cltq.scorers.words._clues import Evidence, estimate_mix, reweigh
 from cltq.scorers.words._scorer import LinearWords, Softmax, WordScorer, has_letter
-from cltq.support.checks import (
-    QuantificationWarning,
-    check_shares,
-    encode_labels,
-    text_chunks,
-)
+from cltq.support.checks import QuantificationWarning, check_shares, encode_labels, text_chunks
 from cltq.support.spool import checked_spool
 from cltq.text import document_frequency, idf
 
@@ -91,41 +86,38 @@ def fit_linear(
             f"least {_FEWEST_FOR_A_TREND} are needed, and a thousand is better."
         )
     features, bucket = _weights.word_features(counts[rows]), buckets[rows]
-    lengths, folds = (
-        _weights.length_terms(features),
-        stratified_folds(corpus.y, tuning.SOURCE_FOLDS, seed),
-    )
+    lengths = _weights.length_terms(features)
+    folds = stratified_folds(corpus.y, tuning.SOURCE_FOLDS, seed)
     by_dictionary, source_translated, translated = _weights.by_dictionary(corpus, features, folds)
 
-    bucket_trend, encoder_weights = np.zeros((tuning.HASH_BUCKETS, 2, len(corpus.classes))), None
+    # First, a model of the projection alone.
+    common = np.zeros(len(hashes), bool)
+    common[np.argsort(-document_frequency(pool), kind="stable")[:_COMMON_WORDS]] = True
+    weights = np.zeros((len(hashes), tuning.HASH_BUCKETS, len(corpus.classes)))
+    trend = np.zeros((tuning.HASH_BUCKETS, 2, len(corpus.classes)))
+    linear = LinearWords(corpus.vocabulary["target"], hashes, known, common, weights, trend)
     if isinstance(projection, WordProjection):
-        by_projection, source_scores = _weights.by_projection(projection, corpus, buckets, folds)
-        scores = _weights.by_bucket(features, by_projection, bucket)
+        linear.weights, source_scores = _weights.by_projection(projection, corpus, buckets, folds)
         # Each bucket's weights have an offset of their own.
         for f in range(tuning.HASH_BUCKETS):
             own = bucket == f if (bucket == f).sum() >= _FEWEST_FOR_A_TREND else bucket >= 0
-            as_own = features[own] @ by_projection[:, f]
-            bucket_trend[f] = _weights.length_trend(as_own, lengths[own])
-        scores -= (lengths[:, :, None] * bucket_trend[bucket]).sum(axis=1)
+            as_own = features[own] @ linear.weights[:, f]
+            linear.trend[f] = _weights.length_trend(as_own, lengths[own])
     else:
-        by_projection = np.zeros((len(hashes), tuning.HASH_BUCKETS, len(corpus.classes)))
+        linear.encoder = projection
         vectors = _weights.encoded(projection, texts)
-        encoder_weights, source_scores = _weights.learn_direction(vectors, corpus.y, folds)
-        scores = _weights.encoded(projection, [target_texts[row] for row in rows]) @ encoder_weights
-
+        linear.encoder_weights, source_scores = _weights.learn_direction(vectors, corpus.y, folds)
+    scores = linear.z([target_texts[row] for row in rows], features, bucket)
     bias = _weights.topic_bias(features, idf(pool), scores, translated)
-    by_projection, scores = by_projection - bias[:, None], scores - features @ bias
+    linear.weights -= bias[:, None]
 
     source = Evidence(source_translated, source_scores, _weights.length_terms(corpus.labelled))
-    target = Evidence(translated, scores, lengths)
+    target = Evidence(translated, scores - features @ bias, lengths)
     _, factors, trend = target.combine(np.full(len(rows), 1 / len(rows)))
-    common = np.zeros(len(hashes), bool)
-    common[np.argsort(-document_frequency(pool), kind="stable")[:_COMMON_WORDS]] = True
-    weights = factors[0] * by_dictionary[:, None] + factors[1] * by_projection
-    trend = trend + factors[1] * bucket_trend
-    linear = LinearWords(corpus.vocabulary["target"], hashes, known, common, weights, trend)
-    if encoder_weights is not None:
-        linear.encoder, linear.encoder_weights = projection, factors[1] * encoder_weights
+    linear.weights = factors[0] * by_dictionary[:, None] + factors[1] * linear.weights
+    linear.trend = trend + factors[1] * linear.trend
+    if linear.encoder_weights is not None:
+        linear.encoder_weights *= factors[1]
     return linear, source, target
 
 
@@ -142,13 +134,6 @@ def _anchor(
     sampling = np.trace(within) / (n_classes - 1) * np.mean(1 / np.bincount(y)) / gap**2
     slope = tuning.SLOPE_DEVIATION**2 + sampling
     return Anchor(share, variance, pool.mean(axis=0), kept * rates, slope, within, len(pool))
-
-
-def _quantifier(given: Any, z: np.ndarray, y: np.ndarray, seed: int | None) -> Any:
-    if given == "auto":
-        return None
-    quantifier = QUANTIFIERS[given](random_state=seed) if isinstance(given, str) else given
-    return seeded(quantifier, seed).fit(z, y)
 
 
 def fit_words(
@@ -196,7 +181,11 @@ def fit_words(
     notes += _doubts.about_fit(len(pivots), len(probabilities), source_probabilities, y, agreement)
     notes += _doubts.about_mix(mix, given)
 
-    quantifier = _quantifier(model.quantifier, source_z, y, seed)
+    quantifier = None
+    choice = model.quantifier
+    if choice != "auto":
+        unfitted = QUANTIFIERS[choice](random_state=seed) if isinstance(choice, str) else choice
+        quantifier = seeded(unfitted, seed).fit(source_z, y)
     moments = np.array([pd.DataFrame(source_z**power).groupby(y).mean() for power in (1, 2)])
     anchor = _anchor(source_probabilities, y, probabilities, share, variance)
     topics = Topics.fit(topic[readable], probabilities)

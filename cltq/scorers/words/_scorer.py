@@ -36,6 +36,15 @@ class LinearWords:
     encoder_weights: np.ndarray | None = None  # (dimensions, classes)
     encoder: Any = None
 
+    def z(self, texts: list[str], features: sparse.csr_matrix, bucket: np.ndarray) -> np.ndarray:
+        """Return each document's scores under its own bucket's weights."""
+        products = features @ self.weights.reshape(len(self.weights), -1)
+        z = products.reshape(len(bucket), tuning.HASH_BUCKETS, -1)[np.arange(len(bucket)), bucket]
+        z -= (_weights.length_terms(features)[:, :, None] * self.trend[bucket]).sum(axis=1)
+        if self.encoder_weights is not None:
+            z += _weights.encoded(self.encoder, texts) @ self.encoder_weights
+        return z
+
     def columns(self, texts: list[str]) -> dict[str, np.ndarray]:
         """Return each text's ``z``, a ``topic`` sketch, and its ``words``: all, known, common.
 
@@ -45,10 +54,7 @@ class LinearWords:
         bucket = _weights.bucket_of(counts, self.hashes)
         counts = _weights.as_if_new(counts, bucket, self.known)
         features = _weights.word_features(counts)
-        z = _weights.by_bucket(features, self.weights, bucket)
-        z -= (_weights.length_terms(features)[:, :, None] * self.trend[bucket]).sum(axis=1)
-        if self.encoder_weights is not None:
-            z += _weights.encoded(self.encoder, texts) @ self.encoder_weights
+        z = self.z(texts, features, bucket)
         signs = 1 - 2 * (self.hashes >> 8 & 1)
         places = (self.hashes >> 9) % tuning.SKETCH_DIMENSIONS
         hashed = features.data * signs[features.indices], places[features.indices], features.indptr

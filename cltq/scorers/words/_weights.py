@@ -53,12 +53,6 @@ def length_terms(features: sparse.csr_matrix) -> np.ndarray:
     return np.column_stack([np.ones(len(sizes)), sizes / np.sqrt(sizes + tuning.LENGTH_OFFSET)])
 
 
-def by_bucket(features: sparse.csr_matrix, weights: np.ndarray, bucket: np.ndarray) -> np.ndarray:
-    """Return each document's scores under its own bucket's weights."""
-    products = features @ weights.reshape(len(weights), -1)
-    return products.reshape(len(bucket), tuning.HASH_BUCKETS, -1)[np.arange(len(bucket)), bucket]
-
-
 def encoded(encoder: Any, texts: list[str]) -> np.ndarray:
     """Return a transformer's vectors as a dense array."""
     vectors = encoder.transform(texts)
