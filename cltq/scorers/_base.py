@@ -6,6 +6,7 @@ from itertools import chain, islice
 
 import numpy as np
 from joblib import Parallel, delayed
+from sklearn.metrics import recall_score
 
 from cltq.inference import Adjustment, Checked, Scores
 from cltq.support.checks import text_chunks
@@ -60,8 +61,9 @@ class Scorer(ABC):
         return self.score_chunk(texts).noting(key=text_keys(texts))
 
 
-def near_chance(accuracy: float, n_classes: int) -> list[str]:
+def near_chance(scores: np.ndarray, y: np.ndarray, n_classes: int) -> list[str]:
     """Return a doubt, if a classifier's mean recall is little better than guessing."""
+    accuracy = recall_score(y, scores.argmax(axis=1), labels=range(n_classes), average="macro")
     doubt = (
         f"The classifier is near chance: it gets {accuracy:.0%} of the labelled documents right, "
         f"where guessing gets {1 / n_classes:.0%}. Check the labels."

@@ -69,8 +69,7 @@ def about_classes(
         ]
     if not (sizes.all() and exclusive):
         return []
-    right = answers & (logits == logits.max(axis=1, keepdims=True))
-    return near_chance(np.mean(right.sum(axis=0)[: len(named)] / sizes), len(named))
+    return near_chance(logits, answers.argmax(axis=1), len(named))
 
 
 def about_examples(texts: list[str], languages: list[str]) -> list[str]:

@@ -63,8 +63,7 @@ def about_fit(
         )
     if (fewest := np.bincount(y).min()) < FEW_DOCUMENTS:
         yield f"The smallest class has only {fewest} labelled documents; a few hundred are better."
-    accuracy = np.mean([np.mean(probabilities[y == k].argmax(axis=1) == k) for k in np.unique(y)])
-    if doubts := near_chance(float(accuracy), probabilities.shape[1]):
+    if doubts := near_chance(probabilities, y, probabilities.shape[1]):
         yield from doubts
     elif agreement < _LEAST_AGREEMENT:
         yield (
