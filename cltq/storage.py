@@ -192,7 +192,8 @@ def restore_encoder(record: Record) -> tuple[Record, EncoderScorer]:
     prior = {name: float(value) for name, value in record["prior"].items()}
     if record["version"] == 2:  # These keep an older model's scores and shares as they were.
         record |= {"detectors": None, "descriptions": {}, "untaught": None, "taught_by": []}
-        record["parameters"]["early_stopping"], prior["milder"] = False, 0
+        record["parameters"]["early_stopping"] = False
+        prior["milder"] = 0
         encoder |= {"precision": "float32", "prompted": False}
     if encoder["revision"] == _LOST_REVISION:
         encoder["revision"] = DocumentEncoder.pinned(DEFAULT).revision

@@ -86,14 +86,16 @@ def learn(scores: Scores, logits: np.ndarray, checked: Checked, exclusive: bool)
     of_scale, of_intercept, of_vector = tuning.LESSON  # The priors' deviations.
     assert scores.vectors is not None
     X = scores.vectors[scores.columns["vector"][checked.rows]].astype(float)
-    logits, keys = logits[checked.rows], scores.keys[checked.rows]
+    logits = logits[checked.rows]
     answers = checked.answers(logits.shape[1])
     centre = X.mean(axis=0)
     # The weights lie in the span of the checked vectors, which has fewer dimensions.
     basis = of_vector * np.linalg.svd(X - centre, full_matrices=False)[2].T
     features = np.column_stack([(X - centre) @ basis, np.full(len(X), of_intercept)])
     # Folds go by the text, so that the order of rows does not matter.
-    fold, held_out, fits = np.argsort(np.argsort(keys, kind="stable")) % _FOLDS, 0 * logits, []
+    fold = np.argsort(np.argsort(scores.keys[checked.rows], kind="stable")) % _FOLDS
+    held_out = np.zeros_like(logits)
+    fits = []
     for test in fold == np.arange(_FOLDS)[:, None]:
         fit = _most_probable(features[~test], logits[~test], answers[~test], exclusive, of_scale)
         held_out[test] = fit[0] * logits[test] + features[test] @ fit[1]

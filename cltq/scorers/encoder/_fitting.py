@@ -148,8 +148,12 @@ def fit_encoder(
     encoder = DocumentEncoder.pinned(name)
     answers = examples.answers
     exclusive = not examples.several
-    data, sizes, every = _Vectors(encoder, examples), answers.sum(axis=0), np.arange(len(answers))
-    n_named, tidy = len(data.described), is_tidy(sizes, examples.several, examples.other)
+    data = _Vectors(encoder, examples)
+    sizes = answers.sum(axis=0)
+    every = np.arange(len(answers))
+    n_named = len(data.described)
+    other = n_named if examples.other else None
+    tidy = is_tidy(sizes, examples.several, examples.other)
     by_examples = (sizes >= tuning.FEWEST_EXAMPLES) & (np.arange(len(sizes)) < n_named)
     weights = detectors = data.detectors(every, by_examples)
     fit, n_folds = partial(data.detectors, by_examples=by_examples), _FOLDS
@@ -177,9 +181,7 @@ def fit_encoder(
         probe=encoder([PROBE])[0],
         weights=weights,
         sketch=sketch,
-        adjustment=adjustment_for(
-            held_out, answers, exclusive, n_named if examples.other else None
-        ),
+        adjustment=adjustment_for(held_out, answers, exclusive, other),
         warnings=doubts + _doubts.about_examples(examples.texts, languages),
         detectors=detectors[:, :n_named],
         descriptions=dict(zip(map(str, classes), examples.descriptions, strict=True)),

@@ -165,8 +165,9 @@ class EncoderScorer(Scorer):
         if not pupil._learns(checked, n_classes) or scores.vectors is None:
             return pupil.adjustment, scores
         logits = _widened(pupil._adjusted_logits(scores), n_classes, _UNSEEN_LOGIT)
-        exclusive, answers = self.adjustment.exclusive, checked.answers(n_classes)
+        exclusive = self.adjustment.exclusive
         lesson = learn(scores, logits, checked, exclusive)
+        answers = checked.answers(n_classes)
         both = logits[checked.rows], lesson.held_out
         old, new = (np.mean((probabilities(z, exclusive) - answers) ** 2) for z in both)
         # Unless the held-out Brier score clearly falls, the model's own account of its errors, by
@@ -183,7 +184,8 @@ class EncoderScorer(Scorer):
         pupil, scores = self._pupil(scores, checked)
         if not pupil._learns(checked, len(classes)) or scores.vectors is None:
             return self
-        exclusive, answers = self.adjustment.exclusive, checked.answers(len(classes)) > 0
+        exclusive = self.adjustment.exclusive
+        answers = checked.answers(len(classes)) > 0
         weights = _widened(pupil.weights, len(classes), 0)
         logits = _mapped(scores, weights)
         if isinstance(pupil.adjustment, Shifted):
