@@ -97,8 +97,16 @@ class Quantifier(BaseEstimator, ABC):
         self._fit_scores(held_out, y)
 
     def _trained(self, given: Any, soft: bool, X: Any, y: np.ndarray) -> tuple[Any, Any]:
-        """Return a fitted classifier, and its held-out scores if the method adjusts."""
-        model = classifiers.prepare(given, soft, X, y, self.random_state, self._tuned_by)
+        """Return the `given` classifier or a tuned default, fitted, and any held-out scores."""
+        needed = "predict_proba" if soft else "predict"
+        if given is None:
+            default = classifiers.default_classifier(soft)
+            by = self._tuned_by if soft else "accuracy"
+            model = classifiers.tune(default, X, y, self.random_state, by)
+        elif hasattr(given, "get_params") and hasattr(given, needed):
+            model = classifiers.seeded(given, self.random_state)
+        else:
+            raise ValueError(f"The classifier {given!r} has no {needed}, which is needed here.")
         fitted = classifiers.trained(model, X, y)
         if not self._adjusts:
             return fitted, None

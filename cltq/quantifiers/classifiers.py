@@ -97,18 +97,6 @@ def tune(
     return clone(classifier).set_params(C=float(_GRID[np.argmax(totals)]))
 
 
-def prepare(
-    classifier: Any, soft: bool, X: Any, y: np.ndarray, random_state: int | None, by: str
-) -> Any:
-    """Return an unfitted, seeded copy of the caller's classifier, or else the tuned default."""
-    if classifier is None:
-        return tune(default_classifier(soft), X, y, random_state, by if soft else "accuracy")
-    needed = "predict_proba" if soft else "predict"
-    if not (hasattr(classifier, "get_params") and hasattr(classifier, needed)):
-        raise ValueError(f"The classifier {classifier!r} has no {needed}, which is needed here.")
-    return seeded(classifier, random_state)
-
-
 def seeded(estimator: Any, random_state: int | None) -> Any:
     """Return an unfitted copy in which every seed that was left open is set."""
     unset = (name for name, value in estimator.get_params().items() if value is None)
