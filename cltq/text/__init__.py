@@ -30,30 +30,6 @@ def tokenize(text: str, language: str) -> list[str]:
     return [word for word in finish(cut(text, language), language) if word != END]
 
 
-def _count(
-    texts: list[str], language: str, columns: dict[str, int], add: bool = False
-) -> tuple[sparse.csr_matrix, np.ndarray]:
-    """Return texts × columns counts, with rows in no order, and each text's number of words.
-
-    A word that has no column is passed over, unless `add` gives it the next one.
-    """
-    # Arrow numbers the pieces, so that only the distinct ones become Python objects.
-    parts = pyarrow.array([cut(text, language) for text in texts], pyarrow.large_binary())
-    split = pyarrow.compute.split_pattern(parts, END)
-    pieces = split.flatten().dictionary_encode()
-    ones, shape = np.ones(len(pieces), np.float32), (len(texts), len(pieces.dictionary))
-    uses = sparse.csr_matrix((ones, pieces.indices, split.offsets), shape)
-
-    words, owners = words_in(pieces.dictionary.to_pylist(), language)
-    for word in words if add else ():
-        columns.setdefault(word, len(columns))
-    found = np.fromiter(map(columns.get, words, repeat(-1)), int, len(words))
-    pairs = owners[found >= 0], found[found >= 0]
-    shape = uses.shape[1], len(columns)
-    spelling = sparse.csr_matrix((np.ones(len(pairs[0]), np.float32), pairs), shape)
-    return uses @ spelling, (uses @ np.bincount(owners, minlength=uses.shape[1])).astype(int)
-
-
 class Vocabulary:
     """The words of one language, each with its column in a matrix of counts.
 
@@ -77,17 +53,15 @@ class Vocabulary:
         cls, texts: Sequence[str], language: str, min_documents: int = 1
     ) -> tuple["Vocabulary", sparse.csr_matrix]:
         """Return the words that stand in enough of the texts, and their counts."""
-        index: dict[str, int] = {}
-        simplify = language == "zh"
-        chunks = (list(map(simplified, c)) if simplify else c for c in text_chunks(texts))
-        parts = [_count(chunk, language, index, add=True)[0] for chunk in chunks]
+        seen = cls([], language, simplify=language == "zh")
+        parts = [seen._count(chunk, add=True)[0] for chunk in text_chunks(texts)]
         for part in parts:
-            part.resize(part.shape[0], len(index))
+            part.resize(part.shape[0], len(seen.index))
         counts = sparse.vstack(parts, "csr")
         often = document_frequency(counts) >= min_documents
-        words = sorted(compress(index, often.tolist()))
-        columns = [index[word] for word in words]
-        return cls(words, language, simplify), counts.tocsc()[:, columns].tocsr()
+        words = sorted(compress(seen.index, often.tolist()))
+        columns = [seen.index[word] for word in words]
+        return cls(words, language, seen.simplify), counts.tocsc()[:, columns].tocsr()
 
     def count(self, texts: Iterable[str]) -> sparse.csr_matrix:
         """Return a documents × words matrix of counts. Unknown words are passed over."""
@@ -95,10 +69,33 @@ class Vocabulary:
 
     def count_chunk(self, chunk: list[str]) -> tuple[sparse.csr_matrix, np.ndarray]:
         """Return the counts, and each text's length with its unknown words."""
-        chunk = list(map(simplified, chunk)) if self.simplify else chunk
-        counts, lengths = _count(chunk, self.language, self.index)
+        counts, lengths = self._count(chunk)
         # Transposing twice orders every row in linear time, which beats sorting.
         return counts.tocsc().tocsr(), lengths
+
+    def _count(self, texts: list[str], add: bool = False) -> tuple[sparse.csr_matrix, np.ndarray]:
+        """Return texts × columns counts, with rows in no order, and each text's number of words.
+
+        A word that has no column is passed over, unless `add` gives it the next one.
+        """
+        texts = list(map(simplified, texts)) if self.simplify else texts
+        # Arrow numbers the pieces, so that only the distinct ones become Python objects.
+        parts = pyarrow.array([cut(text, self.language) for text in texts], pyarrow.large_binary())
+        split = pyarrow.compute.split_pattern(parts, END)
+        pieces = split.flatten().dictionary_encode()
+        ones = np.ones(len(pieces), np.float32)
+        shape = len(texts), len(pieces.dictionary)
+        uses = sparse.csr_matrix((ones, pieces.indices, split.offsets), shape)
+
+        words, owners = words_in(pieces.dictionary.to_pylist(), self.language)
+        if add:
+            for word in words:
+                self.index.setdefault(word, len(self.index))
+        found = np.fromiter(map(self.index.get, words, repeat(-1)), int, len(words))
+        pairs = owners[found >= 0], found[found >= 0]
+        shape = uses.shape[1], len(self.index)
+        spelling = sparse.csr_matrix((np.ones(len(pairs[0]), np.float32), pairs), shape)
+        return uses @ spelling, (uses @ np.bincount(owners, minlength=uses.shape[1])).astype(int)
 
     def __len__(self) -> int:
         return len(self.words)
