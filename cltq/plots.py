@@ -31,13 +31,10 @@ def diagonal(true: Any, estimates: Mapping[str, Any], ax: Any = None, title: str
     def last(shares: Any) -> np.ndarray:
         return np.asarray(shares).reshape(len(shares), -1)[:, -1]
 
-    rows = pd.concat(
-        pd.DataFrame({"true": last(true), "estimate": last(shares), "method": name})
-        for name, shares in estimates.items()
-    ).reset_index(drop=True)
+    table = pd.DataFrame({name: last(shares) for name, shares in estimates.items()}, last(true))
     ax = ax or plt.subplots(figsize=(4.6, 4.6))[1]
     ax.axline((0, 0), slope=1, color="0.3", linestyle=":", linewidth=1)
-    sns.lineplot(rows, x="true", y="estimate", hue="method", style="method", errorbar="sd", ax=ax)
+    sns.lineplot(table, errorbar="sd", ax=ax)
     ax.set(xlim=(0, 1), ylim=(0, 1), xlabel="true share", ylabel="estimated share", title=title)
     ax.set_aspect("equal")
     for axis in (ax.xaxis, ax.yaxis):
