@@ -18,7 +18,7 @@ from cltq.datasets import load_reviews, make_reviews, thin
 from cltq.evaluation import ae, draw_samples
 from cltq.evaluation.field import score_intervals
 from cltq.scorers.encoder._scorer import PROBE
-from cltq.sentences import SMALL, DocumentEncoder, EncoderError, load_network
+from cltq.sentences import SMALL, DocumentEncoder, EncoderError, _networks, load_network
 
 
 def width(result):
@@ -259,3 +259,11 @@ print(encoder.encode(["Gut."]).shape, "de" in encoder.languages())
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.stdout == "(1, 384) True\n", done.stderr
+
+
+def test_encoders_without_a_revision_are_converted_apart(tmp_path, monkeypatch):
+    monkeypatch.setenv("CLTQ_CACHE", str(tmp_path))
+    monkeypatch.setattr(_networks, "fetched", lambda name, _, file: tmp_path / f"{name}-sha" / file)
+    for name in "ab":
+        (folder := tmp_path / f"encoders/{name}-sha-float32").mkdir(parents=True)
+        assert _networks._converted(name, None, {}, "float32") == folder

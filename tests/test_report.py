@@ -135,3 +135,13 @@ def test_rounded_shares_add_up(parts):
     shares = np.divide(parts, sum(parts))
     assert rounded(shares).sum() == 100
     assert np.abs(rounded(shares) - 100 * shares).max() < 1
+
+
+def test_two_columns_may_share_a_groups_name():
+    a = np.repeat(["yes", "no"], 100)
+    data = pd.DataFrame({"a": a, "b": a[::-1], "stars": np.where(a == "yes", 5, 1)})
+    data["date"] = np.resize(["2025-01-01", "2025-02-01"], 200)
+    found = cltq.analyse(data, predictions="stars", by=["a", "b"], date="date")
+    table = pd.read_csv(io.StringIO(found.to_csv())).query("`class` == 5")
+    assert table.query("kind == 'group'")["mean"].round(3).tolist() == [1, 5, 5, 1]
+    np.testing.assert_allclose(table["mean"], 1 + 4 * table["share"], atol=1e-6)

@@ -45,7 +45,11 @@ _lemmatize = simplemma.Lemmatizer(cache_max_size=0).lemmatize
 
 
 def folded(word: str, language: str) -> str:
-    """Return the one spelling that a word shares with its variants."""
+    """Return the one spelling that a word shares with its variants.
+
+    >>> folded("дешёвый", "ru"), folded("sıkıcı", "tr")
+    ('дешевый', 'sikici')
+    """
     if language == "tr":  # Capitals lose the difference between ı and i, and keyboards the accents.
         return bare(word).replace("ı", "i")
     if language == "zh":

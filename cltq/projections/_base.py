@@ -45,13 +45,13 @@ class WordProjection(BaseEstimator, ABC):
         self._vocabulary = corpus.vocabulary
         self.pivot_columns_ = {side: self._columns(self.pivots_[side], side) for side in SIDES}
         self._documents = {side: document_frequency(corpus.pool[side]) for side in SIDES}
-        self.word_vectors_: dict[str, np.ndarray] = {}
+        self.word_vectors_: dict[str, np.ndarray]
         self._fit(corpus)
         return self
 
     def transform(self, texts: Sequence[str], side: str) -> np.ndarray:
         """Return one vector a document. `side` is ``"source"`` or ``"target"``."""
-        check_is_fitted(self)
+        check_is_fitted(self, "word_vectors_")
         return self.project(self._vocabulary[check_choice(side, SIDES, "side")].count(texts), side)
 
     def neighbours(self, word: str, side: str = "source", n: int = 5) -> pd.Series:
@@ -59,7 +59,7 @@ class WordProjection(BaseEstimator, ABC):
 
         Only words above the support take part, since a rare word's vector is mostly noise.
         """
-        check_is_fitted(self)
+        check_is_fitted(self, "word_vectors_")
         other = SIDES[check_choice(side, SIDES, "side") == "source"]
         row = self._vocabulary[side].index.get(word.lower())
         if row is None or not self.word_vectors_[side][row].any():

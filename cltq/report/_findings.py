@@ -23,11 +23,11 @@ def group_name(by: dict[str, Any], period: str | None = None) -> str:
 
 
 def _beside(table: pd.DataFrame, name: str, parts: list[pd.DataFrame]) -> pd.DataFrame:
-    """Add a figure and its ends to the rows of the same kind, group and any class."""
-    keys = [key for key in _SHARE_COLUMNS[:3] if key in parts[0]]
+    """Add a change and its ends, under this name, to the rows of the same kind, group and class."""
+    keys = ["kind", "group", "class"]
     figures = pd.concat(part.astype(object) for part in parts).drop_duplicates(keys).set_index(keys)
-    figures = figures[[name, "low", "high"]].set_axis([name, f"{name}_low", f"{name}_high"], axis=1)
-    return table.join(figures.astype(float), on=keys)
+    figures = figures[["change", "low", "high"]].astype(float)
+    return table.join(figures.set_axis([name, f"{name}_low", f"{name}_high"], axis=1), on=keys)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -109,9 +109,10 @@ class Findings:
             table = _beside(table, "change", [of_periods, steps.assign(kind="cell", group=cells)])
             kinds = [("all", "group", "crossed")[min(len(by), 2)] for by in trends["by"]]
             trends = trends.assign(kind=kinds, group=trends["by"].map(group_name))
-            table = _beside(table, "trend", [trends.rename(columns={"change": "trend"})])
+            table = _beside(table, "trend", [trends])
         if self.means is not None:
-            table = _beside(table, "mean", [self.means])
+            means = self.means[["mean", "low", "high"]].to_numpy(float)  # In the same order.
+            table[["mean", "mean_low", "mean_high"]] = means.repeat(len(self.estimate.share), 0)
         return table.map(defuse).to_csv(index=False, lineterminator="\n")
 
     def to_json(self) -> str:

@@ -115,7 +115,8 @@ def _specification(config: dict[str, Any], tensors: Any) -> Any:
 
 def _converted(name: str, revision: str | None, config: dict[str, Any], precision: str) -> Path:
     """Return the folder of the network in CTranslate2's format. It is made on first use."""
-    folder = cache_folder() / "encoders" / f"{revision}-{precision}"
+    commit = fetched(name, revision, "config.json").parent.name  # Also where no revision is given.
+    folder = cache_folder() / "encoders" / f"{commit}-{precision}"
     if not folder.exists():
         weights = safe_open(fetched(name, revision, "model.safetensors"), "numpy")
         model = _specification(config, weights)

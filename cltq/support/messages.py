@@ -16,7 +16,11 @@ def argument(flag: str) -> str:
 
 
 def worded(message: str) -> str:
-    """Return a message for whoever is reading. A command that it quotes stays as it is."""
+    """Return a message for whoever is reading. A command that it quotes stays as it is.
+
+    >>> worded("--per needs --date-format.")
+    'per= needs date_format=.'
+    """
     flags = re.compile(r"cltq \w+ --.*|(?<![\w'-])--([a-z]+(?:-[a-z]+)*)")
     in_python = flags.sub(lambda flag: f"{argument(flag[1])}=" if flag[1] else flag[0], message)
     return message if IN_COMMAND.get() else in_python

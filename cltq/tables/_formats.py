@@ -21,6 +21,7 @@ from cltq.support.delimited import MAX_LINE_CHARACTERS, Row, Rows, plain_name, r
 MAX_HELD_BYTES = 1_000_000_000  # For formats that are read whole.
 _Objects = Callable[[], Iterable[tuple[int, dict[str, Any]]]]
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_SHEET_ID = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
 _Range = tuple[tuple[int, int], tuple[int, int]]
 
 
@@ -198,7 +199,9 @@ def hidden_rows(path: Path, title: str) -> int:
     """Return how many rows of an xlsx sheet are hidden, which calamine does not report."""
     with suppress(KeyError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
         book = ElementTree.parse(archive.open("xl/workbook.xml"))
-        titles = [sheet.get("name") for sheet in book.iterfind(".//{*}sheet")]
-        content = archive.read(f"xl/worksheets/sheet{titles.index(title) + 1}.xml")
+        links = ElementTree.parse(archive.open("xl/_rels/workbook.xml.rels")).getroot()
+        files = {link.get("Id"): link.get("Target").removeprefix("/xl/") for link in links}
+        ids = {sheet.get("name"): sheet.get(_SHEET_ID) for sheet in book.iterfind(".//{*}sheet")}
+        content = archive.read(f"xl/{files[ids[title]]}")
         return len(re.findall(rb'<row [^>]*hidden="(?:1|true)"', content))
     return 0

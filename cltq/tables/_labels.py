@@ -60,7 +60,11 @@ def _inside(value: Any, several: bool) -> list[Any]:
 
 
 def unwrapped(cell: str, several: bool = False) -> str:
-    """Return a cell without a model's reasoning, code fences and JSON. A list becomes ``a;b``."""
+    """Return a cell without a model's reasoning, code fences and JSON. A list becomes ``a;b``.
+
+    >>> unwrapped('<think>Hm.</think> {"labels": ["food", "prices"]}')
+    'food;prices'
+    """
     cell = _AROUND.sub("", cell).strip() if "<" in cell or "`" in cell else cell
     value = nested(cell)
     if value is None and cell.startswith(("[", "{")):  # As Python or numpy prints it.

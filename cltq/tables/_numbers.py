@@ -21,7 +21,11 @@ def _number(text: str) -> float:
 
 
 def read_numbers(values: Sequence[str], column: str) -> np.ndarray:
-    """Return a column's numbers, and NaN for the rest. It is an error if the mark is in doubt."""
+    """Return a column's numbers, and NaN for the rest. It is an error if the mark is in doubt.
+
+    >>> read_numbers(["1.200,5", "1.200", "40%"], "w").tolist()
+    [1200.5, 1200.0, 0.4]
+    """
     codes, unique = pd.factorize(np.array(values, object))
     texts = [_GROUP_MARK.sub("", plain_name(text).replace("−", "-")) for text in unique]
     point = np.array([_number(text) for text in texts])

@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 MAX_UNPACKED_BYTES = 5_000_000_000
-_OPENERS: dict[bytes, Any] = {b"\x1f\x8b\x08": gzip.open, b"BZh9": bz2.open, b"\xfd7zX": lzma.open}
+_OPENERS: dict[bytes, Any] = {b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open, b"\xfd7zX": lzma.open}
 _DAMAGE = OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError
 _IN_WORKBOOKS = {"[Content_Types].xml", "mimetype"}
 

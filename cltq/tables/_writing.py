@@ -15,7 +15,11 @@ _RISKY, _DEFUSED = re.compile(rf"{_CELL}{_FORMULA}|^(?=[\t\r])"), re.compile(f"{
 
 
 def defuse(cell: Any) -> Any:
-    """Put an apostrophe before whatever a spreadsheet would take for a formula."""
+    """Put an apostrophe before whatever a spreadsheet would take for a formula.
+
+    >>> defuse("=a;=1+1")
+    "'=a;'=1+1"
+    """
     return _RISKY.sub("'", cell) if isinstance(cell, str) else cell
 
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.preprocessing import normalize, scale
 
@@ -60,3 +61,11 @@ def test_a_classifier_crosses_languages(task, corpus, projection):
     target = projection.transform(task.test["text"], "target")
     classifier = LogisticRegression().fit(scale(source.astype(float)), task.train["label"])
     assert classifier.score(scale(target.astype(float)), task.test["label"]) > 0.75
+
+
+@pytest.mark.parametrize("projection", [DCI(50, function="x"), SCL(50, penalty=0)])
+def test_a_failed_fit_leaves_it_unfitted(corpus, projection):
+    with pytest.raises(ValueError, match=r"function|penalty"):
+        projection.fit(corpus)
+    with pytest.raises(NotFittedError):
+        projection.transform(["gut"], "target")

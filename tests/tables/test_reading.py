@@ -13,6 +13,7 @@ import xlwt
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cltq.support.spool import Spool
 from cltq.tables import _formats, _unpacking, read_table
 from cltq.tables._labels import plain_label
 
@@ -53,6 +54,7 @@ WRITERS = {
     "t.xls": write_xls,
     "t.ods": lambda t, path: t.to_excel(path, index=False),
     "t.jsonl.gz": lambda t, path: t.to_json(path, orient="records", lines=True),
+    "t.csv.bz2": lambda t, path: path.write_bytes(bz2.compress(t.to_csv(index=False).encode(), 1)),
     **{f"t.csv.{e}": lambda t, path: t.to_csv(path, index=False) for e in ("gz", "zip", "xz")},
 }
 
@@ -228,3 +230,25 @@ def test_label_spellings():
 def test_english_in_shift_jis(tmp_path):
     (tmp_path / "t.csv").write_bytes("text\n“Good” it’s not\n".encode("shift_jis"))
     assert read_table(tmp_path / "t.csv", language="en")["text"][0] == "“Good” it’s not"
+
+
+def test_hidden_rows_are_counted_in_the_sheet_that_is_read(tmp_path):
+    book = openpyxl.Workbook()
+    for sheet in (book.active, book.create_sheet("Second")):
+        for cell in ("text", "gut", "na"):
+            sheet.append([cell])
+    book["Second"].row_dimensions[2].hidden = True
+    book.save(content := io.BytesIO())
+    # A sheet's file need not be named after its place.
+    with zipfile.ZipFile(content) as old, zipfile.ZipFile(tmp_path / "t.xlsx", "w") as new:
+        for name in old.namelist():
+            member = old.read(name).replace(b"sheet2.xml", b"sheet7.xml")
+            new.writestr(name.replace("sheet2.xml", "sheet7.xml"), member)
+    assert [_formats.hidden_rows(tmp_path / "t.xlsx", s) for s in book.sheetnames] == [0, 1]
+
+
+def test_a_spool_is_indexed_as_a_list():
+    spool = Spool(["gut", "", "öde"])
+    assert [spool[i] for i in range(-3, 3)] == ["gut", "", "öde"] * 2
+    with pytest.raises(IndexError):
+        spool[-4]
