@@ -18,7 +18,7 @@ from cltq.datasets import load_reviews, make_reviews, thin
 from cltq.evaluation import ae, draw_samples
 from cltq.evaluation.field import score_intervals
 from cltq.scorers.encoder._scorer import PROBE
-from cltq.sentences import SMALL, DocumentEncoder, EncoderError, _networks, load_network
+from cltq.sentences import SMALL, DocumentEncoder, EncoderError, _ctranslate, load_network
 
 
 def width(result):
@@ -263,7 +263,9 @@ print(encoder.encode(["Gut."]).shape, "de" in encoder.languages())
 
 def test_encoders_without_a_revision_are_converted_apart(tmp_path, monkeypatch):
     monkeypatch.setenv("CLTQ_CACHE", str(tmp_path))
-    monkeypatch.setattr(_networks, "fetched", lambda name, _, file: tmp_path / f"{name}-sha" / file)
+    monkeypatch.setattr(
+        _ctranslate, "fetched", lambda name, _, file: tmp_path / f"{name}-sha" / file
+    )
     for name in "ab":
         (folder := tmp_path / f"encoders/{name}-sha-float32").mkdir(parents=True)
-        assert _networks._converted(name, None, {}, "float32") == folder
+        assert _ctranslate._converted(name, None, {}, "float32") == folder

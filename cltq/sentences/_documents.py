@@ -15,10 +15,10 @@ from emoji import replace_emoji
 from sklearn.preprocessing import normalize
 
 from cltq.sentences._cache import cached
+from cltq.sentences._ctranslate import CTranslateNetwork
 from cltq.sentences._networks import (
     PASSAGE_PIECES,
     REVISIONS,
-    CTranslateNetwork,
     Passage,
     TorchNetwork,
     loading,

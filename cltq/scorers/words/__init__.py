@@ -2,4 +2,5 @@
 
 from cltq.scorers.words._doubts import Coverage
 from cltq.scorers.words._fitting import PROJECTIONS, QUANTIFIERS, fit_words
-from cltq.scorers.words._scorer import LinearWords, Softmax, WordScorer
+from cltq.scorers.words._linear import LinearWords
+from cltq.scorers.words._scorer import Softmax, WordScorer

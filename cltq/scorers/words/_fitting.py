@@ -18,7 +18,8 @@ from cltq.quantifiers import CLASSICAL, QuaNet, class_means
 from cltq.quantifiers.classifiers import logistic, seeded, stratified_folds
 from cltq.scorers.words import _doubts, _weights, tuning
 from cltq.scorers.words._clues import Evidence, estimate_mix, reweigh
-from cltq.scorers.words._scorer import LinearWords, Softmax, WordScorer, has_letter
+from cltq.scorers.words._linear import LinearWords, has_letter
+from cltq.scorers.words._scorer import Softmax, WordScorer
 from cltq.support.checks import QuantificationWarning, check_shares, encode_labels, text_chunks
 from cltq.support.spool import checked_spool
 from cltq.text import document_frequency, idf
