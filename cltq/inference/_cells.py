@@ -120,7 +120,10 @@ class Cells:
             half = deviations(self.whole.confidence) * np.sqrt(self._variances(means).sum(axis=0))
             values, unseen = means @ self._fit.values, self._unseen(means)
             moved = share - means @ self._fit.smoothed  # By benchmarking.
-            low, high = values + moved.clip(None, 0) - half, values + moved.clip(0) + half
+            least = means @ self._fit.counted
+            most = least + (means @ self._fit.unchecked)[:, None]
+            low = (values + moved.clip(None, 0) - half).clip(least, most)
+            high = (values + moved.clip(0) + half).clip(least, most)
             low, high = bounded(share, low * (1 - unseen), high + (1 - high) * unseen)
         keys = [(dict(zip(by, k, strict=False)), k[-1] if per_period else None) for k in members]
         sizes = np.repeat([self._documents[c].sum() for c in members.values()], len(self.classes))

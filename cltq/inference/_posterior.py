@@ -24,7 +24,8 @@ class Fit(NamedTuple):
     values: np.ndarray  # The intervals' centres, in which a group with labels enough does not.
     errors: list[Errors]
     sampling: np.ndarray
-    unchecked: np.ndarray  # The part of each cell's weight that has no label.
+    counted: np.ndarray  # The part of each cell's weight that is labelled as each class,
+    unchecked: np.ndarray  # and the part that has no label.
     drifts: bool  # Whether the labels show that the scorer errs otherwise in some periods.
 
 
@@ -93,17 +94,17 @@ def fit_cells(whole: Whole, layout: Layout) -> Fit:
     """Estimate all cells together."""
     prior = from_scores(whole, layout)
     if whole.checked is None:
-        unchecked = np.ones(len(prior.values))
+        known = 0 * prior.values, np.ones(len(prior.values))
         errors = [
             prior.errors(k, layout, [of_group] * len(layout.groupings), prior.period_variance[:, k])
             for k, of_group in enumerate(prior.group_variance.T)
         ]
-        shares = _benchmarked(prior.values, unchecked, whole, layout)
-        return Fit(shares, prior.values, prior.values, errors, prior.sampling, unchecked, False)
+        shares = _benchmarked(prior.values, *known, whole, layout)
+        return Fit(shares, prior.values, prior.values, errors, prior.sampling, *known, False)
     cell, rows = layout.cell, whole.checked.rows
-    weights = np.bincount(cell, whole.weights)
-    checked = np.bincount(cell[rows], whole.weights[rows], len(weights))
-    unchecked = (1 - checked / weights.clip(1e-300)).round(12)
+    parts = averaging(cell, whole.weights)[:, rows]
+    counted = parts @ whole.checked.answers(prior.values.shape[1])
+    unchecked = (1 - parts.sum(axis=1)).round(12)
     direct, variances = _direct(whole, layout, unchecked)
     labels = layout.labels
     enough = [(np.bincount(codes, labels) >= ENOUGH_LABELS)[codes] for codes in layout.groupings]
@@ -123,45 +124,48 @@ def fit_cells(whole: Whole, layout: Layout) -> Fit:
         correction, left = prior.errors(k, layout, freed, of_period).given(surprises, variance)
         values[:, k] += correction
         errors.append(left)
-    shares = _benchmarked(smoothed, unchecked, whole, layout)
-    return Fit(shares, smoothed, values, errors, prior.sampling, unchecked, any(drifts))
+    shares = _benchmarked(smoothed, counted, unchecked, whole, layout)
+    return Fit(shares, smoothed, values, errors, prior.sampling, counted, unchecked, any(drifts))
 
 
 def _moved(
-    values: np.ndarray, free: np.ndarray, weights: np.ndarray, codes: np.ndarray, means: np.ndarray
+    values: np.ndarray, weights: np.ndarray, codes: np.ndarray, means: np.ndarray
 ) -> np.ndarray:
-    """Move each code's values together, each as far as it is free, until they have its mean."""
+    """Move each code's values together, within 0 and 1, until they have its mean."""
     over = averaging(codes, weights)
     low, high = np.full_like(means, -1e3), np.full_like(means, 1e3)
     for _ in range(_HALVINGS):
         step = (low + high) / 2
-        moved = (values + free * step[codes]).clip(0, 1)
+        moved = (values + step[codes]).clip(0, 1)
         short = over @ moved < means
         low, high = np.where(short, step, low), np.where(short, high, step)
     return moved
 
 
-def _benchmarked(values: np.ndarray, free: np.ndarray, whole: Whole, layout: Layout) -> np.ndarray:
-    """Return the cells' shares. A cell is `free` to move as far as it has no labels.
+def _benchmarked(
+    values: np.ndarray, counted: np.ndarray, unchecked: np.ndarray, whole: Whole, layout: Layout
+) -> np.ndarray:
+    """Return the cells' shares. Checked documents are `counted`, and only the rest can move.
 
     The groups are fitted to the total, and then their cells to them, since those share a bias.
     """
-    total = whole.interval[0]
-    free = free[:, None]
-    to_groups = averaging(layout.group, layout.weights)
-    sizes = np.bincount(layout.group, layout.weights)
+    free = unchecked.clip(1e-12)
+    weights = layout.weights * free
+    rest = ((values - counted) / free[:, None]).clip(-100, 100)
+    total = (layout.weights @ (whole.interval[0] - counted) / weights.sum()).clip(0, 1)
+    sizes = np.bincount(layout.group, weights)
     everything = np.zeros(len(sizes), int)
-    groups = _moved(to_groups @ values, to_groups @ free, sizes, everything, total[None])
-    shares = _moved(values, free, layout.weights, layout.group, groups) + 1e-10
+    groups = _moved(averaging(layout.group, weights) @ rest, sizes, everything, total[None])
+    rest = _moved(rest, weights, layout.group, groups) + 1e-10
     # This is the one step at which the cells of classes that exclude each other meet: raking.
     for _ in range(_ROUNDS if whole.exclusive else 0):
-        shares /= shares.sum(axis=1, keepdims=True)
-        factors = (total + 1e-10) / np.average(shares, 0, layout.weights)
+        rest /= rest.sum(axis=1, keepdims=True)
+        factors = (total + 1e-10) / np.average(rest, 0, weights)
         if np.abs((factors - 1) * total).max() < 1e-8:
             break
-        shares *= factors**free
-    shares /= shares.sum(axis=1, keepdims=True) if whole.exclusive else 1
-    return shares.round(9).clip(0, 1)
+        rest *= factors
+    rest /= rest.sum(axis=1, keepdims=True) if whole.exclusive else 1
+    return (counted + unchecked[:, None] * rest).round(9).clip(0, 1)
 
 
 def matched(whole: Whole, cell: np.ndarray, shares: np.ndarray) -> np.ndarray:

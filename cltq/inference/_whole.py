@@ -93,11 +93,18 @@ class Whole:
         f, weights = self.probabilities, self.label_weights
         share, self.size, self.slope = rectify(f[checked.rows], checked.y, f, weights, self.counts)
         truth = checked.answers(len(share))
+        # The checked documents count as themselves, so only the rest is in doubt.
+        counted = self.weights[checked.rows] @ truth / len(f)
+        rest = max(1 - self.weights[checked.rows].sum() / len(f), 0)
+        of_rest = (share - counted).clip(0, rest) + 1e-15
+        share = counted + (rest * of_rest / of_rest.sum() if self.exclusive else of_rest)
         self.residuals = truth - self.slope * f[checked.rows]
         # Labels leave no doubt about their own documents: the finite-population correction.
         known = min(len(truth) / len(f), worth(weights) / worth(self.weights))
         size = 1 / ((1 - known) / self.size + self._unscored + 1e-12)
-        low, high = wilson(share, size, self.confidence)
+        low, high = bounded(
+            share, *np.clip(wilson(share, size, self.confidence), counted, counted + rest)
+        )
         # The skipped rows may be of any class, whatever the model's correction took them for.
         correction = share - np.average(truth, 0, weights)
         taken = self.slope * checked.skipped

@@ -262,3 +262,20 @@ def test_supplied_predictions_are_counted_plainly_in_samples():
     checked = Checked(np.array([7, 8]), np.array([0, 1]), np.ones(2))
     shares = Supplied(checked).shares(given_as(np.arange(10) / 10), np.array([[0, 2], [4, 8]]))
     np.testing.assert_allclose(shares[:, 1], [0.1, 0.6])
+
+
+@given(st.integers(0, 999), st.booleans(), st.booleans())
+def test_no_share_leaves_the_range_that_its_labels_allow(seed, exclusive, weighted):
+    rng, group = np.random.default_rng(seed), np.repeat(range(4), [4, 12, 20, 84])
+    y, weights = rng.choice(4, 120, p=[0.7, 0.2, 0.07, 0.03]), rng.lognormal(0, weighted, 120)
+    y[:4], truth = 3, np.eye(4)
+    rows, chances = choose(40, group, random_state=seed)
+    checked = Checked(rows, y[rows] if exclusive else truth[y[rows]], inclusion(chances))
+    p = softmax(truth[y] + rng.normal(size=(120, 4)), axis=1)
+    whole = Whole(Supplied(checked, exclusive), Scores(p, y >= 0, {}, 0), 0.95, weights, checked)
+    shares = Cells(whole, range(4), {"g": group}).shares(["g"])["share"].to_numpy().reshape(4, 4)
+    sizes = np.bincount(group, weights)
+    counted = np.eye(4)[group[rows]].T * weights[rows] @ truth[y[rows]] / sizes[:, None]
+    assert (shares >= counted - 1e-8).all()
+    assert (shares <= counted + 1 - counted.sum(axis=1, keepdims=True) + 1e-8).all()
+    np.testing.assert_allclose(np.average(shares, 0, sizes), whole.interval[0], atol=0.002)
