@@ -1,6 +1,7 @@
 """The ``cltq`` command. It only reads flags; `cltq.analyse` does the work."""
 
 import os
+import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -65,13 +66,14 @@ _SAMPLE: dict[str, Any] = {
     "-n": (int, "N", "How many documents, with any checked ones.", 100),
     "--margin": (float, "POINTS", "In place of -n: enough for ± this."),
 }
+_ATTACHED = re.compile(r"^(--[a-z-]+)=|^(-n)(?=\d)")  # A flag, with its value in the same word.
 
 
 class _Commands(TyperGroup):
     """Gives errors and warnings as plain messages, and lets no repeated flag silently win."""
 
     def invoke(self, ctx: Any) -> Any:
-        words = [w for a in ctx.args for w in (a.split("=", 1) if a.startswith("--") else [a])]
+        words = [word for arg in ctx.args for word in filter(None, _ATTACHED.split(arg))]
         token = IN_COMMAND.set(True)
         try:
             for flag, (kind, *_) in (_SHARED | _ESTIMATE | _SAMPLE).items():
@@ -121,7 +123,18 @@ def _pairs(values: list[str] | None, flag: str, example: str) -> Iterator[tuple[
         yield name.strip(), rest.strip()
 
 
+def _numbers(values: list[str] | None, flag: str) -> dict[str, float]:
+    found: dict[str, float] = {}
+    for name, text in _pairs(values, flag, "positive=0.8"):
+        number = _number(text, flag)
+        if found.setdefault(name.casefold(), number) != number:
+            raise ValueError(f"{flag} gives the class {name!r} two numbers.")
+    return found
+
+
 def _number(text: str, flag: str) -> float:
+    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
+        raise ValueError(f"Under {flag}, the comma in {text!r} could be a decimal mark or not.")
     try:
         return float(text.rstrip("%").replace(",", ".")) / (100 if text.endswith("%") else 1)
     except ValueError:
@@ -139,7 +152,7 @@ def _arguments(flags: dict[str, Any]) -> dict[str, Any]:
         rule.setdefault(name, []).extend(dict.fromkeys(filter(str.strip, parts + worded)))
     for key, flag in [("prevalence", "--prevalence"), ("values", "--value")]:
         if key in flags:
-            flags[key] = {k: _number(v, flag) for k, v in _pairs(flags[key], flag, "positive=0.8")}
+            flags[key] = _numbers(flags[key], flag)
     codes = {key: flags[key].lower() for key in ("language", "source_language") if flags.get(key)}
     return flags | codes | {"classes": rule}
 

@@ -93,10 +93,9 @@ def test_a_change_of_sizes_is_told_from_a_change_of_minds():
     parts, change = found.parts["part"], found.changes["change"].iloc[1]
     assert parts.sum() == pytest.approx(change)
     assert parts.iloc[-1] > 0.85 * change
-    total, *listed = map(
-        int,
-        re.findall(r"[+-]\d+", re.search("Why.*?\\.", plain(found.to_text()))[0].replace("−", "-")),
-    )
+    why = re.search("Why.*?\\.", plain(found.to_text()))[0].replace("−", "-")
+    assert "in 2025-02 against 2025-01" in why
+    total, *listed = map(int, re.findall(r" ([+-]\d+)", why))
     assert sum(listed) == total
 
 
@@ -145,3 +144,21 @@ def test_two_columns_may_share_a_groups_name():
     table = pd.read_csv(io.StringIO(found.to_csv())).query("`class` == 5")
     assert table.query("kind == 'group'")["mean"].round(3).tolist() == [1, 5, 5, 1]
     np.testing.assert_allclose(table["mean"], 1 + 4 * table["share"], atol=1e-6)
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_plot_shows_the_focus_and_any_name():
+    data = pd.DataFrame({"pred": [*"abcdefgh" * 30, "z"]})
+    data["price"] = np.resize(["$", "$$", "高い"], len(data))
+    data["date"] = np.resize(["2025-01-01", "2025-02-01", "2025-12-01", "2025-12-02"], len(data))
+    figure = cltq.analyse(data, predictions="pred", by="price", date="date", focus="z").plot()
+    figure.savefig(io.BytesIO())
+    assert figure.axes[0].get_title() == "z"
+    assert np.diff(figure.axes[0].get_xticks()).tolist() == [31, 303]
+    two = cltq.analyse(
+        data.assign(pred=np.resize(["a", "a;b"], 241)),
+        predictions="pred",
+        several=True,
+        date="date",
+    )
+    assert len(two.plot().axes) == 2

@@ -22,6 +22,13 @@ def group_name(by: dict[str, Any], period: str | None = None) -> str:
     return " / ".join(map(str, [*by.values(), *([period] if period else [])])) or "all"
 
 
+def first_day(period: str) -> int:
+    """Return the ordinal of the day on which a period starts."""
+    if "W" in period:
+        return pd.to_datetime(f"{period}-1", format="%G-W%V-%u").toordinal()
+    return pd.Period(period).to_timestamp().toordinal()
+
+
 def _beside(table: pd.DataFrame, name: str, parts: list[pd.DataFrame]) -> pd.DataFrame:
     """Add a change and its ends, under this name, to the rows of the same kind, group and class."""
     keys = ["kind", "group", "class"]

@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cltq import __version__
 from cltq.inference import FEW_DOCUMENTS
 from cltq.report import _summary
-from cltq.report._findings import INTERVALS, Findings, group_name
+from cltq.report._findings import INTERVALS, Findings, first_day, group_name
 from cltq.report._summary import Row, rows_of
 from cltq.tables import NO_DATE
 
@@ -35,7 +34,7 @@ def _timeline(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     rows = [row for row in rows if row["group"] != NO_DATE]
     if not rows:
         return []
-    starts = np.array([_start(row["group"]) for row in rows])
+    starts = np.array([first_day(row["group"]) for row in rows])
     places = (starts - starts[0]) / (starts[-1] - starts[0]) if len(rows) > 1 else [0.5]
     last, placed = -1.0, []
     for row, place in zip(rows, places, strict=True):
@@ -43,12 +42,6 @@ def _timeline(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
         last = place if labelled else last
         placed.append(row | {"place": place, "labelled": labelled})
     return placed
-
-
-def _start(period: str) -> int:
-    if "W" in period:
-        return pd.to_datetime(f"{period}-1", format="%G-W%V-%u").toordinal()
-    return pd.Period(period).to_timestamp().toordinal()
 
 
 def _chart(found: Findings, name: Any) -> Row:

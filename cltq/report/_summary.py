@@ -122,9 +122,10 @@ def remarks(found: Findings) -> Iterator[str]:
         listed = [f"{points(whole[i])} from {names[i]}" for i in order[:4] if whole[i]]
         listed += [f"{points(rest)} from the rest"] if (rest := whole[order[4:]].sum()) else []
         name = found.spelt(total["class"])
-        yield f"Why “{name}” moved overall by {points(change)} points: {', '.join(listed)}."
+        when = f"in {total['after']} against {total['before']}"
+        yield f"Why “{name}” moved overall by {points(change)} points, {when}: {', '.join(listed)}."
     if (more := len(rows) - len(named_findings(found))) > 0:
-        yield f"{counted(more, 'smaller finding')} can be listed with --all."
+        yield f"The table of findings, which --all prints, has {counted(more, 'smaller one')}."
     kinds = {row["kind"] == "difference" for row in rows}
     if found.periods is not None and False not in kinds:
         yield "No change over time stands out from chance, in any class."

@@ -5,40 +5,65 @@ from typing import Any
 import pandas as pd
 import seaborn as sns
 from matplotlib import pyplot as plt
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
-from cltq.report._findings import Findings, group_name
-from cltq.report._summary import is_uncorrected, overall
+from cltq.report._findings import Findings, first_day, group_name
+from cltq.report._summary import is_uncorrected, named_findings, overall
 from cltq.tables import NO_DATE
+
+with plt.rc_context():
+    import matplotlib_fontja  # noqa: F401  Registers a font that has Japanese.
 
 _MOST_PANELS, _MOST_TICKS = 6, 6
 
 
+def _literal(name: str) -> str:
+    return name.replace("$", r"\$")  # Or matplotlib would read a formula.
+
+
+def _dots(table: pd.DataFrame, names: list[str], **style: Any) -> Any:
+    n = table["group"].nunique()
+    dots = {"kind": "point", "linestyle": "none", "dodge": 0.6 * (n > 1), "linewidth": 1.5}
+    grid = sns.catplot(table, x="share", y="class", order=names, **dots, **style)
+    grid.set(xlim=(0, None), ylabel="").ax.xaxis.set_major_formatter(PercentFormatter(1))
+    grid.figure.set_size_inches(7, 1.2 + 0.15 * len(names) * (1 + n))
+    return grid
+
+
+def _lines(table: pd.DataFrame, names: list[str], **style: Any) -> Any:
+    days = {period: first_day(period) for period in sorted(set(table["period"]))}
+    lines = {"kind": "line", "marker": "o", "row": "class", "facet_kws": {"sharey": False}}
+    table = table.assign(day=table["period"].map(days))
+    grid = sns.relplot(table, x="day", y="share", row_order=names, **lines, **style)
+    ticks = list(days)[:: 1 + len(days) // _MOST_TICKS]
+    for ax in grid.set(ylim=(0, None), xlabel="").set_titles("{row_name}").axes.flat:
+        ax.set_xticks([days[period] for period in ticks], ticks)
+        ax.yaxis.set_major_formatter(PercentFormatter(1))
+    grid.figure.set_size_inches(8, 1.8 + 1.6 * len(names))
+    return grid
+
+
 def plot(found: Findings) -> Any:
-    """Draw each group's shares with their ranges: over time, if there are dates."""
-    table = found.cells[found.cells["period"] != NO_DATE].sort_values("period", kind="stable")
-    table["group"], table["class"] = table["by"].map(group_name), table["class"].map(found.spelt)
+    """Draw each group's shares with their ranges: over time, if there are several periods."""
+    dated = found.cells[found.cells["period"] != NO_DATE]
+    in_time = dated["period"].nunique() > 1
+    table = (dated if in_time else found.crossed).copy()
+    table["group"] = table["by"].map(group_name).map(_literal)
+    table["class"] = table["class"].map(found.spelt).map(_literal)
     # Seaborn is given the low end, the share and the high end: it draws their median and range.
     ends = ["share"] if is_uncorrected(found) else ["low", "share", "high"]
     table = pd.concat([table.assign(share=table[end]) for end in ends], ignore_index=True)
-    names, n = [found.spelt(row["class"]) for row in overall(found)], table["group"].nunique()
+    classes, n = [row["class"] for row in overall(found)], table["group"].nunique()
+    if in_time:  # The class in focus comes first, and then those of which something was found.
+        first = [found.focus, *(row["class"] for row in named_findings(found))]
+        n_panels = 1 if len(classes) == 2 and not found.several else _MOST_PANELS
+        classes = list(dict.fromkeys(first + classes))[:n_panels]
+    names = [_literal(found.spelt(name)) for name in classes]
     style = {"estimator": "median", "errorbar": ("pi", 100), "hue": "group", "legend": n > 1}
     style["palette"] = "colorblind" if n <= 10 else "husl"
-    if found.periods is None:
-        dots = {"kind": "point", "linestyle": "none", "dodge": 0.6 * (n > 1), "linewidth": 1.5}
-        grid = sns.catplot(table, x="share", y="class", order=names, **dots, **style)
-        grid.set(xlim=(0, None), ylabel="").ax.xaxis.set_major_formatter(PercentFormatter(1, 0))
-        grid.figure.set_size_inches(7, 1.2 + 0.15 * len(names) * (1 + n))
-    else:
-        names = [found.spelt(found.focus)] if len(names) == 2 else names[:_MOST_PANELS]
-        lines = {"kind": "line", "marker": "o", "row": "class", "row_order": names}
-        grid = sns.relplot(
-            table, x="period", y="share", facet_kws={"sharey": False}, **lines, **style
-        )
-        grid.set(ylim=(0, None), xlabel="").set_titles("{row_name}")
-        for ax in grid.axes.flat:
-            ax.xaxis.set_major_locator(MaxNLocator(_MOST_TICKS, integer=True))
-            ax.yaxis.set_major_formatter(PercentFormatter(1, 0))
-        grid.figure.set_size_inches(8, 1.8 + 1.6 * len(names))
-    plt.close(grid.figure)  # Or a notebook would show it twice.
-    return grid.tight_layout().figure
+    with plt.rc_context({"font.family": [*plt.rcParams["font.family"], "IPAexGothic"]}):
+        grid = (_lines if in_time else _dots)(table, names, **style)
+        if is_uncorrected(found):
+            grid.figure.suptitle("Predictions, counted as they are", fontsize="medium")
+        plt.close(grid.figure)  # Or a notebook would show it twice.
+        return grid.tight_layout().figure

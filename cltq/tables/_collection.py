@@ -50,15 +50,23 @@ class Collection:
         if date is None and (per or date_format):
             raise ValueError("--per and --date-format need --date, the column of dates.")
         per, self.table = check_choice(per or "month", PERIODS, "--per"), table
-        named = {"--by": by, "--predictions": predictions, "--date": [date], "--weight": [weight]}
+        named: dict[str, Sequence[str | None]] = {
+            "--by": by,
+            "--predictions": predictions,
+            "--date": [date],
+            "--weight": [weight],
+        }
         named["--language-column"] = [language_column]
+        if "" in (*by, *predictions):
+            raise ValueError("--by and --predictions need a column's name, and one is empty.")
+        empty = [Note(f"{flag} is empty, and is not used.") for flag in named if "" in named[flag]]
         columns = {n: table.find(flag, n) for flag, names in named.items() for n in names if n}
         if len({columns[name] for name in by}) < len(by):
             raise ValueError("--by names one column twice.")
         values: dict[str | None, list[str]] = {name: [] for name in columns}
         others = {i: name for i, name in enumerate(table.columns) if identified and i != text}
         sums = {i: array("I") for i, name in others.items() if name and "Unnamed" not in name}
-        places, self.notes = array("q"), list(table.notes)
+        places, self.notes = array("q"), [*table.notes, *empty]
 
         def texts() -> Iterator[str]:
             blank = 0
