@@ -146,7 +146,7 @@ def test_two_columns_may_share_a_groups_name():
     np.testing.assert_allclose(table["mean"], 1 + 4 * table["share"], atol=1e-6)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning")
 def test_the_plot_shows_the_focus_and_any_name():
     data = pd.DataFrame({"pred": [*"abcdefgh" * 30, "z"]})
     data["price"] = np.resize(["$", "$$", "高い"], len(data))

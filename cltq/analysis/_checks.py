@@ -46,7 +46,7 @@ class Checks:
 
     def labels(self, classes: list[Any]) -> Labels:
         """Return how the usable labels stand to these classes."""
-        return Labels(self._lists(), list(map(plain_label, classes)))
+        return Labels(self._lists(), list(map(plain_label, classes)), self.inputs.model is not None)
 
     def new_classes(self, classes: list[Any]) -> list[str]:
         """Return the classes that only the checkers use, and set their typos aside."""

@@ -10,7 +10,7 @@ from cltq import tables
 from cltq.analysis._choice import choose_model
 from cltq.analysis._teaching import Teaching
 from cltq.presets import load_preset
-from cltq.samples import Entry, read_entries
+from cltq.samples import DOUBTS, Entry, read_entries
 from cltq.scorers import OTHER
 from cltq.support.checks import check_count, is_path, listed
 from cltq.support.messages import counted
@@ -125,12 +125,19 @@ class Inputs:
                 f"{table.name} has no column for the class {min(unasked)!r}, so nobody checked it. "
                 "Add one beside the other classes', and tick the rows that touch it."
             )
-        # "None" is a class of its own where a predictor gives it as its one label.
-        predictions = self.collection.predictions.values()
-        said = {plain_label(cell) for column in predictions for cell in column[:1000]}
-        known = {*classes, *(said & {NONE} if not self.several else ())}
-        text = table.find("--text", self.flags.text, "text")
-        return read_entries(table, text, self._labels(table, names), known)
+        labels, text = self._labels(table, names), table.find("--text", self.flags.text, "text")
+        return read_entries(table, text, labels, {*classes, *self._also_classes(table, labels)})
+
+    def _also_classes(self, table: Table, labels: LabelColumns) -> set[str]:
+        """Return the words such as "none" and "unclear" that are classes of the predictions."""
+        if not (predictions := self.collection.predictions):
+            return set()
+        said = {plain_label(cell) for column in predictions.values() for cell in column[:1000]}
+        said |= {word for word in DOUBTS for name in predictions if name.lower().endswith(word)}
+        if not (table.has("draw") or self.classes or self.other):  # Not our sheet, with our words.
+            written = {plain_label(labels.written(cells)) for _, cells in table} - tables.MISSING
+            said |= written if len(written) == 2 and said.isdisjoint(written) else {NONE}
+        return said & (DOUBTS if self.several else {*DOUBTS, NONE})
 
     def described(self) -> dict[str, str]:
         """Return what went in, for the report."""

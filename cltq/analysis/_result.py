@@ -56,7 +56,7 @@ class Analysis(Findings):
     warnings, notes : list of str
         Reasons to doubt the estimate; and rows that were left out, and groups that are small.
     model : CrossLingualQuantifier, MultilingualQuantifier or None
-        With what the checked labels taught it.
+        With what the checked labels taught it, unless it was given and is not to be saved.
     """
 
     def to_text(self, everything: bool = False) -> str:

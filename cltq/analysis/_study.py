@@ -14,7 +14,7 @@ from cltq.model import CrossLingualQuantifier, Question
 from cltq.scorers import OTHER
 from cltq.support.checks import QuantificationWarning
 from cltq.support.messages import Note
-from cltq.tables import NO_DATE, Predictions, plain_label
+from cltq.tables import NO_DATE, NONE, Predictions, plain_label
 
 _WANTED_WIDTH = 0.15
 
@@ -31,7 +31,9 @@ class Study:
         classes, checks = inputs.classes, Checks(inputs) if inputs.filled else None
         focus = None if flags.focus is None else plain_label(flags.focus)
         if inputs.collection.predictions:
-            known = {*classes, *(checks.labels(classes).new if checks else ())} - {OTHER}
+            known = {*classes, *(checks.labels(classes).new if checks else ())}
+            if len(known) != 2 or inputs.other or inputs.several:  # Else it is one of the two.
+                known -= {OTHER, NONE}
             self.given = Predictions(inputs.collection, inputs.rule, known, focus, inputs.several)
             classes = list({*classes, *self.given.classes, *[OTHER] * inputs.other})
             inputs.messages += self.given.warnings
@@ -116,7 +118,7 @@ class Study:
                 sample = [texts[row] for row in checked.rows]
                 model.calibrate(sample, model.classes_[checked.y], checked.chances)
             self.cells, self.scores, doubts = model.infer(texts, question)
-        if checked and not words:
+        if checked and not words and (flags.model is None or flags.save is not None):
             self.model = model.taught(self.scores, checked, self.classes)
         method, of_model = model.scorer_.describe()
         return method, of_model + doubts

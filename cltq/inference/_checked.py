@@ -53,7 +53,7 @@ class Checked:
 
 
 def _answers(y: np.ndarray, n_classes: int) -> np.ndarray:
-    return np.eye(n_classes)[y] if y.ndim == 1 else y.astype(float)
+    return np.eye(n_classes)[y] if np.ndim(y) == 1 else np.asarray(y, float)
 
 
 def locate(keys: np.ndarray, wanted: np.ndarray, places: np.ndarray) -> np.ndarray:
@@ -151,7 +151,7 @@ def rectify(
     doubt = _DOUBTING_LABELS * np.mean(w**4) / unevenness**2
     left = (left * examples + doubt * unevenness) / (examples + doubt)
     share = share.clip(0, 1) + 1e-12
-    return share / share.sum() if y.ndim == 1 else share.clip(0, 1), n / left, slope
+    return share / share.sum() if np.ndim(y) == 1 else share.clip(0, 1), n / left, slope
 
 
 @dataclass

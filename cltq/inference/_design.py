@@ -41,9 +41,10 @@ def choose(
     >>> round(float((rows >= 900).mean()), 1), sorted(set(chances.round(5).tolist()))
     (0.5, [0.00056, 0.005])
     """
-    sizes = np.ones(len(groups)) if weights is None else weights.astype(float)
+    groups = np.asarray(groups)
+    sizes = np.ones(len(groups)) if weights is None else np.asarray(weights, float)
     if probabilities is not None:
-        surest = probabilities.max(axis=1)
+        surest = np.asarray(probabilities).max(axis=1)
         sizes = sizes * (np.sqrt((surest * (1 - surest)).clip(0)) + _LEAST_DOUBT)
     numbers = np.random.default_rng(random_state).random(len(groups))
     totals = np.bincount(groups, sizes)

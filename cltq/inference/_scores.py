@@ -74,7 +74,7 @@ class Scores:
         parts: list[Any] = [self, *others]
         columns: Any = {k: np.concatenate([p.columns[k] for p in parts]) for k in self.columns}
         vectors = None
-        if self.vectors is not None:
+        if all(part.vectors is not None for part in parts):
             vectors = np.concatenate([part.vectors for part in parts])
             starts = np.cumsum([0] + [len(part.vectors) for part in parts[:-1]])
             columns["vector"] += np.repeat(starts, list(map(len, parts)))

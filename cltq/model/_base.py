@@ -92,7 +92,9 @@ class Model(BaseEstimator):
     def predict(self, texts: Documents) -> np.ndarray:
         """Return the class shares, shape (n_classes,)."""
         scores = self.read(texts)
-        return self.predict_samples(scores, np.arange(len(scores))[None])[0]
+        return self.scorer_.adjustment.shares(*self._sampled(scores, np.arange(len(scores))[None]))[
+            0
+        ]
 
     def predict_samples(self, texts: Documents, indices: Any) -> np.ndarray:
         """Return the shares in each sample, shape (n_samples, n_classes).

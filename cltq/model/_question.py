@@ -14,6 +14,7 @@ from cltq.support.checks import check_fraction, check_weights
 from cltq.support.messages import Note
 
 _ALIKE = 0.8
+_MOST_SLIPS, _RARER = 2, 5  # A typo stands at most so often, or so many times less than its like.
 
 
 @dataclass(frozen=True)
@@ -61,13 +62,18 @@ def _is_typo(label: str, meant: str) -> bool:
 
 
 class Labels:
-    """Sorts the checked labels that are none of these classes."""
+    """Sorts the checked labels that are none of these classes.
 
-    def __init__(self, lists: list[list[Any]], classes: list[Any]):
+    Unless a model has `named` the classes, a label that is used often beside its like is no typo.
+    """
+
+    def __init__(self, lists: list[list[Any]], classes: list[Any], named: bool = True):
         self.new: list[Any] = []  # Classes of their own.
         self.typos: dict[Any, Any] = {}  # What each of the others was meant to be.
-        for label, _ in Counter(x for own in lists for x in own if x not in classes).most_common():
-            if meant := [name for name in classes + self.new if _is_typo(str(label), str(name))]:
+        uses = Counter(label for own in lists for label in own)
+        for label, n in ((label, n) for label, n in uses.most_common() if label not in classes):
+            meant = [name for name in classes + self.new if _is_typo(str(label), str(name))]
+            if meant and (named or n <= _MOST_SLIPS or not 0 < uses[meant[0]] < _RARER * n):
                 self.typos[label] = meant[0]
             else:
                 self.new.append(label)

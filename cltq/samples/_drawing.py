@@ -56,6 +56,11 @@ def draw(old: Sample, n: int | None, groups: np.ndarray, seed: int) -> list[tupl
     wanted = np.minimum(by_group[groups].clip(0, 1e12) * sizes, 1)
     new = np.setdiff1d(np.flatnonzero(priorities < by_group[groups]), rows)
     new = new[np.argsort(numbers[new] / wanted[new])]
+    if not old.entries and (wanted[new] < 1).all():
+        # The groups take turns, so that a larger sample begins with the same rows.
+        depths = numbers[new] / wanted[new]
+        new = allocate(len(new), groups, priorities)[0]
+        numbers[new] = depths * wanted[new]
     wanted[rows] = np.maximum(wanted[rows], rates)
 
     pairs = list(zip(old.rows.tolist(), old.entries, strict=True))

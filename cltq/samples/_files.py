@@ -5,6 +5,7 @@ documents below the rate are just those that are still owed. Stored files depend
 here, which can therefore never change.
 """
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -16,7 +17,8 @@ import pandas as pd
 from cltq.inference import inclusion
 from cltq.tables import MISSING, UNSURE, Collection, LabelColumns, Table, read_numbers, restore
 
-_UNSURE = {UNSURE, "unsur", "not sure", "don't know", "dont know", "unclear", "skip"}
+DOUBTS = {UNSURE, "unsur", "not sure", "don't know", "dont know", "unclear", "skip"}
+_DRAW = re.compile(r"d-?\d+:")
 
 
 class Draw(NamedTuple):
@@ -97,12 +99,15 @@ def read_entries(table: Table, text: int, labels: LabelColumns, names: set[str])
         return ["" if i is None else cells[i] for _, cells in rows]
 
     lines, chances = (read_numbers(column(name), name) for name in ("row", "chance"))
-    entries, others = [], map(column, ("draw", "language", "notes"))
+    draws = column("draw")
+    if not any(map(_DRAW.match, draws)):  # The table may have a column of its own by that name.
+        draws = [""] * len(rows)
+    entries, others = [], [draws, column("language"), column("notes")]
     for (record, cells), line, cell, *facts in zip(rows, lines, *others, strict=True):
         where, found = f"{table.short_name} row {record}", labels.read(cells, names)
         written = labels.written(cells)
         # A blank is unchecked, and so "none" has to be written out.
-        unsure = any(k.rstrip("?") in _UNSURE and k not in names for k in found or ())
+        unsure = any(k.rstrip("?") in DOUBTS and k not in names for k in found or ())
         found = None if unsure or written.casefold() in MISSING - {*names} else found
         draw = Draw.parse(cell, where) if cell else None
         rate = draw.rate if draw else np.nan

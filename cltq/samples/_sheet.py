@@ -17,6 +17,7 @@ from cltq.tables import NONE, UNSURE, Table, defuse, plain_label, write_csv
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _LONGEST_CELL, _TEXT_WIDTH, _LINE_HEIGHT, _TALLEST_ROW = 32_767, 80, 15, 409
 _UNTOUCHED = b"cltq: as written"  # The archive's comment. A spreadsheet drops it on saving.
+_HOLDS_WORK = ("xl/worksheets/sheet", "xl/comments", "xl/drawings/")
 _WRAPPED = {"text_wrap": True, "valign": "top"}
 _WIDTHS = {"text": _TEXT_WIDTH, "label": 22, "notes": 22, "row": 8}
 _GUIDE = "How to check"
@@ -25,7 +26,9 @@ _GUIDE = "How to check"
 def _untouched(path: Path, data: Table) -> bool:
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
-            return archive.comment == _UNTOUCHED
+            # A sample that an earlier release wrote has one sheet, and no mark.
+            if sum(name.startswith(_HOLDS_WORK) for name in archive.namelist()) != 1:
+                return archive.comment == _UNTOUCHED
     table = Table(path)
     added = set(table.columns[3:]) - {"chance", "language", "draw"}
     if table.columns[:3] != ["row", "text", "label"] or any(cells[2] for _, cells in table):

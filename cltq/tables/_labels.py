@@ -14,6 +14,7 @@ from cltq.tables._table import Table
 
 MISSING = {"", "na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "undefined", "(blank)", "\\n"}
 MISSING |= {*"-–—?.", "--", "#n/a", "#null!", "#value!", "#ref!", "#num!", "#div/0!", "#name?"}
+_IN_SCALES = {"--", "undefined"}  # Among examples, these are classes.
 NONE, UNSURE = "none", "unsure"
 TICKED = {"1", "x", "yes", "y", "true", "✓", "✔"}
 _NUMBER = re.compile(r"[+-]?\d{1,15}([.,]\d*)?(e[+-]\d{1,2})?")
@@ -155,9 +156,10 @@ class LabelColumns:
         """Return a row's plain classes, or None if its label is missing."""
         written, names, found = self.written(cells), {*names, *self.rule}, []
         whole = names | set(map(plain_label, self.columns))
+        missing = MISSING - names - (set() if self.cleaned else _IN_SCALES)
         for part in parts(written, whole) if self.several else [written]:
             label = bare(part, names) if self.cleaned else plain_label(part)
-            if label in MISSING - names:
+            if label in missing:
                 return None
             if label != NONE or label in names or not (self.several or self.cleaned):
                 found.append(self.rule(label))
