@@ -217,3 +217,9 @@ cltq.CrossLingualQuantifier, cltq.analyse, cltq.quantifiers.QuaNet
 assert "torch" not in sys.modules and "matplotlib" not in sys.modules
 """
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_predict_puts_no_text_on_disk(model, task, monkeypatch):
+    expected = model.predict(task.test["text"])
+    monkeypatch.delattr("tempfile.TemporaryFile")
+    np.testing.assert_array_equal(model.predict(iter(task.test["text"])), expected)

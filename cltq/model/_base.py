@@ -61,6 +61,8 @@ class Model(BaseEstimator):
 
         `cells` numbers each text's group, and `wanted` has the keys of texts that must be read.
         """
+        if languages is None and getattr(self, "max_documents", None) is None:
+            return self.scores(texts, name)  # Each is read once, so none needs holding.
         held = self._held(texts, name)
         by = {} if cells is None else {"cell": checks.check_values(cells, len(held), "groups")}
         rows = np.flatnonzero([] if wanted is None else np.isin(held.keys, wanted))
@@ -92,9 +94,8 @@ class Model(BaseEstimator):
     def predict(self, texts: Documents) -> np.ndarray:
         """Return the class shares, shape (n_classes,)."""
         scores = self.read(texts)
-        return self.scorer_.adjustment.shares(*self._sampled(scores, np.arange(len(scores))[None]))[
-            0
-        ]
+        everything = np.arange(len(scores))[None]
+        return self.scorer_.adjustment.shares(*self._sampled(scores, everything))[0]
 
     def predict_samples(self, texts: Documents, indices: Any) -> np.ndarray:
         """Return the shares in each sample, shape (n_samples, n_classes).
