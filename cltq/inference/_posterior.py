@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.stats import chi2
 
 from cltq.inference._adjustment import worth
@@ -29,14 +30,19 @@ class Fit(NamedTuple):
     drifts: bool  # Whether the labels show that the scorer errs otherwise in some periods.
 
 
-def _direct(whole: Whole, layout: Layout, unchecked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return each cell's prediction-powered share from its own labels, and its variance."""
+def _direct(
+    whole: Whole, layout: Layout, parts: sparse.csr_array, unchecked: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each cell's prediction-powered share from its own labels, and its variance.
+
+    `parts` has each checked document's part in its cell's weight.
+    """
     assert whole.checked is not None
     cell, rows, f, n = layout.cell, whole.checked.rows, whole.probabilities, len(unchecked)
     over_all = averaging(cell, whole.cell_counts)
     over_labels = averaging(cell[rows], whole.label_weights, n)
     # Checked documents count as themselves, and their mean residual stands for the others'.
-    known = averaging(cell, whole.weights)[:, rows] @ whole.residuals
+    known = parts @ whole.residuals
     share = whole.slope * (over_all @ f) + known
     share += unchecked[:, None] * (over_labels @ whole.residuals)
 
@@ -105,7 +111,7 @@ def fit_cells(whole: Whole, layout: Layout) -> Fit:
     parts = averaging(cell, whole.weights)[:, rows]
     counted = parts @ whole.checked.answers(prior.values.shape[1])
     unchecked = (1 - parts.sum(axis=1)).round(12)
-    direct, variances = _direct(whole, layout, unchecked)
+    direct, variances = _direct(whole, layout, parts, unchecked)
     labels = layout.labels
     enough = [(np.bincount(codes, labels) >= ENOUGH_LABELS)[codes] for codes in layout.groupings]
     smoothed = prior.values.copy()

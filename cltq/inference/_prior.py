@@ -127,13 +127,14 @@ class Prior:
 
 
 def _subjects(
-    left: np.ndarray, chance: np.ndarray, sizes: np.ndarray, layout: Layout
+    sketches: np.ndarray, chance: np.ndarray, sizes: np.ndarray, layout: Layout
 ) -> np.ndarray:
     """Return each cell's mean sketch, without the part that is chance.
 
     A small cell's own says little, so it takes that of its language, its groups and its period,
     and then of itself, each as far as it differs beyond chance from what came before.
     """
+    left = sketches.copy()
     found = np.zeros_like(left)
     in_time = [] if layout.period is None else [layout.period, np.arange(len(sizes))]
     for codes in [np.zeros(len(sizes), int), *layout.groupings, *in_time]:

@@ -8,6 +8,7 @@ from contextvars import ContextVar
 IN_COMMAND = ContextVar("in_command", default=False)
 WORTH_A_WARNING = 0.02
 _ARGUMENTS = {"value": "values", "seed": "random_state", "jobs": "n_jobs", "out": "path"}
+_FLAG = re.compile(r"cltq \w+ --.*|(?<![\w'-])--([a-z]+(?:-[a-z]+)*)")
 
 
 def argument(flag: str) -> str:
@@ -21,9 +22,9 @@ def worded(message: str) -> str:
     >>> worded("--per needs --date-format.")
     'per= needs date_format=.'
     """
-    flags = re.compile(r"cltq \w+ --.*|(?<![\w'-])--([a-z]+(?:-[a-z]+)*)")
-    in_python = flags.sub(lambda flag: f"{argument(flag[1])}=" if flag[1] else flag[0], message)
-    return message if IN_COMMAND.get() else in_python
+    if IN_COMMAND.get():
+        return message
+    return _FLAG.sub(lambda flag: f"{argument(flag[1])}=" if flag[1] else flag[0], message)
 
 
 @contextmanager

@@ -40,7 +40,8 @@ class Spool(Sequence[str]):
         return len(self._ends) - 1
 
     def __getitem__(self, position: Any) -> Any:
-        position = range(len(self))[position]  # So that a negative one counts from the end.
+        if position < 0:
+            position = range(len(self))[position]
         start, end = self._ends[position], self._ends[position + 1]
         self._file.seek(start)
         return self._file.read(end - start).decode(errors="surrogatepass")

@@ -55,8 +55,8 @@ class Collection:
             "--predictions": predictions,
             "--date": [date],
             "--weight": [weight],
+            "--language-column": [language_column],
         }
-        named["--language-column"] = [language_column]
         if "" in (*by, *predictions):
             raise ValueError("--by and --predictions need a column's name, and one is empty.")
         empty = [Note(f"{flag} is empty, and is not used.") for flag in named if "" in named[flag]]
