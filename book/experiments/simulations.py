@@ -72,16 +72,11 @@ def unchecked_group(rng: Rng) -> Outcome:
     return weak_group(rng, checked=False)
 
 
-def unequal_weights(rng: Rng) -> Outcome:
-    """Five groups, with lognormal weights of σ = 2, and 160 labels from cltq's own sample."""
-    data = export(
-        rng,
-        np.full(3000, 0.4),
-        0.92,
-        0.92,
-        g=rng.choice([*"abcde"], 3000),
-        w=rng.lognormal(0, 2, 3000),
-    )
+def unequal_weights(rng: Rng, heavy_recall: float = 0.92) -> Outcome:
+    """Five groups, with lognormal weights of σ = 2, and 160 labels: drawn by weight, or plainly."""
+    g, w = rng.choice([*"abcde"], 3000), rng.lognormal(0, 2, 3000)
+    recall = np.where(w > np.quantile(w, 0.95), heavy_recall, 0.92)
+    data = export(rng, np.full(3000, 0.4), recall, 0.92, g=g, w=w)
     outcome = {}
     with tempfile.TemporaryDirectory() as folder:
         samples = {"": filled_in(data, Path(folder, "s.csv"), n=160, weight="w")}
@@ -95,6 +90,11 @@ def unequal_weights(rng: Rng) -> Outcome:
             }
             outcome[f"false difference{name}"] = len(found.findings) > 0
     return outcome
+
+
+def heavy_rows_misread(rng: Rng) -> Outcome:
+    """The same, where recall is 55% in the heaviest twentieth of the rows."""
+    return unequal_weights(rng, heavy_recall=0.55)
 
 
 def drift(rng: Rng) -> Outcome:
@@ -217,6 +217,7 @@ SCENARIOS = {
         weak_group,
         unchecked_group,
         unequal_weights,
+        heavy_rows_misread,
         drift,
         grown_export,
         twelve_months,

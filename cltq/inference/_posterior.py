@@ -6,13 +6,14 @@ import numpy as np
 from scipy import sparse
 from scipy.stats import chi2
 
-from cltq.inference._adjustment import worth
+from cltq.inference._checked import rectify
 from cltq.inference._prior import Errors, Layout, averaging, from_scores
 from cltq.inference._whole import Whole
 
 ENOUGH_LABELS = 20  # The interval of a group with so many rests on them alone.
 _FREE = 0.5**2  # The variance of an effect that is left to the labels.
 _BORROWED_LABELS, _LEAST_DOUBT = 5, 0.02
+_NOISE_OVER_BIAS = 10  # A label's variance, over that of the bias from leaving out its weight.
 _FALSE_TREND, _FALSE_JUMP = 0.04, 0.01  # How often chance alone may pass for drift.
 _HALVINGS, _ROUNDS = 60, 200
 
@@ -30,6 +31,18 @@ class Fit(NamedTuple):
     drifts: bool  # Whether the labels show that the scorer errs otherwise in some periods.
 
 
+def _shrunk(cell: np.ndarray, weights: np.ndarray, n: int) -> tuple[sparse.csr_array, np.ndarray]:
+    """Return the matrix that averages each cell's labels, and one over what they are worth.
+
+    Weights that would leave a cell to a few of its labels are shrunk towards equal ones.
+    """
+    weighted, equal = averaging(cell, weights, n), averaging(cell, 1.0 * (weights > 0), n)
+    least = equal.power(2).sum(axis=1)
+    cost = weighted.power(2).sum(axis=1) - least
+    kept = 1 / (1 + _NOISE_OVER_BIAS * cost)
+    return equal + sparse.diags_array(kept) @ (weighted - equal), least + kept * cost
+
+
 def _direct(
     whole: Whole, layout: Layout, parts: sparse.csr_array, unchecked: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -40,7 +53,7 @@ def _direct(
     assert whole.checked is not None
     cell, rows, f, n = layout.cell, whole.checked.rows, whole.probabilities, len(unchecked)
     over_all = averaging(cell, whole.cell_counts)
-    over_labels = averaging(cell[rows], whole.label_weights, n)
+    over_labels, one_over_labels = _shrunk(cell[rows], whole.label_weights, n)
     # Checked documents count as themselves, and their mean residual stands for the others'.
     known = parts @ whole.residuals
     share = whole.slope * (over_all @ f) + known
@@ -49,18 +62,18 @@ def _direct(
     # A label's variance is the overall one, scaled by the doubt in its cell,
     total = whole.interval[0].clip(2 / (len(rows) + 4), 1 - 2 / (len(rows) + 4))
     doubt = over_all @ (f * (1 - f)) + _LEAST_DOUBT
-    usual = total * (1 - total) / whole.size * worth(whole.label_weights)
+    unweighted_size = rectify(f[rows], whole.checked.y, f, None, whole.counts)[1]
+    usual = total * (1 - total) * len(rows) / unweighted_size
     usual = usual * doubt / np.average(doubt, 0, layout.weights)
     # or more, where its group's labels show more.
     group = layout.group
-    over_group = averaging(group[cell[rows]], whole.label_weights, group.max() + 1)
+    over_group = _shrunk(group[cell[rows]], whole.label_weights, group.max() + 1)[0]
     shown = over_group @ (whole.residuals - whole.residuals.mean(axis=0)) ** 2
     borrowed = _BORROWED_LABELS * over_group.power(2).sum(axis=1)[group, None]
     of_label = np.maximum(usual, (shown[group] + borrowed * usual) / (1 + borrowed))
 
     others = whole.weights.copy()
     others[rows] = 0
-    one_over_labels = over_labels.power(2).sum(axis=1)
     one_over_others = averaging(cell, others).power(2).sum(axis=1)
     variance = of_label * (unchecked**2 * (one_over_labels + one_over_others))[:, None]
     return share, np.where(one_over_labels[:, None] > 0, variance, np.inf)

@@ -94,7 +94,13 @@ def test_the_constants_are_those_that_the_scripts_found():
     [
         ("weak group", 30, {"holds or is told": 0.9}, {"width": 0.3, "false difference": 0.1}),
         ("unchecked group", 5, {"holds or is told": 1}, {"false difference": 0}),
-        ("unequal weights", 6, {"holds": 0.9, "holds, plain sample": 0.9}, {"width": 0.3}),
+        (
+            "unequal weights",
+            6,
+            {"holds": 0.9, "holds, plain sample": 0.9},
+            {"width": 0.3, "width, plain sample": 0.5},
+        ),
+        ("heavy rows misread", 8, {"holds": 0.9, "holds, plain sample": 0.9}, {"width": 0.3}),
         ("drift", 16, {"drift is shown, 600 labels": 0.6}, {"false trend, 600 labels": 0.4}),
         (
             "grown export",
