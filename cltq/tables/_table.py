@@ -54,7 +54,7 @@ class Table:
         self.columns = list(self._files[0].columns)
         for file in self._files[1:]:
             self.columns += [name for name in file.columns if self._position(name) is None]
-        self._inner: list[tuple[Any, ...]] = []  # The nested fields that were asked for.
+        self._inner: list[str] = []  # The nested fields that were asked for.
 
     def _position(self, name: str) -> int | None:
         own = [plain_name(column) for column in self.columns]
@@ -86,7 +86,7 @@ class Table:
             ends = (f"{name}.{end}" for end in ("text", "label", "content", "value"))
             name = next(filter(self.has, ends), f"{name}.text")
         if self._position(name) is None and (path := self._path(name)):
-            self._inner.append(self._paths[path])
+            self._inner.append(path)
             return len(self.columns) + len(self._inner) - 1
         for file in self._files:
             n = [plain_name(column) for column in file.columns].count(plain_name(name))
@@ -114,11 +114,18 @@ class Table:
         self._starts, number = [], 0
         for file in self._files:
             self._starts.append((start := number, file.name))
+            lacking = set(self._inner)
             for line, cells in file.read(self.columns):
                 self.record = file.record
-                for path in self._inner:
-                    cells.append(as_text(fields(nested(cells[path[0]]), path[:1]).get(path)))
+                for name in self._inner:
+                    path = self._paths[name]
+                    found = fields(nested(cells[path[0]]), path[:1])
+                    if path in found:
+                        lacking.discard(name)
+                    cells.append(as_text(found.get(path)))
                 yield (number := start + line), cells
+            if lacking and number > start:
+                raise ValueError(f"No row of {file.name} has the field {min(lacking)!r}.")
 
 
 @wording_errors()
