@@ -13,6 +13,7 @@ from cltq.inference._whole import Whole
 ENOUGH_LABELS = 20  # The interval of a group with so many rests on them alone.
 _FREE = 0.5**2  # The variance of an effect that is left to the labels.
 _BORROWED_LABELS, _LEAST_DOUBT = 5, 0.02
+_DOCUMENTS_OF_TOTAL, _LEAST_OTHERS = 4, 0.01
 _NOISE_OVER_BIAS = 10  # A label's variance, over that of the bias from leaving out its weight.
 _FALSE_TREND, _FALSE_JUMP = 0.04, 0.01  # How often chance alone may pass for drift.
 _HALVINGS, _ROUNDS = 60, 200
@@ -53,7 +54,10 @@ def _direct(
     assert whole.checked is not None
     cell, rows, f, n = layout.cell, whole.checked.rows, whole.probabilities, len(unchecked)
     over_all = averaging(cell, whole.cell_counts)
-    over_labels, one_over_labels = _shrunk(cell[rows], whole.label_weights, n)
+    # A label stands for others besides itself, and one that was sure to be drawn for hardly any.
+    chances = whole.checked.chances * np.sum(1 / whole.checked.chances) / len(f)
+    for_others = whole.label_weights * (1 - chances).clip(_LEAST_OTHERS)
+    over_labels, one_over_labels = _shrunk(cell[rows], for_others, n)
     # Checked documents count as themselves, and their mean residual stands for the others'.
     known = parts @ whole.residuals
     share = whole.slope * (over_all @ f) + known
@@ -67,7 +71,7 @@ def _direct(
     usual = usual * doubt / np.average(doubt, 0, layout.weights)
     # or more, where its group's labels show more.
     group = layout.group
-    over_group = _shrunk(group[cell[rows]], whole.label_weights, group.max() + 1)[0]
+    over_group = _shrunk(group[cell[rows]], for_others, group.max() + 1)[0]
     shown = over_group @ (whole.residuals - whole.residuals.mean(axis=0)) ** 2
     borrowed = _BORROWED_LABELS * over_group.power(2).sum(axis=1)[group, None]
     of_label = np.maximum(usual, (shown[group] + borrowed * usual) / (1 + borrowed))
@@ -109,6 +113,15 @@ def _drift(period: np.ndarray, surprises: np.ndarray, precision: np.ndarray, tes
     return bool(chance * tests < 1)
 
 
+def _sampling(shares: np.ndarray, whole: Whole, layout: Layout) -> np.ndarray:
+    """Return each cell's variance as a sample of all that might have been written."""
+    one_over_n = averaging(layout.cell, whole.weights).power(2).sum(axis=1)[:, None]
+    # Where a few heavy documents make a cell look pure, its variance is not near 0.
+    borrowed = _DOCUMENTS_OF_TOTAL * one_over_n
+    shares = (shares.clip(0, 1) + borrowed * whole.interval[0]) / (1 + borrowed)
+    return shares * (1 - shares) * one_over_n
+
+
 def fit_cells(whole: Whole, layout: Layout) -> Fit:
     """Estimate all cells together."""
     prior = from_scores(whole, layout)
@@ -119,7 +132,8 @@ def fit_cells(whole: Whole, layout: Layout) -> Fit:
             for k, of_group in enumerate(prior.group_variance.T)
         ]
         shares = _benchmarked(prior.values, *known, whole, layout)
-        return Fit(shares, prior.values, prior.values, errors, prior.sampling, *known, False)
+        sampling = _sampling(prior.values, whole, layout)
+        return Fit(shares, prior.values, prior.values, errors, sampling, *known, False)
     cell, rows = layout.cell, whole.checked.rows
     parts = averaging(cell, whole.weights)[:, rows]
     counted = parts @ whole.checked.answers(prior.values.shape[1])
@@ -144,7 +158,8 @@ def fit_cells(whole: Whole, layout: Layout) -> Fit:
         values[:, k] += correction
         errors.append(left)
     shares = _benchmarked(smoothed, counted, unchecked, whole, layout)
-    return Fit(shares, smoothed, values, errors, prior.sampling, counted, unchecked, any(drifts))
+    sampling = _sampling(shares, whole, layout)
+    return Fit(shares, smoothed, values, errors, sampling, counted, unchecked, any(drifts))
 
 
 def _moved(

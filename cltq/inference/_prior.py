@@ -15,7 +15,6 @@ from cltq.inference._intervals import deviations
 from cltq.inference._whole import SHARED_BY_LANGUAGES, Whole
 
 _BORROWED_DOCUMENTS = 20  # A cell's variance leans on its language's, as on so many more documents.
-_DOCUMENTS_OF_TOTAL = 4
 _LEAST_NOISE = 0.1  # The part of that variance which is taken to be the scorer's, at least.
 _MOST_LEVELS = 200  # With more, a column's effects count as its crossed groups' or its cells' own.
 
@@ -95,7 +94,6 @@ class Prior:
     """What the scores say of each cell. Arrays begin with the axes (cells, classes)."""
 
     values: np.ndarray  # The shares, not yet cut to lie between 0 and 1.
-    sampling: np.ndarray  # Their variance as a sample of all that might have been written.
     noise: np.ndarray  # The variance that noisy scores give.
     level: np.ndarray  # The effects of causes that a language's cells all share.
     slope: np.ndarray
@@ -184,9 +182,5 @@ def from_scores(whole: Whole, layout: Layout) -> Prior:
     # Scores vary with the class and with the scorer's noise. Only the second is an error here.
     noise = np.maximum(spread - share * (1 - share) * one_over_n, _LEAST_NOISE * spread)
     noise[read == 0] += 1
-    # Where a few heavy documents make a cell look pure, its variance is not near 0.
-    borrowed = _DOCUMENTS_OF_TOTAL * one_over_n
-    share = (share + borrowed * whole.interval[0]) / (1 + borrowed)
-    sampling = share * (1 - share) * one_over_n
     causes = np.dstack(levels), np.dstack(slopes), subjects
-    return Prior(values, sampling, noise, *causes, group_variance, period_variance)
+    return Prior(values, noise, *causes, group_variance, period_variance)
