@@ -61,7 +61,15 @@ class Cells:
     def _fit(self) -> Fit:
         groupings = [*self._codes[:-1], *[self._group] * (len(self.by) > 1)]
         period = self._codes[-1] if self.dated else None
-        layout = Layout(self._cell, groupings, self._group, period, self._weights, self._labels)
+        layout = Layout(
+            self._cell,
+            groupings,
+            self._group,
+            period,
+            self._weights,
+            self._one_over_n,
+            self._labels,
+        )
         return fit_cells(self.whole, layout)
 
     @property

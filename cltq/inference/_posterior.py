@@ -13,7 +13,8 @@ from cltq.inference._whole import Whole
 ENOUGH_LABELS = 20  # The interval of a group with so many rests on them alone.
 _FREE = 0.5**2  # The variance of an effect that is left to the labels.
 _BORROWED_LABELS, _LEAST_DOUBT = 5, 0.02
-_DOCUMENTS_OF_TOTAL, _LEAST_OTHERS = 4, 0.01
+_DOCUMENTS_OF_TOTAL = 4
+_LEAST_OTHERS = 0.01  # Keeps a mean residual in a cell whose labels were all sure to be drawn.
 _NOISE_OVER_BIAS = 10  # A label's variance, over that of the bias from leaving out its weight.
 _FALSE_TREND, _FALSE_JUMP = 0.04, 0.01  # How often chance alone may pass for drift.
 _HALVINGS, _ROUNDS = 60, 200
@@ -115,7 +116,7 @@ def _drift(period: np.ndarray, surprises: np.ndarray, precision: np.ndarray, tes
 
 def _sampling(shares: np.ndarray, whole: Whole, layout: Layout) -> np.ndarray:
     """Return each cell's variance as a sample of all that might have been written."""
-    one_over_n = averaging(layout.cell, whole.weights).power(2).sum(axis=1)[:, None]
+    one_over_n = layout.one_over_n[:, None]
     # Where a few heavy documents make a cell look pure, its variance is not near 0.
     borrowed = _DOCUMENTS_OF_TOTAL * one_over_n
     shares = (shares.clip(0, 1) + borrowed * whole.interval[0]) / (1 + borrowed)

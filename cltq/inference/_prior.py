@@ -86,6 +86,7 @@ class Layout(NamedTuple):
     group: np.ndarray  # Each cell's crossed group, which is 0 for all if there is no column.
     period: np.ndarray | None
     weights: np.ndarray  # Each cell's total weight,
+    one_over_n: np.ndarray  # one over its effective number of documents,
     labels: np.ndarray  # and its number of checked labels.
 
 
@@ -178,7 +179,7 @@ def from_scores(whole: Whole, layout: Layout) -> Prior:
     levels += [common, blank[:, None] * np.maximum(share, 1 - share) / deviations(whole.confidence)]
     if whole.checked is not None:  # Then the overall level is left to the labels.
         levels.append(np.ones_like(share))
-    one_over_n = averaging(cell, whole.weights).power(2).sum(axis=1)[:, None]
+    one_over_n = layout.one_over_n[:, None]
     # Scores vary with the class and with the scorer's noise. Only the second is an error here.
     noise = np.maximum(spread - share * (1 - share) * one_over_n, _LEAST_NOISE * spread)
     noise[read == 0] += 1
