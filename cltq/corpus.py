@@ -1,14 +1,14 @@
 """Everything that fitting may see, counted once: two pools, the labels and the dictionary."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.special import xlogy
 
-from cltq.dictionary import DictionaryLike, as_dictionary
-from cltq.dictionary.lexicon import link_words
+from cltq.dictionary import Dictionary, DictionaryLike, as_dictionary
+from cltq.dictionary.lexicon import link_same_words, link_words
 from cltq.support.checks import check_language, check_texts, encode_labels
 from cltq.text import Vocabulary, document_frequency
 
@@ -23,11 +23,14 @@ class Corpus:
     texts, labels : sequence
         The labelled source documents.
     target_pool, source_pool : sequence of str
-        Unlabelled text. The labelled documents always join the source's.
+        Unlabelled text in the task's domain. The labelled documents always join the source's.
+    target_background, source_background : sequence of str, optional
+        More unlabelled text, on any topic. It joins the pools, but SCL does not standardise by it.
     target_language, source_language : str
         ISO 639-1 codes.
     dictionary : Dictionary, mapping or path, optional
-        None takes Wiktionary's. Words are looked up from the most informative down.
+        None takes Wiktionary's, or within one language joins each word to itself. Words are looked
+        up from the most informative down.
 
     Attributes
     ----------
@@ -35,6 +38,8 @@ class Corpus:
         The sorted classes, and each label's position among them.
     vocabulary, pool : dict
         Under ``"source"`` and ``"target"``, the `Vocabulary` and the pool's word counts.
+    n_in_domain : dict of int
+        How many of each pool's first rows are in the task's domain. The background follows them.
     labelled : sparse matrix
         The labelled documents' word counts.
     information : ndarray
@@ -62,34 +67,55 @@ class Corpus:
         target_language: str,
         source_language: str = "en",
         dictionary: DictionaryLike = None,
+        target_background: Sequence[str] | None = None,
+        source_background: Sequence[str] | None = None,
     ):
         check_language(source_language, "source_language")
         check_language(target_language, "target_language")
         texts = check_texts(texts)
         self.classes, self.y = encode_labels(labels, len(texts))
-        self.dictionary = as_dictionary(dictionary, source_language, target_language)
-        labelled = set(texts)
-        more = [] if source_pool is None else check_texts(source_pool, "source_pool")
-        source_texts = texts + [text for text in more if text not in labelled]
-        self.vocabulary: dict[str, Vocabulary] = {}
-        self.pool: dict[str, sparse.csr_matrix] = {}
-        for side, pool, language in [
-            ("source", source_texts, source_language),
-            ("target", check_texts(target_pool, "target_pool"), target_language),
-        ]:
-            self.vocabulary[side], self.pool[side] = Vocabulary.learn(pool, language, 2)
-            if not len(self.vocabulary[side]):
-                raise ValueError(
-                    f"No word stands in two of the {len(pool):,} {side} documents. "
-                    "Pass more of them, and check that they hold text."
-                )
-        self.labelled = self.pool["source"][: len(texts)]
+        monolingual = dictionary is None and source_language == target_language
+        if not monolingual:
+            self.dictionary = as_dictionary(dictionary, source_language, target_language)
+
+        source_texts = texts + _further(source_pool, "source_pool", texts)
+        target_texts = check_texts(target_pool, "target_pool")
+        self.n_in_domain = {"source": len(source_texts), "target": len(target_texts)}
+        source_texts += _further(source_background, "source_background", texts)
+        target_texts += _further(target_background, "target_background")
+        source, source_counts = _counted(source_texts, source_language, "source")
+        target, target_counts = _counted(target_texts, target_language, "target")
+        self.vocabulary = {"source": source, "target": target}
+        self.pool = {"source": source_counts, "target": target_counts}
+
+        self.labelled = source_counts[: len(texts)]
         self.information = mutual_information(self.labelled, self.y)
         order = np.argsort(-self.information, kind="stable")
         asked = order[document_frequency(self.labelled)[order] > 0].tolist()
-        source, target = self.vocabulary["source"], self.vocabulary["target"]
-        frequency = document_frequency(self.pool["target"])
-        self.links = link_words(source, target, frequency, self.dictionary, asked)
+        if monolingual:
+            self.dictionary = Dictionary({word: word for word in source.words})
+            self.links = link_same_words(source, target, asked)
+        else:
+            frequency = document_frequency(target_counts)
+            self.links = link_words(source, target, frequency, self.dictionary, asked)
+
+
+def _further(texts: Sequence[str] | None, name: str, labelled: Iterable[str] = ()) -> list[str]:
+    """Return the texts of an optional pool, without those that are `labelled`."""
+    if texts is None or (hasattr(texts, "__len__") and len(texts) == 0):
+        return []
+    known = set(labelled)
+    return [text for text in check_texts(texts, name) if text not in known]
+
+
+def _counted(texts: list[str], language: str, side: str) -> tuple[Vocabulary, sparse.csr_matrix]:
+    vocabulary, counts = Vocabulary.learn(texts, language, min_documents=2)
+    if not len(vocabulary):
+        raise ValueError(
+            f"No word stands in two of the {len(texts):,} {side} documents. "
+            "Pass more of them, and check that they hold text."
+        )
+    return vocabulary, counts
 
 
 def mutual_information(counts: sparse.csr_matrix, y: np.ndarray) -> np.ndarray:

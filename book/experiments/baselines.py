@@ -1,6 +1,5 @@
 """The papers' recipes in plain scikit-learn, for the benchmark to measure against."""
 
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -15,9 +14,6 @@ from cltq.corpus import Corpus, mutual_information
 from cltq.datasets import Task
 from cltq.dictionary import Dictionary
 from cltq.projections import SCL
-from cltq.text import presence
-
-_TOLERANCE = 1e-3
 
 
 class PlainDCI:
@@ -97,70 +93,3 @@ class LoopSCL(SCL):
             columns.append(classifier.fit(masked, counts[:, pair].getnnz(axis=1) > 0).coef_[0])
         weights = np.array(columns, np.float32).T
         return {"source": weights[:n_source], "target": weights[n_source:]}
-
-
-class HuberSCL(SCL):
-    """SCL with the published loss and penalty, minimised for all pivots at once.
-
-    The solver is stochastic dual coordinate ascent. Its duality gap bounds how far a predictor's
-    objective is above the minimum, so convergence is known and not assumed.
-
-    Parameters
-    ----------
-    max_epochs : int
-        It stops sooner once every gap is under 0.1%. A small corpus needs more than the default.
-
-    Attributes
-    ----------
-    duality_gap_ : float
-        The largest gap of any predictor in either language, as a part of its objective.
-    """
-
-    def __init__(self, n_pivots: int = 450, n_components: int = 100, max_epochs: int = 50):
-        super().__init__(n_pivots, n_components=n_components, penalty=1e-5)
-        self.max_epochs = max_epochs
-
-    def predictors(self, corpus: Corpus) -> dict[str, np.ndarray]:
-        self.duality_gap_ = 0.0
-        return super().predictors(corpus)
-
-    def _solve(self, pool: sparse.csr_matrix, pivots: np.ndarray) -> np.ndarray:
-        X, signs = normalize(pool), 2 * presence(pool)[:, pivots].toarray() - 1
-        l2 = self.n_documents_ * self.penalty * self.l2_share
-        cut = np.float32((1 - self.l2_share) / self.l2_share)
-        # The weights are `sums`, shrunk by `cut`. A masked word's is held at zero.
-        duals, sums = np.zeros_like(signs), np.zeros((X.shape[1], len(pivots)), np.float32)
-        own = np.full(X.shape[1], -1)
-        own[pivots] = np.arange(len(pivots))
-        rows = []
-        for start, end in pairwise(X.indptr):
-            words = X.indices[start:end].astype(np.intp)
-            places = np.flatnonzero(own[words] >= 0)
-            rows.append((words, X.data[start:end], (places, own[words[places]])))
-        rng, step = np.random.default_rng(0), 1 / (0.5 + 1 / l2)
-        for _ in range(self.max_epochs):
-            for i in rng.permutation(len(rows)):
-                words, x, masked = rows[i]
-                part = sums[words]
-                margins = signs[i] * (x @ part - x @ part.clip(-cut, cut))
-                new = (duals[i] + step * (1 - margins - duals[i] / 2)).clip(0, 4)
-                part += np.einsum("i,j->ij", x, signs[i] * (new - duals[i]) / l2)
-                part[masked] = 0
-                sums[words], duals[i] = part, new
-            weights = sums - sums.clip(-cut, cut)
-            gap = _duality_gap(signs * (X @ weights), duals, weights, l2 * cut, l2)
-            if gap < _TOLERANCE:
-                break
-        self.duality_gap_ = max(self.duality_gap_, gap)
-        return weights
-
-
-def _duality_gap(
-    margins: np.ndarray, duals: np.ndarray, weights: np.ndarray, l1: float, l2: float
-) -> float:
-    """Return the worst relative gap, over the columns, of modified Huber with an elastic net."""
-    losses = np.where(margins < -1, -4 * margins, (1 - margins).clip(0) ** 2).sum(0, dtype=float)
-    ridge = l2 / 2 * (weights**2).sum(0, dtype=float)
-    primal = losses + l1 * np.abs(weights).sum(0, dtype=float) + ridge
-    dual = (duals - duals**2 / 4).sum(0, dtype=float) - ridge
-    return float(np.max(1 - dual / primal))

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -14,12 +15,12 @@ from sklearn.preprocessing import StandardScaler
 from cltq.corpus import Corpus
 from cltq.datasets import DOMAINS, Task, load_reviews, load_task
 from cltq.dictionary import Dictionary
+from cltq.evaluation import draw_samples
 from cltq.evaluation.field import fit_field
 from cltq.evaluation.measures import ae
 from cltq.evaluation.paper import PaperSetting
-from cltq.evaluation.protocol import draw_samples
 from cltq.projections import DCI, SCL
-from cltq.quantifiers import ACC, EMQ, PACC, DyS
+from cltq.quantifiers import ACC, EMQ, PACC, DyS, Quantifier
 from experiments import encoding
 from experiments.baselines import LoopSCL, PlainDCI
 from experiments.timing import Row, timed
@@ -47,6 +48,43 @@ def _fitting(task: Task, dictionary: Dictionary) -> tuple[list[Row], PlainDCI]:
     return rows, plain
 
 
+def _median_cut(scores: np.ndarray, y: np.ndarray) -> tuple[float, float, float]:
+    """Return the median held-out posterior, and how often each class lies above it."""
+    cut = np.median(scores[:, 1])
+    return cut, np.mean(scores[y == 0, 1] > cut), np.mean(scores[y == 1, 1] > cut)
+
+
+def _adjusted_count(scores: np.ndarray, cut: float, fpr: float, tpr: float) -> np.ndarray:
+    count = np.count_nonzero(scores[:, 1] > cut) / len(scores)
+    share = min(max((count - fpr) / (tpr - fpr), 0), 1)
+    return np.array([1 - share, share])
+
+
+class _MedianCut(Quantifier):
+    """A user's own method, which estimates one sample at a time."""
+
+    def fit_scores(self, scores: np.ndarray, y: np.ndarray) -> Self:
+        self.learnt_ = _median_cut(scores, y)
+        return self
+
+    def aggregate(self, scores: np.ndarray) -> np.ndarray:
+        return _adjusted_count(scores, *self.learnt_)
+
+
+def _median_cut_for_quapy(classifier: Any) -> Any:
+    """Return the same method, written as QuaPy's manual says."""
+    from quapy.method.aggregative import AggregativeSoftQuantifier
+
+    class MedianCut(AggregativeSoftQuantifier):
+        def aggregation_fit(self, scores: np.ndarray, y: np.ndarray) -> None:
+            self.learnt_ = _median_cut(scores, y)
+
+        def aggregate(self, scores: np.ndarray) -> np.ndarray:
+            return _adjusted_count(scores, *self.learnt_)
+
+    return MedianCut(classifier, val_split=10)
+
+
 def _quantifiers(setting: PaperSetting) -> Iterator[Row]:
     import quapy
     from quapy.method import aggregative
@@ -55,12 +93,16 @@ def _quantifiers(setting: PaperSetting) -> Iterator[Row]:
     test = quapy.data.LabelledCollection(target, (setting.task.test["label"] == "positive") * 1)
     protocol = quapy.protocol.ProtocolFromIndex(test, list(indices))
     soft = setting.classifiers["soft"]
-    for ours in (PACC(soft), EMQ(soft), DyS(soft)):
-        name = type(ours).__name__
-        options = {} if name == "EMQ" else {"val_split": 10}
-        theirs = getattr(aggregative, name)(clone(soft), **options).fit(source, setting.y)
+    pairs = {
+        "PACC": (PACC(soft), aggregative.PACC(clone(soft), val_split=10)),
+        "EMQ": (EMQ(soft), aggregative.EMQ(clone(soft))),
+        "DyS": (DyS(soft), aggregative.DyS(clone(soft), val_split=10)),
+        "A user's one-sample method": (_MedianCut(soft), _median_cut_for_quapy(clone(soft))),
+    }
+    for name, (ours, theirs) in pairs.items():
+        theirs.fit(source, setting.y)
         ours.fit(source, setting.y)
-        slow, their_error = timed(quapy.evaluation.evaluate, theirs, protocol, "mae")
+        slow, their_error = timed(quapy.evaluation.evaluate, theirs, protocol, "mae", repeats=2)
         fast, shares = timed(ours.predict_samples, target, indices, repeats=5)
         gap = abs(their_error - ae(true, shares).mean())
         yield Row(f"{name} on 2,100 samples", "QuaPy's evaluate", slow, fast, "mean AE", gap, 0.005)

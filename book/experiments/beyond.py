@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.preprocessing import scale
 
 from cltq.datasets import DOMAINS, LANGUAGES, Task, load_reviews, load_task, thin
+from cltq.evaluation import Samples, draw_samples
 from cltq.evaluation.field import (
     dictionary_only,
     fit_field,
@@ -18,7 +19,6 @@ from cltq.evaluation.field import (
 )
 from cltq.evaluation.measures import ae
 from cltq.evaluation.paper import PaperSetting
-from cltq.evaluation.protocol import Samples, draw_samples
 from cltq.inference import Anchored, Scores
 from cltq.model import CrossLingualQuantifier
 from cltq.projections import DCI

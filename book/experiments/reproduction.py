@@ -5,11 +5,10 @@ from functools import lru_cache
 from itertools import product
 
 import pandas as pd
-from scipy.stats import wilcoxon
-from sklearn.base import clone
 
 from cltq.corpus import Corpus
 from cltq.datasets import DOMAINS, LANGUAGES, Task, has_webis, load_reviews, load_task
+from cltq.evaluation import compare_methods, paper_table
 from cltq.evaluation.paper import (
     PaperSetting,
     accuracy_2015,
@@ -18,27 +17,36 @@ from cltq.evaluation.paper import (
 )
 from cltq.evaluation.parallel import ParallelSetting
 from cltq.projections import DCI, KCCA, LSI, OPCA, SCL, SSMC
-from cltq.quantifiers import CLASSICAL, QuaNet
-from experiments.baselines import HuberSCL, LoopSCL
+from cltq.quantifiers import QuaNet
+from experiments.baselines import LoopSCL
 from experiments.runner import Experiment
 
 TASKS = [{"language": language, "domain": d} for language in LANGUAGES for d in DOMAINS]
 MEASURES = ["AE", "RAE", "KLD", "RAE paper", "KLD paper"]
 _TASK = ["language", "domain"]
 _METHOD = ["projection", "quantifier"]
-_PROJECTIONS = ("SCL", "SCL centred", "DCI")
-_CAUSES = (
-    "as in the table",
-    "small pools, mixed",
-    "small pools, on topic",
-    "published loss",
-    "drift filter",
-    "centred on the pool",
-)
-_WITH_CLASSIFIERS = ("as in the table", "published loss", "drift filter")
-# Penalty, its strength, and intercept. The first is `PaperSetting`'s own.
-_CLASSIFIERS = list(product(("elasticnet", "l2"), (0.01, 0.001, 0.1), (False, True)))
-_PUBLISHED = ["CC", "ACC", "PCC", "PACC", "QuaNet"]
+_PROJECTIONS = ("SCL", "SCL tuned", "SCL centred", "DCI")
+_CLASSICAL = ["CC", "ACC", "PCC", "PACC", "EMQ", "DyS", "KDEy"]
+_PUBLISHED = "projection in ['SCL', 'DCI'] and quantifier in ['CC', 'ACC', 'PCC', 'PACC', 'QuaNet']"
+_CAUSES = ("in-domain rows", "whole pools", "pool 30% positive", "pool 70% positive", "intercept")
+# The departures from the papers are chosen on these tasks alone.
+_GERMAN = [task for task in TASKS if task["language"] == "de"]
+_SCL_DEPARTURES = [
+    {"support": support, "drift_filter": drift_filter, "l2_share": l2_share}
+    for support, drift_filter, l2_share in product((30, 6), (False, True), (0.85, 1))
+]
+_SCL_DEPARTURES += [
+    _SCL_DEPARTURES[-1] | {name: value}
+    for name, values in {
+        "support": (3, 12),
+        "n_pivots": (200, 900),
+        "n_components": (50, 200),
+        "penalty": (3e-5, 3e-4),
+    }.items()
+    for value in values
+]
+# The words of each language, the penalty, and the most singular values.
+_SSMC_SETTINGS = [(1000, 3, 150), (2500, 3, 150), (2500, 2, 300), (2500, 4, 150), (5000, 3, 150)]
 
 
 @lru_cache(maxsize=1)
@@ -53,40 +61,22 @@ def _setting(language: str, domain: str, projection: str) -> PaperSetting:
     return PaperSetting.published(task, projection, corpus)
 
 
-def _quantify(language: str, domain: str, projection: str, group: str, seed: int) -> pd.DataFrame:
-    setting = _setting(language, domain, projection)
-    if group == "classical":
-        errors = {name: setting.errors(name) for name in CLASSICAL}
-    else:
-        network = QuaNet(recurrent=group == "QuaNet", random_state=seed, progress=False)
-        errors = {group: setting.errors(network)}
-    return pd.concat(errors, names=["quantifier", "sample"]).reset_index()
+def _quantify(language: str, domain: str, space: str, group: str, seed: int) -> pd.DataFrame:
+    network = QuaNet(recurrent=group == "QuaNet", random_state=seed)
+    quantifiers = _CLASSICAL if group == "classical" else {group: network}
+    return compare_methods(load_task(language, domain), quantifiers, space, progress=False)
 
 
 def _table_2019(rows: pd.DataFrame) -> pd.DataFrame:
-    """Average over samples and seeds, and test each method against the task's best."""
-    tables = []
-    for task, part in rows.groupby(_TASK):
-        by_sample = part.groupby([*_METHOD, "sample"])[MEASURES].mean()
-        by_seed = part.groupby([*_METHOD, "seed"])[MEASURES].mean().groupby(_METHOD)
-        for measure in MEASURES:
-            errors = by_sample[measure].unstack("sample")
-            seeds = by_seed[measure].agg(["std", "size"]).rename(columns={"size": "seeds"})
-            table = seeds.assign(value=errors.mean(axis=1), measure=measure)
-            # The best is taken among the ten methods of the published table, and among all.
-            ten = table.loc[["SCL", "DCI"], _PUBLISHED, :]
-            for column, rivals in [("p_published", ten), ("p_all", table)]:
-                best = rivals["value"].idxmin()
-                table[column] = pd.Series(
-                    [
-                        1.0 if m == best else wilcoxon(errors.loc[m], errors.loc[best]).pvalue
-                        for m in rivals.index
-                    ],
-                    rivals.index,
-                )
-            tables.append(table.reset_index().assign(**dict(zip(_TASK, task, strict=True))))
-    columns = ["measure", *_TASK, *_METHOD, "value", "std", "seeds", "p_published", "p_all"]
-    return pd.concat(tables)[columns]
+    """Average over samples and seeds, and test the published table's ten methods."""
+    keys, tables = ["task", *_METHOD], {}
+    for measure in MEASURES:
+        by_seed = rows.groupby([*_TASK, *keys, "seed"])[measure].mean()
+        table = by_seed.groupby([*_TASK, *keys]).agg(value="mean", std="std", seeds="size")
+        tests = paper_table(rows.query(_PUBLISHED), measure).p_values.rename_axis("task")
+        tests = tests.stack(_METHOD).rename("p_published")
+        tables[measure] = table.reset_index().join(tests, on=keys).set_index("task")
+    return pd.concat(tables, names=["measure"]).reset_index().drop(columns="task")
 
 
 def _by_prevalence(rows: pd.DataFrame) -> pd.DataFrame:
@@ -97,7 +87,7 @@ def _by_prevalence(rows: pd.DataFrame) -> pd.DataFrame:
 def _rates(language: str, domain: str, projection: str) -> pd.DataFrame:
     """Follow the classifiers across languages, at the searched C and at fixed ones."""
     searched, tables = _setting(language, domain, projection), []
-    for C in [None] if projection == "DCI" else [None, 0.01, 1, 100]:
+    for C in [None, 0.01, 1, 100] if projection in ("SCL", "SCL centred") else [None]:
         setting = replace(searched, C=C)
         adjusted = [setting.errors(name)["AE"].mean() for name in ("ACC", "PACC")]
         tables.append(setting.rates().assign(searched=C is None, adjusted_AE=adjusted))
@@ -118,56 +108,58 @@ def _accuracy(language: str, domain: str) -> pd.DataFrame:
     return pd.DataFrame(accuracy.items(), columns=["method", "accuracy"])
 
 
-def _parallel(language: str, domain: str) -> pd.DataFrame:
+def _parallel_setting(language: str, domain: str) -> ParallelSetting:
     task, corpus = counted(language, domain)
     official = (
         load_reviews(language, domain, "translated")["text"] if has_webis("translated") else None
     )
-    setting = ParallelSetting.of(task, corpus, official)
+    return ParallelSetting.of(task, corpus, official)
+
+
+def _parallel(language: str, domain: str) -> pd.DataFrame:
+    setting = _parallel_setting(language, domain)
     rows = [(type(m).__name__, setting.accuracy(m)) for m in (LSI(), KCCA(), OPCA(), SSMC())]
     return pd.DataFrame(rows, columns=["method", "accuracy"]).assign(pairs=setting.kind)
 
 
-def _scl_causes(language: str, domain: str, variant: str) -> pd.DataFrame:
-    """Change SCL + ACC's pools, loss, pivots or centre, and for some of them its classifier."""
-    task, corpus = counted(language, domain)
-    if variant.startswith("small"):
-        pools = [task.source_pool, task.target_pool]
-        own = [pool[pool["domain"] == domain] for pool in pools]
-        mixed = [p.sample(len(o), random_state=0) for p, o in zip(pools, own, strict=True)]
-        source, target = own if "on topic" in variant else mixed
-        task = replace(task, source_pool=source, target_pool=target)
-        corpus = task.corpus()
-    scl = HuberSCL(max_epochs=200) if "loss" in variant else SCL(drift_filter="drift" in variant)
-    setting = PaperSetting(task, scl.fit(corpus), centre=False, C=1)  # The soft one is not used.
-    if "centred" in variant:
-        source, target = setting.vectors
-        pool = scl.transform(task.in_domain["text"], "target")
-        setting.vectors = source - source.mean(axis=0), target - pool.mean(axis=0)
-    classifiers = _CLASSIFIERS if variant in _WITH_CLASSIFIERS else _CLASSIFIERS[:1]
-    rows = pd.DataFrame([_classified(setting, *classifier) for classifier in classifiers])
-    return rows.assign(duality_gap=getattr(scl, "duality_gap_", None))
+def _ssmc_settings(language: str, domain: str) -> pd.DataFrame:
+    setting = _parallel_setting(language, domain)
+    table = pd.DataFrame(_SSMC_SETTINGS, columns=["words", "penalty", "max_rank"])
+    table["accuracy"] = [
+        setting.completion_accuracy(SSMC(penalty, max_rank=max_rank), words)
+        for words, penalty, max_rank in _SSMC_SETTINGS
+    ]
+    return table
 
 
-def _classified(setting: PaperSetting, penalty: str, strength: float, intercept: bool) -> dict:
-    """Score ACC with another hard classifier on the same vectors."""
-    hard = clone(setting.classifiers["hard"])
-    changed = replace(setting)
-    changed.vectors, changed.samples = setting.vectors, setting.samples
-    changed.classifiers = {
-        "hard": hard.set_params(penalty=penalty, alpha=strength, fit_intercept=intercept)
-    }
-    rates = changed.rates().iloc[0]
+def _with_acc(setting: PaperSetting) -> dict[str, float]:
+    """Return ACC's error, and how its classifier does in the target language."""
+    rates = setting.rates().iloc[0]
     source, target = (rates[[f"{side}_tpr", f"{side}_fpr"]] for side in ("source", "target"))
-    return {
-        "penalty": penalty,
-        "strength": strength,
-        "intercept": intercept,
-        "AE": changed.errors("ACC")["AE"].mean(),
-        "accuracy": rates["accuracy"],
-        "shift": target.mean() - source.mean(),
-        "source_gap": rates["source_tpr"] - rates["source_fpr"],
-    }
+    error = setting.errors("ACC")["AE"].mean()
+    return {"AE": error, "accuracy": rates["accuracy"], "shift": target.mean() - source.mean()}
+
+
+def _scl_causes(language: str, domain: str, variant: str) -> pd.DataFrame:
+    """Change the rows that SCL's standardiser sees, or give its classifier an intercept."""
+    task = load_task(language, domain)
+    if variant == "whole pools":  # A pool that names no domains is all in the task's.
+        source, target = (pool[["text"]] for pool in (task.source_pool, task.target_pool))
+        task = replace(task, source_pool=source, target_pool=target)
+    elif variant.startswith("pool"):
+        task = task.with_mix(0.3 if "30%" in variant else 0.7)
+    setting = replace(PaperSetting.published(task, "SCL"), C=1)  # The soft classifier is not used.
+    setting.classifiers["hard"].set_params(fit_intercept=variant == "intercept")
+    return pd.DataFrame([_with_acc(setting)])
+
+
+def _scl_departures(language: str, domain: str) -> pd.DataFrame:
+    task, corpus = counted(language, domain)
+    rows = []
+    for departures in _SCL_DEPARTURES:
+        scl = SCL(**departures).fit(corpus)
+        rows.append(scl.get_params() | _with_acc(PaperSetting(task, scl, centre=False, C=1)))
+    return pd.DataFrame(rows)
 
 
 def _neighbours(language: str, domain: str, word: str) -> pd.DataFrame:
@@ -203,7 +195,7 @@ def experiments(seeds: int | None = None) -> list[Experiment]:
         runs = [(projection, "classical", 0) for projection in _PROJECTIONS]
         runs += [(p, "QuaNet", seed) for p in ("SCL", "DCI") for seed in range(n_seeds)]
         runs += [("DCI", "QuaNet without LSTM", seed) for seed in range(n_seeds)]
-        cells += [task | {"projection": p, "group": g, "seed": seed} for p, g, seed in runs]
+        cells += [task | {"space": p, "group": g, "seed": seed} for p, g, seed in runs]
     words = [
         ("de", "books", "beautifully"),
         ("fr", "music", "classical"),
@@ -216,6 +208,8 @@ def experiments(seeds: int | None = None) -> list[Experiment]:
         Experiment("accuracy", _accuracy, TASKS),
         Experiment("parallel", _parallel, TASKS),
         Experiment("scl-causes", _scl_causes, [t | {"variant": v} for t in TASKS for v in _CAUSES]),
+        Experiment("scl-departures", _scl_departures, _GERMAN),
+        Experiment("ssmc-settings", _ssmc_settings, _GERMAN),
         Experiment(
             "neighbours", _neighbours, [dict(zip([*_TASK, "word"], w, strict=True)) for w in words]
         ),

@@ -12,8 +12,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 
 from cltq.datasets import DOMAIN_TASKS, WIDE_TASKS, WideTask, load_wide
+from cltq.evaluation import draw_samples
 from cltq.evaluation.field import score_intervals
-from cltq.evaluation.protocol import draw_samples
 from cltq.scorers import EncoderScorer
 from cltq.sentences import DEFAULT, MANY_LANGUAGES, SMALL, DocumentEncoder
 from experiments import rivals, shifts

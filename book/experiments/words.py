@@ -17,8 +17,8 @@ import pandas as pd
 from cltq.corpus import Corpus
 from cltq.datasets import DOMAINS, LANGUAGES, WIDE_TASKS, Task, WideTask, load_task, load_wide
 from cltq.dictionary import Dictionary
+from cltq.evaluation import draw_samples
 from cltq.evaluation.field import fit_field, score_intervals
-from cltq.evaluation.protocol import draw_samples
 from cltq.model import CrossLingualQuantifier
 from cltq.scorers.words import _clues, _fitting, tuning
 from experiments.runner import Experiment

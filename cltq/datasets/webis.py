@@ -96,37 +96,63 @@ def load_reviews(
     return _read(_locate(form, _path(language, domain, split, form))).assign(domain=domain).copy()
 
 
-def _stand_in_pool(language: str, form: str) -> pd.DataFrame:
+def _pool(language: str, domain: str, pools: str, form: str) -> pd.DataFrame:
+    if pools == "official":
+        return load_reviews(language, domain, "unlabeled", form).head(_UNLABELLED_CAP)
     parts = [load_reviews(language, d, split, form) for d in DOMAINS for split in ("train", "test")]
     return pd.concat(parts, ignore_index=True).drop_duplicates("text")
 
 
 def load_task(
-    language: str = "de", domain: str = "books", pools: str = "stand-in", form: str = "unprocessed"
+    language: str = "de",
+    domain: str = "books",
+    pools: str = "stand-in",
+    form: str = "unprocessed",
+    *,
+    source_language: str = "en",
+    source_domain: str | None = None,
 ) -> Task:
-    """Return one of the nine tasks: English labels, and a target language in the same domain.
+    """Return a task. The papers' nine have English labels, and another language in the same domain.
 
     Parameters
     ----------
     language, domain, form
-        See `load_reviews`.
+        Those of the target. See `load_reviews`.
     pools : {"stand-in", "official"}
         A stand-in pool is every distinct labelled review of a language, less the task's test set.
-        ``"official"`` takes the domain's first 50,000 unlabelled reviews, and for Japanese the
-        official dictionary in place of Wiktionary's.
+        Where both sides have one language, each pool keeps to its own domain. ``"official"`` takes
+        the domain's first 50,000 unlabelled reviews, and for Japanese the official dictionary in
+        place of Wiktionary's.
+    source_language, source_domain
+        Those of the labelled reviews. By default they are English, and in `domain`.
     """
-    check_choice(language, LANGUAGES, "language")
-    official = check_choice(pools, ("stand-in", "official"), "pools") == "official"
+    check_choice(language, ("en", *LANGUAGES), "language")
+    check_choice(source_language, ("en", *LANGUAGES), "source_language")
+    check_choice(domain, DOMAINS, "domain")
+    labelled_domain = check_choice(source_domain or domain, DOMAINS, "source_domain")
+    check_choice(pools, ("stand-in", "official"), "pools")
+    train = load_reviews(source_language, labelled_domain, "train", form)
     test = load_reviews(language, domain, "test", form)
-    source, target = (
-        load_reviews(code, domain, "unlabeled", form).head(_UNLABELLED_CAP)
-        if official
-        else _stand_in_pool(code, form)
-        for code in ("en", language)
-    )
-    dictionary = None
-    if official or language != "ja":
-        dictionary = _locate("processed", f"dict/en_{language.replace('ja', 'jp')}_dict.txt")
-    train = load_reviews("en", domain, "train", form)
+    source = _pool(source_language, labelled_domain, pools, form)
+    target = _pool(language, domain, pools, form)
     target = target[~target["text"].isin(test["text"])]
-    return Task("Webis-CLS-10", language, domain, train, source, target, test, dictionary)
+    if source_language == language:
+        train = train[~train["text"].isin(test["text"])]
+        source = source[(source["domain"] == labelled_domain) & ~source["text"].isin(test["text"])]
+        target = target[target["domain"] == domain]
+    own_dictionaries = LANGUAGES if pools == "official" else ("de", "fr")
+    dictionary = None
+    if source_language == "en" and language in own_dictionaries:
+        dictionary = _locate("processed", f"dict/en_{language.replace('ja', 'jp')}_dict.txt")
+    return Task(
+        data="Webis-CLS-10",
+        language=language,
+        domain=domain,
+        train=train,
+        source_pool=source,
+        target_pool=target,
+        test=test,
+        dictionary=dictionary,
+        source_language=source_language,
+        source_domain=source_domain,
+    )

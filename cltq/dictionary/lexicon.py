@@ -159,3 +159,18 @@ def link_words(
     rows, columns = np.array(list(links), int).reshape(-1, 2).T
     weights = np.fromiter(links.values(), np.float32)
     return sparse.csr_matrix((weights, (rows, columns)), shape=(len(source), len(target)))
+
+
+def link_same_words(source: Vocabulary, target: Vocabulary, rows: list[int]) -> sparse.csr_matrix:
+    """Return what `link_words` does for one language: each of these words is joined to itself."""
+    rows = [row for row in rows if source.words[row] in target.index]
+    columns = [target.index[source.words[row]] for row in rows]
+    weights = np.ones(len(rows), np.float32)
+    return sparse.csr_matrix((weights, (rows, columns)), shape=(len(source), len(target)))
+
+
+def word_by_word(text: str, language: str, dictionary: Dictionary) -> str:
+    """Replace each word of a text by its first translation, and drop those that have none."""
+    lemma, entries = _lemmatizer(language), dictionary.entries
+    senses = (entries.get(word) or entries.get(lemma(word)) for word in tokenize(text, language))
+    return " ".join(translations[0] for translations in senses if translations)

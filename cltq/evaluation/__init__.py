@@ -1,6 +1,18 @@
-"""How good is a quantifier? Measures, the sampling protocol, and the book's experiments."""
+"""How good is a quantifier? Measures, the sampling protocol, and comparisons of methods."""
 
+from cltq.evaluation.comparison import compare_methods
 from cltq.evaluation.measures import ae, interval_score, kld, rae
-from cltq.evaluation.protocol import Samples, draw_samples
+from cltq.evaluation.table import PaperTable, paper_table
+from cltq.quantifiers.protocol import Samples, draw_samples
 
-__all__ = ["Samples", "ae", "draw_samples", "interval_score", "kld", "rae"]
+__all__ = [
+    "PaperTable",
+    "Samples",
+    "ae",
+    "compare_methods",
+    "draw_samples",
+    "interval_score",
+    "kld",
+    "paper_table",
+    "rae",
+]

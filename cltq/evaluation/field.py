@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler, normalize
 
 from cltq.corpus import Corpus
 from cltq.datasets import Task
-from cltq.evaluation.measures import interval_score
+from cltq.evaluation.measures import aligned, interval_score
 from cltq.evaluation.paper import PaperSetting
 from cltq.inference import wilson
 from cltq.model import CrossLingualQuantifier
@@ -33,6 +33,7 @@ def fit_field(
 ) -> CrossLingualQuantifier:
     """Fit on the in-domain pool as ``target_texts``, with the other text as background."""
     parameters.setdefault("dictionary", task.dictionary)
+    parameters.setdefault("source_language", task.source_language)
     return CrossLingualQuantifier(task.language, **parameters).fit(
         task.train["text"],
         task.train["label"],
@@ -73,6 +74,7 @@ def dictionary_only(task: Task, corpus: Corpus, indices: np.ndarray) -> np.ndarr
 
 def score_intervals(true: Any, share: Any, low: Any, high: Any) -> dict[str, float]:
     """Return the mean ``AE``, ``coverage``, ``width`` and interval ``score`` of 95% intervals."""
+    share, low, high = (aligned(true, given, "the estimate") for given in (share, low, high))
     true, share, low, high = (np.asarray(values, float) for values in (true, share, low, high))
     return {
         "AE": float(np.abs(share - true).mean()),

@@ -1,14 +1,35 @@
-"""Errors of estimated shares. Each takes one vector of shares, or a row for each sample."""
+"""Errors of estimated shares. Each takes one vector of shares, or a row for each sample.
+
+Two Series are matched by class, and so are the columns of two DataFrames.
+"""
 
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from cltq.support.checks import check_count, check_fraction, check_shares
 
+_LABELLED = (pd.Series, pd.DataFrame)
+
+
+def aligned(true: Any, other: Any, name: str) -> Any:
+    """Return `other` with its classes, and any samples, in the order that `true` has."""
+    if not (isinstance(true, _LABELLED) and isinstance(other, _LABELLED)):
+        return other
+    classes, others = true.axes[-1], other.axes[-1]
+    if not classes.equals(others):
+        if classes.has_duplicates or others.has_duplicates or set(classes) != set(others):
+            raise ValueError(f"true has the classes {[*classes]}, but {name} has {[*others]}.")
+        other = other.reindex(classes, axis=other.ndim - 1)
+    if true.ndim == other.ndim and other.index.is_unique and set(true.index) == set(other.index):
+        other = other.reindex(true.index)
+    return other
+
 
 def _pair(true: Any, estimated: Any) -> tuple[np.ndarray, np.ndarray]:
-    p, q = check_shares(true, "true"), check_shares(estimated, "estimated")
+    p = check_shares(true, "true")
+    q = check_shares(aligned(true, estimated, "estimated"), "estimated")
     if p.shape != q.shape:
         raise ValueError(f"true has shape {p.shape}, but estimated has {q.shape}.")
     return p, q
@@ -59,6 +80,7 @@ def interval_score(true: Any, low: Any, high: Any, confidence: float = 0.95) -> 
     >>> interval_score([0.5, 0.7], 0.4, 0.6).round(2)
     array([0.2, 4.2])
     """
+    low, high = aligned(true, low, "low"), aligned(true, high, "high")
     true, low, high = (np.asarray(values, float) for values in (true, low, high))
     if not (low <= high).all():
         raise ValueError("Every low end must be a number no greater than its high end.")

@@ -1,11 +1,13 @@
 """The paper setting, in which fitting may see the whole balanced test set for standardising."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from sklearn.linear_model import SGDClassifier
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
@@ -13,22 +15,51 @@ from sklearn.svm import LinearSVC
 from cltq.corpus import Corpus
 from cltq.datasets import Task
 from cltq.evaluation.measures import ae, kld, rae
-from cltq.evaluation.protocol import Samples, draw_samples
-from cltq.projections import DCI, SCL, WordProjection
-from cltq.quantifiers import CLASSICAL, QuaNet, classifiers, tune
-from cltq.support.checks import check_choice
+from cltq.projections import DCI, SCL
+from cltq.quantifiers import (
+    QUANTIFIERS,
+    QuaNet,
+    Quantifier,
+    aggregate_samples,
+    classifiers,
+    predict_samples,
+    tune,
+)
+from cltq.quantifiers.protocol import Samples, draw_samples
+from cltq.support.checks import check_name
 from cltq.text import tfidf
 
 __all__ = ["PaperSetting", "accuracy_2015", "translation_accuracy", "upper_accuracy"]
 
+# Each named projection, and whether its target vectors are standardised over the test set.
+PROJECTIONS = {
+    "DCI": (DCI(drift_filter=False), True),
+    "SCL": (SCL(), False),
+    "SCL centred": (SCL(), True),
+    "SCL tuned": (SCL(support=6, drift_filter=True, l2_share=1), False),
+}
+# The hard classifier that goes with SCL: that of its author's program, with the 2019 penalty.
+_ELASTIC_NET = SGDClassifier(
+    "modified_huber",
+    penalty="elasticnet",
+    alpha=0.01,
+    l1_ratio=0.15,
+    fit_intercept=False,
+    max_iter=50,
+    tol=None,
+    random_state=0,
+)
+_FOLDS, _SEED = 10, 0
+
 
 @dataclass
 class PaperSetting:
-    """One task, projected and classified as in the 2019 paper.
+    """One task with two classes, projected and classified as in the 2019 paper.
 
     Parameters
     ----------
     projection : DCI or SCL, fitted
+        Anything else with ``transform(texts, side)`` gets the classifiers that DCI has.
     centre : bool
         Whether to standardise the target vectors over the test set. The authors' code does for
         DCI, and does not for SCL.
@@ -37,21 +68,24 @@ class PaperSetting:
     """
 
     task: Task
-    projection: WordProjection
+    projection: Any
     centre: bool
     C: float | None = None
 
     @classmethod
-    def published(cls, task: Task, name: str, corpus: Corpus | None = None) -> "PaperSetting":
-        """Return ``"DCI"`` or ``"SCL"`` as published, or ``"SCL centred"``: SCL the DCI way."""
-        check_choice(name, ("DCI", "SCL", "SCL centred"), "name")
-        projection = DCI(drift_filter=False) if name == "DCI" else SCL()
-        return cls(task, projection.fit(corpus or task.corpus()), centre=name != "SCL")
+    def published(cls, task: Task, name: str, corpus: Corpus | None = None) -> Self:
+        """Return ``"DCI"`` or ``"SCL"`` as published, or one of two departures from the paper.
+
+        ``"SCL centred"`` is standardised over the test set, as DCI is. ``"SCL tuned"`` has rarer
+        pivots, the drift filter, and no L1 term in its predictors.
+        """
+        projection, centre = PROJECTIONS[check_name(name, PROJECTIONS, "projection")]
+        return cls(task, clone(projection).fit(corpus or task.corpus()), centre)
 
     @cached_property
     def y(self) -> np.ndarray:
-        """The training labels: 1 for positive."""
-        return positive(self.task.train)
+        """The training labels: 1 for the task's positive class."""
+        return self.task.is_positive(self.task.train)
 
     @cached_property
     def vectors(self) -> tuple[np.ndarray, np.ndarray]:
@@ -75,15 +109,13 @@ class PaperSetting:
 
         if not isinstance(self.projection, SCL):
             return {"hard": tuned(False), "soft": tuned(True)}
-        hard = SGDClassifier("modified_huber", fit_intercept=False, max_iter=50, tol=None)
-        net = {"penalty": "elasticnet", "alpha": 0.01, "l1_ratio": 1 - self.projection.l2_share}
-        return {"hard": hard.set_params(random_state=0, **net), "soft": tuned(True)}
+        return {"hard": clone(_ELASTIC_NET), "soft": tuned(True)}
 
     @cached_property
     def scores(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         """For each classifier, its held-out training scores and its test scores."""
         (source, target), found = self.vectors, {}
-        folds = classifiers.stratified_folds(self.y, 10, 0)
+        folds = classifiers.stratified_folds(self.y, _FOLDS, _SEED)
         for kind, model in self.classifiers.items():
             held_out = classifiers.held_out_scores(model, kind == "soft", source, self.y, folds)
             fitted = classifiers.trained(model, source, self.y)
@@ -92,12 +124,17 @@ class PaperSetting:
 
     @cached_property
     def samples(self) -> Samples:
-        """The protocol's 2,100 samples, the same for every method."""
-        return draw_samples(self.task.test["label"])
+        """The protocol's 2,100 samples, the same for every method, by rising positive share."""
+        y = self.task.is_positive(self.task.test)
+        # The first document's class is drawn first, so that the classes' names change no sample.
+        indices = draw_samples(y != y[0]).indices
+        share = y[indices].mean(axis=1)
+        order = np.argsort(share, kind="stable")
+        return Samples(indices[order], np.column_stack([1 - share, share])[order])
 
     def rates(self) -> pd.DataFrame:
         """Return each classifier's target accuracy, and its rates in both languages."""
-        truth, rows = positive(self.task.test), []
+        truth, rows = self.task.is_positive(self.task.test), []
         for kind, (source, target) in self.scores.items():
             row = {"classifier": kind, "C": getattr(self.classifiers[kind], "C", np.nan)}
             row["accuracy"] = np.mean(target.argmax(axis=1) == truth)
@@ -106,31 +143,60 @@ class PaperSetting:
             rows.append(row)
         return pd.DataFrame(rows)
 
-    def errors(self, quantifier: str | QuaNet) -> pd.DataFrame:
+    def errors(self, quantifier: Any) -> pd.DataFrame:
         """Return, for each sample, the true and the estimated positive share, and the errors.
 
-        `quantifier` is CC, ACC, PCC, PACC, EMQ, DyS or KDEy by name, or a QuaNet to train.
+        `quantifier` is a built-in method's name in any letter case, a `Quantifier`, or anything
+        with ``fit(X, y)`` and a ``predict(X)`` that returns class shares, as QuaPy's methods have.
+        A `Quantifier` without a classifier of its own gets this setting's. A copy is trained,
+        except of a `QuaNet`, which keeps its ``history_``.
+
         ``RAE paper`` and ``KLD paper`` follow the formulas behind the published table.
         """
-        indices, true = self.samples
-        if isinstance(quantifier, QuaNet):
-            hard, soft = self.classifiers["hard"], self.classifiers["soft"]
-            network = quantifier.set_params(classifier=soft, hard_classifier=hard)
-            shares = network.fit(self.vectors[0], self.y).predict_samples(self.vectors[1], indices)
-        else:
-            method = CLASSICAL[check_choice(quantifier, CLASSICAL, "quantifier")]()
-            source, target = self.scores["soft" if method.soft else "hard"]
-            shares = method.fit_scores(source, self.y).aggregate(target, indices)
+        true = self.samples.shares
+        shares = self._estimates(as_quantifier(quantifier))
         columns = {"true": true[:, 1], "estimate": shares[:, 1], "AE": ae(true, shares)}
         for name, measure in [("RAE", rae), ("KLD", kld)]:
             columns[name] = measure(true, shares)
             columns[f"{name} paper"] = measure(true, shares, as_paper=True)
         return pd.DataFrame(columns)
 
+    def _estimates(self, given: Any) -> np.ndarray:
+        """Return a quantifier's shares in every sample."""
+        method, indices = deepcopy(given), self.samples.indices
+        if isinstance(method, Quantifier) and method.classifier is None:
+            kind = "soft" if method.soft else "hard"
+            if _needs_only_scores(method):
+                held_out, test = deepcopy(self.scores[kind])
+                method.classes_ = np.arange(2)
+                method.fit_scores(held_out, self.y.copy())
+                return aggregate_samples(method, test, indices)
+            method.classifier = self.classifiers[kind]
+        if isinstance(method, QuaNet) and method.hard_classifier is None:
+            method.hard_classifier = self.classifiers["hard"]
+        source, target = deepcopy(self.vectors)
+        method.fit(source, self.y.copy())
+        if isinstance(given, QuaNet):
+            given.__dict__.update(vars(method) | given.get_params(deep=False))
+        return predict_samples(method, target, indices, n_classes=2)
 
-def positive(reviews: pd.DataFrame) -> np.ndarray:
-    """Return 1 for each positive review."""
-    return (reviews["label"] == "positive").to_numpy(int)
+
+def as_quantifier(given: Any) -> Any:
+    """Return the quantifier that a name stands for, or one that is given, once it is checked."""
+    if isinstance(given, str):
+        return QUANTIFIERS[check_name(given, QUANTIFIERS, "quantifier")]()
+    if isinstance(given, type):
+        raise ValueError(f"{given.__name__} is a class; pass an instance, as {given.__name__}().")
+    if not (hasattr(given, "fit") and hasattr(given, "predict")):
+        raise ValueError(f"{given!r:.60} is no quantifier: it needs fit(X, y) and predict(X).")
+    return given
+
+
+def _needs_only_scores(method: Quantifier) -> bool:
+    """Say whether a quantifier would classify just as the setting has done already."""
+    steps = ("fit", "classify", "predict", "predict_samples")
+    inherited = all(getattr(type(method), step) is getattr(Quantifier, step) for step in steps)
+    return inherited and (method.folds, method.random_state) == (_FOLDS, _SEED)
 
 
 def weighted(corpus: Corpus, reviews: pd.DataFrame, side: str) -> Any:
@@ -138,24 +204,24 @@ def weighted(corpus: Corpus, reviews: pd.DataFrame, side: str) -> Any:
     return tfidf(corpus.vocabulary[side].count(reviews["text"]), corpus.pool[side])
 
 
-def svm_accuracy(X: Any, y: np.ndarray, X_test: Any, task: Task) -> float:
+def svm_accuracy(X: Any, train: pd.DataFrame, X_test: Any, task: Task) -> float:
     """Return a linear SVM's accuracy on the task's test set."""
     # For documents of unit length, C = 1 is SVMlight's default, which the 2015 paper keeps.
     svm = LinearSVC(loss="hinge", max_iter=10_000, random_state=0)
-    return svm.fit(X, y).score(X_test, positive(task.test))
+    return svm.fit(X, task.is_positive(train)).score(X_test, task.is_positive(task.test))
 
 
 def accuracy_2015(task: Task, corpus: Corpus, n_pivots: int) -> float:
     """Return the accuracy of DCI as the 2015 paper defines it, with no standardising."""
     dci = DCI(n_pivots, drift_filter=False, function="linear", unify_shared=True).fit(corpus)
     source = dci.project(corpus.labelled, "source")
-    return svm_accuracy(source, corpus.y, dci.transform(task.test["text"], "target"), task)
+    return svm_accuracy(source, task.train, dci.transform(task.test["text"], "target"), task)
 
 
 def upper_accuracy(task: Task, corpus: Corpus, target_train: pd.DataFrame) -> float:
     """Return the accuracy of an SVM trained on labelled reviews in the target language."""
     train, test = (weighted(corpus, reviews, "target") for reviews in (target_train, task.test))
-    return svm_accuracy(train, positive(target_train), test, task)
+    return svm_accuracy(train, target_train, test, task)
 
 
 def word_by_word(corpus: Corpus, counts: Any) -> Any:
@@ -174,4 +240,4 @@ def translation_accuracy(task: Task, corpus: Corpus, translated: pd.Series | Non
     else:
         counts = word_by_word(corpus, corpus.vocabulary["target"].count(task.test["text"]))
     pool = corpus.pool["source"]
-    return svm_accuracy(tfidf(corpus.labelled, pool), corpus.y, tfidf(counts, pool), task)
+    return svm_accuracy(tfidf(corpus.labelled, pool), task.train, tfidf(counts, pool), task)

@@ -10,9 +10,8 @@ from cltq.inference._adjustment import Adjustment, Mix, Topics, distance, tilt, 
 from cltq.inference._checked import rectify
 from cltq.inference._intervals import bounded, deviations
 from cltq.inference._scores import Scores
-from cltq.quantifiers import Quantifier, sample_means
+from cltq.quantifiers import predict_samples, sample_means
 from cltq.quantifiers.counting import unmix
-from cltq.support.checks import check_shares
 
 # In judging the labels' noise, the anchor counts as so many of them.
 _ANCHOR_LABELS = 10
@@ -100,13 +99,7 @@ class Anchored(Adjustment):
             # Move the pool's scores to where source scores lie at the pool's mix.
             mean, square = self.anchor.share @ self.source_moments
             X = mean + scores.columns["z"] * np.sqrt(square - mean**2)
-            if isinstance(self.quantifier, Quantifier):
-                shares = self.quantifier.predict_samples(X, indices)
-            else:
-                shares = np.array([self.quantifier.predict(X[sample]) for sample in indices])
-                if shares.shape != (len(indices), X.shape[1]):
-                    raise ValueError("The quantifier's predict must return one share a class.")
-                shares = check_shares(shares, "the quantifier's answer")
+            shares = predict_samples(self.quantifier, X, indices, n_classes=X.shape[1])
         for row in np.flatnonzero(~scores.readable[indices].all(axis=1)):
             if not (read := scores.readable[indices[row]]).any():
                 raise ValueError("None of the documents has a word that the model knows.")

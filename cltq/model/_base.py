@@ -9,13 +9,14 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
 from cltq.estimate import Estimate, conclude
 from cltq.inference import Cells, Scores, Whole, locate, sample_of
 from cltq.model._question import Labels, Question, answers_to
+from cltq.quantifiers.protocol import validation_samples
 from cltq.scorers import OTHER
 from cltq.storage import write_archive
 from cltq.support import checks
@@ -25,7 +26,8 @@ Documents = Iterable[str] | Scores
 _UNUSED = "No checked label is {!r}, which the model does find. Were the checkers asked?"
 
 
-class Model(BaseEstimator):
+# As a classifier, it gets stratified folds from scikit-learn's searches.
+class Model(ClassifierMixin, BaseEstimator):
     """A scorer, and the inference that follows it.
 
     Texts may be any sequence of strings. The methods that estimate also take an iterator, and
@@ -104,6 +106,15 @@ class Model(BaseEstimator):
         sample's shares do not depend on the other texts.
         """
         return self.scorer_.adjustment.shares(*self._sampled(texts, indices))
+
+    def score(self, texts: Documents, labels: Any) -> float:
+        """Return minus the mean absolute error, on samples of labelled texts with varied shares.
+
+        Higher is better, so ``GridSearchCV`` searches by quantification error.
+        """
+        scores = self.scores(texts)
+        indices, true = validation_samples(labels, len(scores), self.classes_)
+        return -float(np.abs(self.scorer_.adjustment.shares(scores, indices) - true).mean())
 
     def score_documents(self, texts: Documents) -> np.ndarray:
         """Return each document's class probabilities, as if all classes were equally common."""

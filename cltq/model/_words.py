@@ -1,5 +1,6 @@
 """The estimator that needs no pretrained model."""
 
+import copy
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
@@ -7,10 +8,12 @@ from typing import Any, Self
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from cltq.dictionary import DictionaryLike
+from cltq.dictionary import DictionaryLike, as_dictionary
+from cltq.dictionary.lexicon import word_by_word
+from cltq.inference import Scores
 from cltq.model._base import Documents, Model
 from cltq.scorers import WordScorer
-from cltq.scorers.words import PROJECTIONS, QUANTIFIERS, fit_words, tuning
+from cltq.scorers.words import PROJECTIONS, QUANTIFIERS, common_words, fit_words, tuning
 from cltq.storage import words_record
 from cltq.support.checks import check_choice, check_count, check_language, check_texts, warn
 
@@ -131,6 +134,25 @@ class CrossLingualQuantifier(Model):
         self._adopt(self.scorer_.calibrated(scores, y, 1 / chances))
         warn(*self.scorer_.calibration_warnings)
         return self
+
+    def score(self, texts: Documents, labels: Any) -> float:
+        """Return minus the mean absolute error, on samples of labelled texts with varied shares.
+
+        Higher is better, so ``GridSearchCV`` searches by quantification error. Its held-out folds
+        are in the source language. Such texts are translated word by word, and their own mix
+        takes the place of the pool's, so their score leaves out any error in that mix.
+        """
+        if isinstance(texts, Scores) or self.source_language == self.target_language:
+            return super().score(texts, labels)
+        texts = check_texts(texts)
+        dictionary = as_dictionary(self.dictionary, self.source_language, self.target_language)
+        translated = [word_by_word(text, self.source_language, dictionary) for text in texts]
+        as_given, as_translated = self.scores(texts), self.scores(translated)
+        if common_words(as_given) >= common_words(as_translated):
+            return super().score(as_given, labels)
+        y = self._answers(labels, len(texts))[1]
+        scorer, scores = self.scorer_.anchored_on(as_translated, y)
+        return copy.copy(self)._adopt(scorer).score(scores, labels)
 
     def top_words(self, texts: Iterable[str], n: int = 10) -> pd.DataFrame:
         """Return the words that speak most for each class: ``class, word, documents, weight``.

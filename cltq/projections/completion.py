@@ -48,6 +48,7 @@ class SSMC(BaseEstimator):
         given = np.column_stack([words, self.label_weight * labels]).astype(np.float32)
         known, rank = ~np.isnan(given), min(check_count(self.max_rank, "max_rank"), *given.shape)
         right = np.random.default_rng(0).normal(size=(given.shape[1], rank)).astype(np.float32)
+        right[-1] = 0  # So that the result does not depend on which class is +1.
         matrix, last = np.zeros_like(given), np.zeros_like(given)
         for step in range(check_count(self.n_steps, "n_steps")):
             ahead = matrix + np.float32(step / (step + 3)) * (matrix - last)

@@ -1,7 +1,9 @@
 """Distributional Correspondence Indexing (Esuli and Moreo, 2015; Moreo et al., 2016)."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -10,9 +12,33 @@ from sklearn.preprocessing import normalize
 from cltq.corpus import Corpus
 from cltq.projections._base import SIDES, WordProjection
 from cltq.support.checks import check_choice
-from cltq.text import document_frequency, idf, presence, tfidf, weigh
+from cltq.text import document_frequency, idf, tfidf, weigh
 
 _FEWEST_TARGET_DOCUMENTS = 3
+Correspondence = Callable[[sparse.csc_matrix, sparse.csc_matrix], Any]
+
+
+def linear(words: sparse.csc_matrix, pivots: sparse.csc_matrix) -> np.ndarray:
+    """Return the 2015 paper's correspondence, P(word | pivot) − P(word | no pivot)."""
+    with_word = words.getnnz(axis=0).astype(np.float32)[:, None]
+    with_pivot = pivots.getnnz(axis=0).astype(np.float32)
+    without_pivot = pivots.shape[0] - with_pivot
+    with_both = (words.sign().T @ pivots.sign()).toarray()
+    return with_both / with_pivot.clip(1) - (with_word - with_both) / without_pivot.clip(1)
+
+
+def cosine(words: sparse.csc_matrix, pivots: sparse.csc_matrix) -> np.ndarray:
+    """Return the 2019 paper's correspondence: the cosine beyond chance, standardised over words."""
+    word_rates = words.getnnz(axis=0).astype(np.float32) / words.shape[0]
+    pivot_rates = pivots.getnnz(axis=0).astype(np.float32) / pivots.shape[0]
+    values = (normalize(words, axis=0).T @ normalize(pivots, axis=0)).toarray()
+    values -= np.outer(np.sqrt(word_rates), np.sqrt(pivot_rates))
+    values -= values.mean(axis=0)
+    values /= np.maximum(values.std(axis=0), 1e-12)
+    return values
+
+
+_FUNCTIONS: dict[str, Correspondence] = {"cosine": cosine, "linear": linear}
 
 
 @dataclass(repr=False, eq=False)
@@ -25,9 +51,11 @@ class DCI(WordProjection):
     ----------
     n_pivots, support, drift_filter
         See `select_pivots`.
-    function : {"cosine", "linear"}
+    function : {"cosine", "linear"} or callable
         The correspondence function. ``"linear"`` is the 2015 paper's P(f|p) − P(f|¬p).
         ``"cosine"`` is the 2019 paper's, and also standardises each dimension over the words.
+        A callable takes two sparse matrices of a pool's tf-idf weights, documents × words and
+        documents × pivots, and returns an array of words × pivots. DCI gives each row unit length.
     unify_shared : bool
         Whether words spelt alike in both languages, and above the support in both, share one
         profile, as in the 2015 paper. The two words of a pivot always do.
@@ -40,11 +68,12 @@ class DCI(WordProjection):
     (1, 50)
     """
 
-    function: str = "cosine"
+    function: str | Correspondence = "cosine"
     unify_shared: bool = False
 
     def _fit(self, corpus: Corpus) -> None:
-        check_choice(self.function, ("cosine", "linear"), "function")
+        if not callable(self.function):
+            check_choice(self.function, _FUNCTIONS, "function")
         shared = sorted(set.intersection(*map(self._common, SIDES))) if self.unify_shared else []
         self._unified = {s: np.r_[self.pivot_columns_[s], self._columns(shared, s)] for s in SIDES}
         with ThreadPoolExecutor(1) as beside:  # SciPy's sparse products let other threads run.
@@ -77,22 +106,24 @@ class DCI(WordProjection):
     def _profiles(
         self, pool: sparse.csr_matrix, pivots: np.ndarray, in_use: np.ndarray
     ) -> np.ndarray:
-        n, documents = pool.shape[0], document_frequency(pool).astype(np.float32)
-        if self.function == "linear":
-            present = presence(pool).tocsc()
-            both = (present[:, in_use].T @ present[:, pivots]).toarray()
-            given_pivot = both / np.maximum(documents[pivots], 1)
-            otherwise = (documents[in_use, None] - both) / np.maximum(n - documents[pivots], 1)
-            values = given_pivot - otherwise
-        else:
-            columns = normalize(tfidf(pool, pool).tocsc(), axis=0, copy=False)
-            values = (columns[:, in_use].T @ columns[:, pivots]).toarray()
-            values -= np.outer(np.sqrt(documents[in_use] / n), np.sqrt(documents[pivots] / n))
-            values -= values.mean(axis=0)
-            values /= np.maximum(values.std(axis=0), 1e-12)
+        function = self.function if callable(self.function) else _FUNCTIONS[self.function]
+        weights = tfidf(pool, pool).tocsc()
+        values = function(weights[:, in_use], weights[:, pivots])
+        values = _checked(values, (int(in_use.sum()), len(pivots)), function)
         profiles = np.zeros((pool.shape[1], len(pivots)), np.float32)
         profiles[in_use] = normalize(values, copy=False)
         return profiles
 
     def project(self, counts: sparse.csr_matrix, side: str) -> np.ndarray:
         return normalize(weigh(counts, self._idf[side]) @ self.word_vectors_[side], copy=False)
+
+
+def _checked(values: Any, shape: tuple[int, int], function: Correspondence) -> np.ndarray:
+    """Return what a correspondence function gave as an array, or say what is wrong with it."""
+    name = f"The correspondence function {getattr(function, '__name__', repr(function))}"
+    values = np.asarray(values.toarray() if sparse.issparse(values) else values)
+    if values.shape != shape:
+        raise ValueError(f"{name} must return words × pivots, {shape}, and not {values.shape}.")
+    if not np.isfinite(values).all():
+        raise ValueError(f"{name} must return finite numbers, and gave NaN or infinity.")
+    return values

@@ -21,7 +21,8 @@ class SCL(WordProjection):
     """Learns to predict each pivot from the other words, and keeps what the predictors share.
 
     The predictors minimise the squared error where the paper has the modified Huber loss. That
-    lets them all share one factorisation, so they are solved together.
+    lets them all share one factorisation, so they are solved together. Document vectors are
+    standardised over the in-domain part of both pools, and never over the test set.
 
     Parameters
     ----------
@@ -59,10 +60,17 @@ class SCL(WordProjection):
         top = np.flatnonzero(squares > 1e-6 * squares[-1])[::-1][: self.n_components]
         self._basis = (right[:, top] / np.sqrt(squares[top])).astype(np.float32)
         self.word_vectors_ = {side: weights[side] @ self._basis for side in SIDES}
-        pools = [normalize(corpus.pool[side]) @ self.word_vectors_[side] for side in SIDES]
-        self._scaler = StandardScaler().fit(np.vstack(pools))
-        labelled = self._scaler.transform(pools[0][: len(corpus.y)])
+        source, target = (self._in_domain(corpus, side) for side in SIDES)
+        # The two languages weigh the same, whatever the sizes of their pools.
+        weight = np.repeat([len(target), len(source)], [len(source), len(target)])
+        self._scaler = StandardScaler().fit(np.vstack([source, target]), sample_weight=weight)
+        labelled = self._scaler.transform(source[: len(corpus.y)])
         self._scale = float(np.linalg.norm(labelled, axis=1).mean())
+
+    def _in_domain(self, corpus: Corpus, side: str) -> np.ndarray:
+        """Return the raw vectors of the pool's documents that are in the task's domain."""
+        counts = corpus.pool[side][: corpus.n_in_domain[side]]
+        return normalize(counts) @ self.word_vectors_[side]
 
     def predictors(self, corpus: Corpus) -> dict[str, np.ndarray]:
         """Return each language's words × pivots weights."""

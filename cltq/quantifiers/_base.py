@@ -1,21 +1,27 @@
 """What every quantifier does: classify each document once, then aggregate sample by sample."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
+from inspect import signature
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from cltq.quantifiers import classifiers
-from cltq.support.checks import check_count, check_indices, encode_labels
+from cltq.quantifiers.protocol import validation_samples
+from cltq.support.checks import check_count, check_indices, check_shares, encode_labels
 
 
+# As a classifier, it gets stratified folds from scikit-learn's searches.
 @dataclass(repr=False, eq=False)
-class Quantifier(BaseEstimator, ABC):
+class Quantifier(ClassifierMixin, BaseEstimator, ABC):
     """Base of the quantifiers, which work on any feature matrix.
+
+    A new quantifier defines `aggregate`, and also `fit_scores` if it learns how its classifier
+    errs. It gets posterior probabilities, unless it sets the class attribute ``soft = False``.
 
     Parameters
     ----------
@@ -31,112 +37,146 @@ class Quantifier(BaseEstimator, ABC):
     classes_ : ndarray
         The sorted classes, in the order of every result.
     classifier_ : estimator
+
+    Examples
+    --------
+    >>> class Confident(Quantifier):
+    ...     def aggregate(self, scores):
+    ...         return scores[scores.max(axis=1) > 0.7].mean(axis=0)
+    >>> from sklearn.datasets import make_classification
+    >>> X, y = make_classification(200, random_state=0)
+    >>> Confident().fit(X, y).predict_samples(X, [range(50), range(50, 100)]).shape
+    (2, 2)
     """
 
     classifier: Any = None
     folds: int = 10
     random_state: int | None = 0
 
-    soft = True
-    _tuned_by = "likelihood"
-    _adjusts = True
-    _binary_only = False
-
-    def fit(self, X: Any, y: Any) -> Self:
-        """Train the classifier, and learn how it errs."""
-        X = validate_data(self, X, accept_sparse="csr")
-        folds = check_count(self.folds, "folds", minimum=2) if self._adjusts else 1
-        self._learn(X, self._encode(y, X.shape[0], folds))
-        return self
+    soft = True  # Whether the scores are posteriors, or a 1 for the predicted class.
+    tuned_by = "likelihood"  # How the default soft classifier's C is chosen.
 
     def fit_scores(self, scores: Any, y: Any) -> Self:
-        """Learn from held-out scores that are already there, to use with `aggregate`."""
-        scores = check_array(scores)
-        y = self._encode(y, len(scores), 1)
-        self._fit_scores(self._check_scores(scores), y)
+        """Learn how the classifier errs, from its scores on documents that it was not trained on.
+
+        `scores` has a column for each class. `fit` passes each label as its column's number.
+        """
+        self.check_scores(scores, y)
+        return self
+
+    @abstractmethod
+    def aggregate(self, scores: Any) -> np.ndarray:
+        """Return one sample's class shares from its documents' scores.
+
+        The built-in methods are `vectorised`: they also take ``indices``, with a row of positions
+        for each of many samples, and then return a row of shares for each.
+        """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Train the classifier, and pass its held-out scores to `fit_scores`."""
+        X = validate_data(self, X, accept_sparse="csr")
+        adjusts = type(self).fit_scores is not Quantifier.fit_scores
+        folds = check_count(self.folds, "folds", minimum=2) if adjusts else 1
+        classes, y = encode_labels(y, X.shape[0], folds)
+        tuned = classifiers.chosen(
+            self.classifier, self.soft, self.tuned_by, X, y, self.random_state
+        )
+        if adjusts:
+            split = classifiers.stratified_folds(y, folds, self.random_state)
+            self.classes_ = classes
+            self.fit_scores(classifiers.held_out_scores(tuned, self.soft, X, y, split), y)
+        self.classes_ = classes
+        self.classifier_ = classifiers.trained(tuned, X, y)
         return self
 
     def classify(self, X: Any) -> np.ndarray:
         """Return each document's scores, shape (n_documents, n_classes)."""
         check_is_fitted(self, "classifier_")
-        return self._classify(validate_data(self, X, accept_sparse="csr", reset=False))
-
-    def aggregate(self, scores: Any, indices: Any = None) -> np.ndarray:
-        """Return class shares from scores: of all documents, or of each row of `indices`."""
-        check_is_fitted(self, "classes_")
-        scores = self._check_scores(check_array(scores))
-        if indices is None:
-            return self._aggregate(scores, np.arange(len(scores))[None])[0]
-        return self._aggregate(scores, check_indices(indices, len(scores)))
+        X = validate_data(self, X, accept_sparse="csr", reset=False)
+        return classifiers.scores_of(self.classifier_, self.soft, X)
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the class shares among the documents, shape (n_classes,)."""
-        return self.aggregate(self.classify(X))
+        scores = self.classify(X)
+        return aggregate_samples(self, scores, np.arange(len(scores))[None])[0]
 
     def predict_samples(self, X: Any, indices: Any) -> np.ndarray:
         """Return the shares in each sample of rows of `X`, shape (n_samples, n_classes)."""
         scores = self.classify(X)
-        return self.aggregate(scores, check_indices(indices, len(scores)))
+        return aggregate_samples(self, scores, check_indices(indices, len(scores)))
 
-    def _encode(self, labels: Any, n: int, folds: int) -> np.ndarray:
-        classes, y = encode_labels(labels, n, folds)
-        if self._binary_only and len(classes) > 2:
-            raise ValueError(f"{type(self).__name__} takes two classes, not {len(classes)}.")
-        self.classes_ = classes
-        return y
+    def score(self, X: Any, y: Any) -> float:
+        """Return minus the mean absolute error, on samples of these documents with varied shares.
 
-    def _check_scores(self, scores: np.ndarray) -> np.ndarray:
-        if (n := scores.shape[1]) != len(self.classes_):
-            raise ValueError(f"{n} columns of scores for {len(self.classes_)} classes.")
+        Higher is better, so ``GridSearchCV`` searches by quantification error.
+        """
+        check_is_fitted(self, "classes_")
+        indices, true = validation_samples(y, np.shape(X)[0], self.classes_)
+        return -float(np.abs(self.predict_samples(X, indices) - true).mean())
+
+    def check_scores(self, scores: Any, y: Any = None) -> Any:
+        """Return the scores as an array. Unless the method is `soft`, the likeliest class gets 1.
+
+        Given labels too, it sets ``classes_``, and also returns each label's column.
+        """
+        scores = check_array(scores, dtype=float)
+        if y is not None:
+            self.classes_, y = encode_labels(y, len(scores))
+        n_classes = len(getattr(self, "classes_", scores[0]))
+        if scores.shape[1] != n_classes:
+            raise ValueError(f"{scores.shape[1]} columns of scores for {n_classes} classes.")
         if scores.min() < 0 or not np.allclose(scores.sum(axis=1), 1, atol=1e-4):
             raise ValueError("Each document's scores must be probabilities that sum to 1.")
-        return scores.astype(float)
-
-    def _learn(self, X: Any, y: np.ndarray) -> None:
-        self.classifier_, held_out = self._trained(self.classifier, self.soft, X, y)
-        self._fit_scores(held_out, y)
-
-    def _trained(self, given: Any, soft: bool, X: Any, y: np.ndarray) -> tuple[Any, Any]:
-        """Return the `given` classifier or a tuned default, fitted, and any held-out scores."""
-        needed = "predict_proba" if soft else "predict"
-        if given is None:
-            default = classifiers.default_classifier(soft)
-            by = self._tuned_by if soft else "accuracy"
-            model = classifiers.tune(default, X, y, self.random_state, by)
-        elif hasattr(given, "get_params") and hasattr(given, needed):
-            model = classifiers.seeded(given, self.random_state)
-        else:
-            raise ValueError(f"The classifier {given!r} has no {needed}, which is needed here.")
-        fitted = classifiers.trained(model, X, y)
-        if not self._adjusts:
-            return fitted, None
-        folds = classifiers.stratified_folds(y, self.folds, self.random_state)
-        return fitted, classifiers.held_out_scores(model, soft, X, y, folds)
-
-    def _classify(self, X: Any) -> np.ndarray:
-        return classifiers.scores_of(self.classifier_, self.soft, X)
-
-    def _fit_scores(self, scores: np.ndarray, y: np.ndarray) -> None:
-        """Learn from held-out scores. The methods that do not adjust have nothing to learn."""
-
-    @abstractmethod
-    def _aggregate(self, scores: np.ndarray, indices: np.ndarray) -> np.ndarray:
-        """Return one row of shares for each row of indices."""
+        if not self.soft:
+            scores = np.eye(n_classes)[scores.argmax(axis=1)]
+        return scores if y is None else (scores, y)
 
 
-def sample_means(values: np.ndarray, indices: np.ndarray) -> np.ndarray:
-    """Return the mean of the rows in each sample, all by one matrix product."""
-    starts, shape = np.arange(0, indices.size + 1, indices.shape[1]), (len(indices), len(values))
-    members = sparse.csr_matrix((np.ones(indices.size), indices.ravel(), starts), shape)
-    return members @ values / indices.shape[1]
+def vectorised(method: Callable[[Any, np.ndarray, np.ndarray], np.ndarray]) -> Any:
+    """Decorate an ``aggregate(self, scores, indices)`` that estimates many samples at once.
+
+    The method gets checked scores, and a row of `indices` for each sample. Callers may leave
+    `indices` out, for one sample of all the documents.
+    """
+
+    def aggregate(self: Quantifier, scores: Any, indices: Any = None) -> np.ndarray:
+        if type(self).fit_scores is not Quantifier.fit_scores:
+            check_is_fitted(self)
+        scores = self.check_scores(scores)
+        if indices is None:
+            return method(self, scores, np.arange(len(scores))[None])[0]
+        return method(self, scores, check_indices(indices, len(scores)))
+
+    return aggregate
 
 
-def class_means(scores: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Return the rates matrix: column k is the mean score of class k. Refuses a singular one."""
-    rates = np.column_stack([scores[y == k].mean(axis=0) for k in range(y.max() + 1)])
-    if np.linalg.svd(rates, compute_uv=False)[-1] < 1e-9:
-        raise ValueError(
-            "The classifier scores different classes alike (tpr equals fpr), "
-            "so its output says nothing about their shares."
-        )
-    return rates
+def aggregate_samples(quantifier: Any, scores: np.ndarray, indices: np.ndarray) -> np.ndarray:
+    """Return a row of shares for each sample: all at once if the method can, or else in turn."""
+    if "indices" in signature(quantifier.aggregate).parameters:
+        shares = quantifier.aggregate(scores, indices)
+    else:
+        shares = [quantifier.aggregate(scores.take(rows, axis=0)) for rows in indices]
+    name = f"{type(quantifier).__name__}.aggregate"
+    return _checked(shares, (len(indices), len(quantifier.classes_)), name)
+
+
+def predict_samples(method: Any, X: Any, indices: np.ndarray, n_classes: int) -> np.ndarray:
+    """Return a row of shares for each sample, from anything fitted that has ``predict``."""
+    if type(method).predict is Quantifier.predict:
+        return method.predict_samples(X, indices)
+    shares = [method.predict(X[rows]) for rows in indices]
+    return _checked(shares, (len(indices), n_classes), f"{type(method).__name__}.predict")
+
+
+def _checked(shares: Any, shape: tuple[int, int], name: str) -> np.ndarray:
+    """Return a method's answers as an array, or say what is wrong with them."""
+    n_samples, n_classes = shape
+    expected = f"{name} must return one share for each of the {n_classes} classes"
+    if not isinstance(shares, list | np.ndarray) or len(shares) != n_samples:
+        raise ValueError(f"{expected}, in a row for each of the {n_samples:,} samples.")
+    rows = shares[:1] if isinstance(shares, np.ndarray) else shares
+    for row in rows:
+        if np.shape(row) != (n_classes,):
+            found = f"an array of shape {np.shape(row)}" if np.ndim(row) else row
+            raise ValueError(f"{expected}, and returned {found}.")
+    return check_shares(shares, f"the answer of {name}")

@@ -97,6 +97,16 @@ def tune(
     return clone(classifier).set_params(C=float(_GRID[np.argmax(totals)]))
 
 
+def chosen(given: Any, soft: bool, by: str, X: Any, y: np.ndarray, random_state: int | None) -> Any:
+    """Return an unfitted copy of the `given` classifier, or else a tuned default."""
+    if given is None:
+        return tune(default_classifier(soft), X, y, random_state, by if soft else "accuracy")
+    needed = "predict_proba" if soft else "predict"
+    if not (hasattr(given, "get_params") and hasattr(given, needed)):
+        raise ValueError(f"The classifier {given!r} has no {needed}, which is needed here.")
+    return seeded(given, random_state)
+
+
 def seeded(estimator: Any, random_state: int | None) -> Any:
     """Return an unfitted copy in which every seed that was left open is set."""
     unset = (name for name, value in estimator.get_params().items() if value is None)

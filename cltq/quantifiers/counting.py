@@ -1,10 +1,15 @@
 """Classify and count, hard or soft, as it is or adjusted for the classifier's errors."""
 
+from typing import Any, Self
+
 import numpy as np
+from scipy import sparse
 from scipy.optimize import nnls
 
-from cltq.quantifiers._base import Quantifier, class_means, sample_means
+from cltq.quantifiers._base import Quantifier, vectorised
 from cltq.support.checks import warn
+
+_CHANCE_ERRORS = 2  # A tpr within so many standard errors of the fpr is near chance.
 
 
 class CC(Quantifier):
@@ -14,15 +19,14 @@ class CC(Quantifier):
 
     Examples
     --------
-    >>> scores = [[1, 0], [0, 1], [0, 1], [0, 1]]
-    >>> CC().fit_scores(scores, [0, 0, 1, 1]).aggregate(scores)
+    >>> CC().aggregate([[0.9, 0.1], [0.4, 0.6], [0.3, 0.7], [0.2, 0.8]])
     array([0.25, 0.75])
     """
 
     soft = False
-    _adjusts = False
 
-    def _aggregate(self, scores: np.ndarray, indices: np.ndarray) -> np.ndarray:
+    @vectorised
+    def aggregate(self, scores: np.ndarray, indices: np.ndarray) -> np.ndarray:
         return sample_means(scores, indices)
 
 
@@ -52,19 +56,14 @@ class ACC(Quantifier):
 
     soft = False
 
-    def _fit_scores(self, scores: np.ndarray, y: np.ndarray) -> None:
+    def fit_scores(self, scores: Any, y: Any) -> Self:
+        scores, y = self.check_scores(scores, y)
         self.rates_ = class_means(scores, y)
-        for k, column in enumerate(scores.T):
-            own, others = column[y == k], column[y != k]
-            noise = np.sqrt(own.var() / len(own) + others.var() / len(others))
-            if own.mean() - others.mean() < 2 * noise:
-                warn(
-                    f"The classifier is near chance on class {self.classes_[k].item()!r} (tpr "
-                    f"{own.mean():.2f}, fpr {others.mean():.2f}), so adjusting magnifies noise."
-                )
-                break
+        warn_near_chance(scores, y)
+        return self
 
-    def _aggregate(self, scores: np.ndarray, indices: np.ndarray) -> np.ndarray:
+    @vectorised
+    def aggregate(self, scores: np.ndarray, indices: np.ndarray) -> np.ndarray:
         return unmix(self.rates_, sample_means(scores, indices))
 
 
@@ -72,7 +71,41 @@ class PACC(ACC):
     """Probabilistic adjusted classify and count: ACC on posteriors (Bella et al., 2010)."""
 
     soft = True
-    _tuned_by = "accuracy"
+    tuned_by = "accuracy"
+
+
+def sample_means(values: np.ndarray, indices: np.ndarray) -> np.ndarray:
+    """Return the mean of the rows in each sample, all by one matrix product."""
+    n_samples, size = indices.shape
+    starts = np.arange(0, indices.size + 1, size)
+    entries = np.ones(indices.size), indices.ravel(), starts
+    members = sparse.csr_matrix(entries, shape=(n_samples, len(values)))
+    return members @ values / size
+
+
+def class_means(scores: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Return the rates matrix: column k is the mean score of class k. Refuses a singular one."""
+    rates = np.column_stack([scores[y == k].mean(axis=0) for k in range(y.max() + 1)])
+    if np.linalg.svd(rates, compute_uv=False)[-1] < 1e-9:
+        raise ValueError(
+            "The classifier scores different classes alike (tpr equals fpr), "
+            "so its output says nothing about their shares."
+        )
+    return rates
+
+
+def warn_near_chance(scores: np.ndarray, y: np.ndarray) -> None:
+    """Warn if the held-out scores of some class are hardly higher inside it than outside."""
+    for k, column in enumerate(scores.T):
+        inside, outside = column[y == k], column[y != k]
+        tpr, fpr = inside.mean(), outside.mean()
+        standard_error = np.sqrt(inside.var() / len(inside) + outside.var() / len(outside))
+        if tpr - fpr < _CHANCE_ERRORS * standard_error:
+            warn(
+                f"The classifier is near chance on class {k + 1} of {scores.shape[1]} "
+                f"(tpr {tpr:.2f}, fpr {fpr:.2f}), so adjusting magnifies noise."
+            )
+            return
 
 
 def unmix(rates: np.ndarray, means: np.ndarray) -> np.ndarray:

@@ -1,9 +1,12 @@
 """The shares under which the scores are most likely."""
 
+from typing import Any, Self
+
 import numpy as np
 from sklearn.utils import gen_batches
 
-from cltq.quantifiers._base import Quantifier, class_means
+from cltq.quantifiers._base import Quantifier, vectorised
+from cltq.quantifiers.counting import class_means, warn_near_chance
 
 _TOLERANCE = 1e-7
 _BATCH_DOCUMENTS = 50_000
@@ -21,11 +24,15 @@ class EMQ(Quantifier):
     array([0.25, 0.75])
     """
 
-    def _fit_scores(self, scores: np.ndarray, y: np.ndarray) -> None:
+    def fit_scores(self, scores: Any, y: Any) -> Self:
+        scores, y = self.check_scores(scores, y)
         class_means(scores, y)  # Refuses scores that say nothing.
+        warn_near_chance(scores, y)
         self.prior_ = np.bincount(y) / len(y)
+        return self
 
-    def _aggregate(self, scores: np.ndarray, indices: np.ndarray) -> np.ndarray:
+    @vectorised
+    def aggregate(self, scores: np.ndarray, indices: np.ndarray) -> np.ndarray:
         return most_likely_shares(scores / self.prior_, indices)
 
 

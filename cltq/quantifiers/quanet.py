@@ -5,10 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils.validation import check_array, validate_data
 
-from cltq.quantifiers._base import Quantifier, class_means
-from cltq.quantifiers.classifiers import scores_of
-from cltq.support.checks import check_choice, check_count
+from cltq.quantifiers import classifiers
+from cltq.quantifiers._base import Quantifier, vectorised
+from cltq.quantifiers.counting import class_means, warn_near_chance
+from cltq.support.checks import check_choice, check_count, encode_labels
 
 
 @dataclass(repr=False, eq=False)
@@ -17,7 +19,7 @@ class QuaNet(Quantifier):
 
     It takes two classes only, and needs the ``quanet`` extra. It learns on samples of
     `sample_size` documents; a larger collection is dealt into such samples, and their estimates
-    are averaged. `classify` returns each document's posterior, hard label and vector.
+    are averaged.
 
     Parameters
     ----------
@@ -57,13 +59,13 @@ class QuaNet(Quantifier):
     sample_size: int = 200
     device: str | None = None
     progress: bool = True
-    _binary_only = True
 
     def fit_scores(self, scores: Any, y: Any) -> Self:
         """Refuse: QuaNet also reads the documents' vectors, so it has to be fitted with `fit`."""
         raise ValueError("QuaNet reads the documents' vectors as well as their scores; use fit.")
 
-    def _learn(self, X: Any, y: np.ndarray) -> None:
+    def fit(self, X: Any, y: Any) -> Self:
+        """Train both classifiers, and then the network on their held-out scores."""
         try:
             from cltq.quantifiers import _network
         except ImportError as error:
@@ -73,22 +75,39 @@ class QuaNet(Quantifier):
             schedule = schedule._replace(steps=check_count(self.max_steps, "max_steps"))
         check_count(self.sample_size, "sample_size", minimum=2)
         device = _network.choose_device(self.device)
-        self.classifier_, soft = self._trained(self.classifier, True, X, y)
-        self.hard_classifier_, hard = self._trained(self.hard_classifier, False, X, y)
+        X = validate_data(self, X, accept_sparse="csr")
+        self.classes_, y = encode_labels(y, X.shape[0], check_count(self.folds, "folds", minimum=2))
+        if len(self.classes_) > 2:
+            raise ValueError(f"QuaNet takes two classes, not {len(self.classes_)}.")
+        self.classifier_, soft = self._train(self.classifier, True, X, y)
+        self.hard_classifier_, hard = self._train(self.hard_classifier, False, X, y)
         self.rates_ = np.array([class_means(scores, y)[1] for scores in (soft, hard)])
+        warn_near_chance(soft, y)
         inputs = _inputs(soft, hard, X)
         self.weights_, self.history_ = _network.train(self, inputs, y, schedule, device)
+        return self
 
-    def _classify(self, X: Any) -> np.ndarray:
-        hard = scores_of(self.hard_classifier_, False, X)
-        return _inputs(scores_of(self.classifier_, True, X), hard, X)
+    def _train(self, given: Any, soft: bool, X: Any, y: np.ndarray) -> tuple[Any, np.ndarray]:
+        """Return one of the two classifiers, fitted, and its held-out scores."""
+        tuned = classifiers.chosen(given, soft, self.tuned_by, X, y, self.random_state)
+        folds = classifiers.stratified_folds(y, self.folds, self.random_state)
+        held_out = classifiers.held_out_scores(tuned, soft, X, y, folds)
+        return classifiers.trained(tuned, X, y), held_out
 
-    def _check_scores(self, scores: np.ndarray) -> np.ndarray:
+    def classify(self, X: Any) -> np.ndarray:
+        """Return each document's posterior, hard label and vector."""
+        soft = super().classify(X)
+        X = validate_data(self, X, accept_sparse="csr", reset=False)
+        return _inputs(soft, classifiers.scores_of(self.hard_classifier_, False, X), X)
+
+    def check_scores(self, scores: Any, y: Any = None) -> np.ndarray:
+        scores = check_array(scores)
         if scores.shape[1] != self.n_features_in_ + 2:
             raise ValueError("QuaNet aggregates what its own classify returns.")
         return scores
 
-    def _aggregate(self, scores: np.ndarray, indices: np.ndarray) -> np.ndarray:
+    @vectorised
+    def aggregate(self, scores: np.ndarray, indices: np.ndarray) -> np.ndarray:
         from cltq.quantifiers import _network
 
         # Dealing the sorted documents out in turn makes each part a likeness of the whole sample.

@@ -154,6 +154,12 @@ def check_choice(value: Any, choices: Iterable[str], name: str) -> str:
     return value
 
 
+def check_name(value: Any, names: Iterable[str], name: str) -> str:
+    """Return the one of the `names` that is meant, in whatever letter case it is given."""
+    spelt = {known.casefold(): known for known in names}
+    return check_choice(spelt.get(str(value).casefold(), value), spelt.values(), name)
+
+
 def check_language(value: Any, name: str) -> str:
     """Return a two- or three-letter language code."""
     meant = {"jp": "ja", "cn": "zh", "cmn": "zh", "kr": "ko", "gr": "el", "cz": "cs", "dk": "da"}

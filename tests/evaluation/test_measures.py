@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from cltq.evaluation import ae, draw_samples, interval_score, kld, rae
@@ -41,3 +42,19 @@ def test_protocol_reports_what_it_drew():
     np.testing.assert_allclose(np.unique(shares[:, 1]), [0.01, *np.arange(1, 20) / 20, 0.99])
     assert all(len(set(row)) == 200 for row in indices)
     assert (draw_samples(labels).indices == indices).all()
+
+
+@pytest.mark.parametrize("measure", [ae, rae, kld])
+def test_series_and_frames_are_matched_by_class(measure):
+    true, estimated = pd.Series({"a": 0.2, "b": 0.8}), pd.Series({"b": 0.7, "a": 0.3})
+    expected = measure([0.2, 0.8], [0.3, 0.7])
+    assert measure(true, estimated) == expected
+    frames = pd.DataFrame([true, true]), pd.DataFrame([estimated, true[::-1]])[::-1]
+    assert measure(*frames) == pytest.approx([expected, 0])
+    with pytest.raises(ValueError, match=r"classes \['a', 'b'\], but estimated has \['c', 'a'\]"):
+        measure(true, estimated.rename({"b": "c"}))
+
+
+def test_the_ends_of_intervals_are_matched_by_class():
+    true, low = pd.Series({"a": 0.2, "b": 0.8}), pd.Series({"b": 0.7, "a": 0.1})
+    assert interval_score(true, low, low + 0.2) == pytest.approx([0.2, 0.2])

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cltq.evaluation.paper import PaperSetting, translation_accuracy
+from cltq.evaluation.paper import PROJECTIONS, PaperSetting, translation_accuracy
 from cltq.model import MultilingualQuantifier
 from cltq.projections import SCL
 from cltq.scorers.encoder import tuning as encoder
 from cltq.scorers.words import tuning
 from cltq.sentences import SMALL, DocumentEncoder, EncoderError
 from experiments import beyond, reproduction, simulations, wide
-from experiments.baselines import HuberSCL, LoopSCL
+from experiments.baselines import LoopSCL
 from experiments.open_benchmark import with_checks
 from experiments.open_corpora import load_open
 from experiments.open_tasks import Case
@@ -47,11 +47,11 @@ def test_an_interrupted_run_resumes(tmp_path):
 
 
 def test_joint_predictors_match_the_loop(task, corpus):
-    ours, huber, loop = (
+    ours, loop = (
         PaperSetting(task, kind(12, n_components=4).fit(corpus), centre=True).rates()["accuracy"][0]
-        for kind in (SCL, HuberSCL, LoopSCL)
+        for kind in (SCL, LoopSCL)
     )
-    assert min(ours, huber) > loop - 0.03
+    assert ours > loop - 0.03
 
 
 def test_translation_uses_what_it_is_given(task, corpus):
@@ -168,11 +168,31 @@ def test_a_stored_cell_of_the_word_methods_wide_benchmark_is_reproduced():
 
 @pytest.mark.webis
 def test_a_stored_paper_cell_is_reproduced():
-    cell = {"language": "fr", "domain": "dvd", "projection": "DCI", "group": "classical", "seed": 0}
+    cell = {"language": "fr", "domain": "dvd", "space": "DCI", "group": "classical", "seed": 0}
     fresh = EXPERIMENTS["quantification"].cell(cell).groupby("quantifier")["AE"].mean()
     rows = "measure == 'AE' and language == 'fr' and domain == 'dvd' and projection == 'DCI'"
     expected = stored("quantification").query(rows).set_index("quantifier")["value"]
     np.testing.assert_allclose(fresh, expected[fresh.index], atol=0.002)
+
+
+@pytest.mark.webis
+@pytest.mark.parametrize(("projection", "most"), [("SCL", 0.068), ("SCL tuned", 0.06)])
+def test_scl_with_acc_is_reproduced(projection, most):
+    rows = stored("rates").query("projection == @projection and searched and classifier == 'hard'")
+    assert rows["adjusted_AE"].mean() < most
+    setting = PaperSetting.published(reproduction.load_task("de", "music"), projection)
+    expected = rows.query("language == 'de' and domain == 'music'")["adjusted_AE"].item()
+    assert setting.errors("ACC")["AE"].mean() == pytest.approx(expected, abs=0.002)
+
+
+def test_the_departures_are_the_best_on_german():
+    runs = stored("scl-departures")
+    assert set(runs["language"]) == {"de"}
+    best = runs.groupby([*SCL().get_params()])["AE"].mean().idxmin()
+    assert best == tuple(PROJECTIONS["SCL tuned"][0].get_params().values())
+    rates = stored("rates").query("projection == 'SCL tuned' and classifier == 'hard'")
+    assert rates["accuracy"].mean() > 0.78
+    assert stored("parallel").query("method == 'SSMC'")["accuracy"].mean() > 0.775
 
 
 @pytest.mark.webis

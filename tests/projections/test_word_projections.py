@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -69,3 +70,35 @@ def test_a_failed_fit_leaves_it_unfitted(corpus, projection):
         projection.fit(corpus)
     with pytest.raises(NotFittedError):
         projection.transform(["gut"], "target")
+
+
+def test_dci_takes_a_function_of_ones_own(corpus):
+    def linear(words, pivots):
+        words, pivots = words.toarray() > 0, pivots.toarray() > 0
+        return np.transpose([words[has].mean(0) - words[~has].mean(0) for has in pivots.T])
+
+    own, named = (DCI(20, function=f).fit(corpus).word_vectors_ for f in (linear, "linear"))
+    for side in own:
+        np.testing.assert_allclose(own[side], named[side], atol=1e-5)
+
+
+def test_a_wrong_function_is_named(corpus):
+    def transposed(words, pivots):
+        return pivots.T @ words
+
+    def undefined(words, pivots):
+        return np.full((words.shape[1], pivots.shape[1]), np.nan)
+
+    with pytest.raises(ValueError, match=r"transposed must return words × pivots, \(\d+, 20\)"):
+        DCI(20, function=transposed).fit(corpus)
+    with pytest.raises(ValueError, match="undefined must return finite numbers"):
+        DCI(20, function=undefined).fit(corpus)
+
+
+def test_scl_standardises_over_the_in_domain_rows_of_both_languages(task, corpus):
+    scl = SCL(40, n_components=5).fit(corpus)
+    english = pd.concat([task.train, task.source_in_domain])["text"]
+    sides = scl.transform(english, "source"), scl.transform(task.in_domain["text"], "target")
+    np.testing.assert_allclose(sides[0].mean(axis=0), -sides[1].mean(axis=0), atol=1e-4)
+    squares = sum((vectors**2).mean(axis=0) for vectors in sides)
+    np.testing.assert_allclose(squares, squares[0], rtol=1e-3)

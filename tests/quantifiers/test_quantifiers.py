@@ -110,6 +110,22 @@ def test_bad_input(call, message):
         call(*blobs())
 
 
-def test_near_chance_warns():
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("kind", [ACC, PACC, EMQ, DyS, KDEy])
+def test_near_chance_warns(kind, seed):
     with pytest.warns(QuantificationWarning, match="near chance"):
-        PACC().fit(blobs()[0], np.arange(600) % 2)
+        kind().fit(blobs(seed=seed)[0], np.arange(600) % 2)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", ALL)
+def test_a_fair_classifier_does_not_warn(kind):
+    assert kind().fit(*blobs()).score(*blobs(seed=1)) > -0.2
+
+
+def test_the_hard_methods_count_the_likeliest_class():
+    train = [[0.6, 0.4], [0.4, 0.6], [0.1, 0.9], [0.3, 0.7]] * 10
+    sample = [[0.6, 0.4], [0.45, 0.55], [0.4, 0.6], [0.3, 0.7]]
+    assert CC().aggregate(sample).tolist() == [0.25, 0.75]
+    assert PCC().aggregate(sample) == pytest.approx([0.4375, 0.5625])
+    assert ACC().fit_scores(train, [0, 0, 1, 1] * 10).aggregate(sample) == pytest.approx([0.5, 0.5])

@@ -3,4 +3,4 @@
 from cltq.scorers.words._doubts import Coverage
 from cltq.scorers.words._fitting import PROJECTIONS, QUANTIFIERS, fit_words
 from cltq.scorers.words._linear import LinearWords
-from cltq.scorers.words._scorer import Softmax, WordScorer
+from cltq.scorers.words._scorer import Softmax, WordScorer, common_words

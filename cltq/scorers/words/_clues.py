@@ -71,7 +71,7 @@ def _spread(centred: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 def reweigh(y: np.ndarray, share: np.ndarray) -> np.ndarray:
     """Return document weights that sum to 1 and give the classes these shares."""
-    weights = (share.clip(0.005) / np.bincount(y))[y]
+    weights = share.clip(0.005)[y] / np.bincount(y)[y]
     return weights / weights.sum()
 
 

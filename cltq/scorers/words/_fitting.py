@@ -14,7 +14,7 @@ from cltq.corpus import Corpus
 from cltq.inference import Anchor, Anchored, Topics
 from cltq.pivots import dictionary_doubt, select_pivots
 from cltq.projections import DCI, SCL, Encoder, WordProjection
-from cltq.quantifiers import CLASSICAL, QuaNet, class_means
+from cltq.quantifiers import QUANTIFIERS, class_means
 from cltq.quantifiers.classifiers import logistic, seeded, stratified_folds
 from cltq.scorers.words import _doubts, _weights, tuning
 from cltq.scorers.words._clues import Evidence, estimate_mix, reweigh
@@ -25,7 +25,6 @@ from cltq.support.spool import checked_spool
 from cltq.text import document_frequency, idf
 
 PROJECTIONS = {"dci": DCI, "scl": SCL, "encoder": Encoder}
-QUANTIFIERS = {q.__name__.lower(): q for q in (*CLASSICAL.values(), QuaNet)}
 MAX_POOL = 100_000
 _POOL_SAMPLE = 20_000
 _COMMON_WORDS = 100

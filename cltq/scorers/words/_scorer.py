@@ -11,6 +11,7 @@ from sklearn.preprocessing import normalize
 
 from cltq.inference import Anchor, Anchored, Scores
 from cltq.scorers._base import Scorer
+from cltq.scorers.words._clues import reweigh
 from cltq.scorers.words._doubts import SURPRISING_ERRORS, Coverage
 from cltq.scorers.words._linear import LinearWords
 
@@ -80,6 +81,15 @@ class WordScorer(Scorer):
         scores = replace(self, linear=plain).score_chunk(texts)
         return replace(scores, readable=np.ones(len(texts), bool))
 
+    def anchored_on(self, labelled: Scores, y: np.ndarray) -> tuple[Self, Scores]:
+        """Let labelled documents stand for the pool. Returns the scorer, and their new scores."""
+        weights, z = reweigh(y, self.anchor.share), labelled.columns["z"]
+        z = z - weights @ z
+        z /= np.sqrt(weights @ z**2 + 1e-12)
+        scores = replace(labelled, probabilities=self.softmax(z)).noting(z=z)
+        anchor = replace(self.anchor, mean=weights @ scores.probabilities)
+        return replace(self, anchor=anchor), scores
+
     def calibrated(self, checked: Scores, y: np.ndarray, weights: np.ndarray) -> Self:
         """Return the scorer after a labelled random sample of the pool."""
         self.doubts(checked)
@@ -88,3 +98,8 @@ class WordScorer(Scorer):
         doubt = f"The checked labels disagree with {before}. Are they a random sample?"
         doubts = [doubt] if surprise > SURPRISING_ERRORS else []
         return replace(self, anchor=anchor, n_calibration=len(y), calibration_warnings=doubts)
+
+
+def common_words(scores: Scores) -> int:
+    """Return how often the documents use the target language's commonest words."""
+    return int(scores.columns["words"][:, 2].sum())

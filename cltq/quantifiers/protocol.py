@@ -4,9 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cltq.support.checks import check_count, check_shares, encode_labels
+from cltq.support.checks import check_count, check_labels, check_shares, encode_labels
 
 _LEVELS = np.linspace(0, 1, 21).clip(0.01, 0.99)
+_VALIDATION_REPEATS = 10
 
 
 class Samples(NamedTuple):
@@ -55,3 +56,15 @@ def draw_samples(
         for sizes in counts
     ]
     return Samples(rng.permuted(indices, axis=1), counts / size)
+
+
+def validation_samples(labels: Any, n: int, classes: np.ndarray) -> Samples:
+    """Draw the samples that ``score`` uses from `n` documents, with a share for all `classes`."""
+    labels = check_labels(labels, n)
+    present = np.unique(labels).tolist()
+    if unknown := set(present) - set(classes.tolist()):
+        raise ValueError(f"The label {min(unknown)!r} is none of the classes, {classes.tolist()}.")
+    indices, drawn = draw_samples(labels, repeats=_VALIDATION_REPEATS)
+    shares = np.zeros((len(indices), len(classes)))
+    shares[:, [classes.tolist().index(label) for label in present]] = drawn
+    return Samples(indices, shares)
