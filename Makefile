@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CHAPTERS := $(sort $(wildcard book/[0-9]*.ipynb))
 # These would take the full encoder many minutes, so they run on synthetic reviews only.
-ENCODED := $(wildcard book/11-*.ipynb book/1[345]-*.ipynb)
+ENCODED := $(wildcard book/12-*.ipynb book/1[456]-*.ipynb)
 # One thread a process: two processes share the cores, and sums come out the same each time.
 SERIAL := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1
 PYTEST := $(SERIAL) $(BIN)/pytest -q -n 2 --dist loadscope --no-loadscope-reorder --nbval-current-env

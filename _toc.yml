@@ -16,18 +16,19 @@ parts:
       - file: book/07-adjustment
       - file: book/08-quanet
       - file: book/09-evaluation
+      - file: book/10-own-method
   - caption: What works today
     numbered: 1
     chapters:
-      - file: book/10-unbalanced
-      - file: book/11-encoder
-      - file: book/12-wide
+      - file: book/11-unbalanced
+      - file: book/12-encoder
+      - file: book/13-wide
   - caption: Your own data
     numbered: 1
     chapters:
-      - file: book/13-codebook
-      - file: book/14-intervals
-      - file: book/15-own-data
+      - file: book/14-codebook
+      - file: book/15-intervals
+      - file: book/16-own-data
   - caption: Reference
     chapters:
       - file: book/reference/running

@@ -64,7 +64,7 @@ assert result.low["positive"] < 0.8 < result.high["positive"]
 
 # %% [markdown]
 # The interval holds the true 80%. It is wide, because nobody has confirmed that what the model
-# learnt in English holds in German. [*Anchored*](10-unbalanced.ipynb) means that the model worked
+# learnt in English holds in German. [*Anchored*](11-unbalanced.ipynb) means that the model worked
 # out the mix of the German reviews that it was fitted on, and measures from there.
 #
 # It is not tied to this one mix. Here it meets samples of new reviews that run from 1% to 99%
@@ -87,7 +87,7 @@ plt.show()
 #
 # If someone can read German, have them label a random sample. The interval then rests on those
 # labels, and holds even if the model is poor; the method is called
-# [*prediction-powered*](14-intervals.ipynb). Here the known labels stand in for that person.
+# [*prediction-powered*](15-intervals.ipynb). Here the known labels stand in for that person.
 
 # %%
 sample = german.sample(100, random_state=0)
@@ -96,7 +96,7 @@ model.estimate(german["text"], checked=sample["text"], checked_labels=sample["la
 # %% [markdown]
 # ## On real text
 #
-# [The wide benchmark](12-wide.ipynb) has 24 tasks of reviews, feedback and news topics, and three of
+# [The wide benchmark](13-wide.ipynb) has 24 tasks of reviews, feedback and news topics, and three of
 # tweets, on which the method ties a constant guess. The table gives the mean absolute error of the
 # share on the 24, with its standard error. An error of 0.05 means that a true 80% is typically
 # reported as 75% or 85%. Both methods' constants were tuned on these tasks.
@@ -108,7 +108,7 @@ table = errors.agg(**{"mean error": helpers.mean, "worst task": "max"}).rename_a
 helpers.show(table.loc[["cltq", "EMQ, calibrated", "CC", "word method", "constant guess"]])
 
 # %% [markdown]
-# To work on your own spreadsheets now, go to [the last chapter](15-own-data.ipynb).
+# To work on your own spreadsheets now, go to [the last chapter](16-own-data.ipynb).
 #
 # ## Exercise
 #

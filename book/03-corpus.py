@@ -67,7 +67,7 @@ plt.show()
 
 # %% [markdown]
 # Keep that balance in mind. It was made by the corpus's authors, real collections do not have it,
-# and [the authors' code for DCI leans on it](10-unbalanced.ipynb).
+# and [the authors' code for DCI leans on it](11-unbalanced.ipynb).
 #
 # ## Words
 #
@@ -148,5 +148,5 @@ telling = [english.words[i] for i in np.argsort(-corpus.information, kind="stabl
 
 # %% mystnb={"code_prompt_show": "Show the solution"} tags=["hide-cell"]
 words = task.train["text"].str.split().str.len()
-# The medians are close. The model of chapter 10 takes length out of its scores all the same.
+# The medians are close. The model of chapter 11 takes length out of its scores all the same.
 words.groupby(task.train["label"]).median().to_frame("median words")

@@ -69,7 +69,7 @@ print(f"{bits:.3f} bits")
 # The most telling words are looked up in a dictionary. The papers call it an *oracle*, and count
 # its calls, since it might be a person. `cltq.Dictionary(entries, budget=500)` sets such a limit.
 # Up to chapter 9, German and French use the dictionaries that come with the corpus. Japanese uses
-# Wiktionary, and so does every language from chapter 10 on.
+# Wiktionary, and so does every language from chapter 11 on.
 #
 # A dictionary lists lemmas and several senses, while text holds inflected forms. So each
 # translation is linked to all of its forms in the pool. Of those, the pivot takes the one that is

@@ -203,7 +203,7 @@ print(f"Accuracy on German, paper setting: {accuracy:.0%}")
 # DCI needs no training beyond counting which words occur together, and it takes about a second.
 # It ranks German reviews well, but cannot tell where zero lies: the boundary between negative and
 # positive. Standardising puts it at the test set's mean, which is right only because that set is
-# half positive. We call that the **paper setting**, and [give it up later](10-unbalanced.ipynb).
+# half positive. We call that the **paper setting**, and [give it up later](11-unbalanced.ipynb).
 #
 # ## Exercises
 #

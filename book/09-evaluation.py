@@ -246,7 +246,7 @@ assert ttest_rel(accuracy["DCI450"][:9], accuracy["OPCA"][:9]).pvalue > 0.05
 
 # %% [markdown]
 # So the 2019 DCI largely reproduces. But it owes much to the balanced test set, and [the next
-# chapter](10-unbalanced.ipynb) takes that away.
+# chapter](11-unbalanced.ipynb) takes that away.
 #
 # ## Exercise
 #

@@ -38,6 +38,13 @@ def get_task(language="de", domain="books"):
     return datasets.make_reviews(domain)
 
 
+def synthetic_domains():
+    """Return a synthetic English task from books to music, for where the corpus is absent."""
+    books, music = datasets.make_reviews("books"), datasets.make_reviews("music", random_state=1)
+    tables = books.train, books.source_in_domain, music.source_in_domain, music.train
+    return datasets.Task("synthetic", "en", "music", *tables, source_domain="books")
+
+
 def get_encoder():
     """Return the default encoder's name, or a toy one's folder for the synthetic reviews."""
     return cltq.sentences.DEFAULT if REAL else datasets.make_encoder(Path(SCRATCH.name, "toy"))

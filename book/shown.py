@@ -1,4 +1,4 @@
-"""The stored results, and tidy ways to show them. This needs no cltq, and so loads at once."""
+"""The stored results, and tidy ways to show them. It loads at once."""
 
 import textwrap
 from pathlib import Path
@@ -25,6 +25,21 @@ def by_task(table, columns, values, mean=True):
     wide = table.pivot_table(values, ["language", "domain"], columns, sort=False)
     wide.index = [" ".join(task) for task in wide.index]
     return pd.concat([wide, wide.mean().to_frame("mean").T]) if mean else wide
+
+
+def beside_the_paper(measure, published_measure):
+    """Display the 2019 paper's table with our errors and tests, and its own errors in brackets."""
+    from cltq.evaluation import PaperTable
+
+    methods = ["projection", "quantifier"]
+    published = results("published-2019").query("measure == @published_measure")
+    theirs = by_task(published, methods, "value")
+    theirs = theirs[sorted(theirs, key=lambda method: method[0] == "DCI")]
+    ours = results("quantification").query("measure == @measure")
+    errors, tests = (by_task(ours, methods, c, mean=False) for c in ("value", "p_published"))
+    cells = PaperTable(errors[theirs.columns], tests[theirs.columns]).to_frame(best="<b>{}</b>")
+    cells += theirs.map("<br>({:.3f})".format)
+    return show(cells.rename(index=lambda name: name.replace(" ", "&nbsp;")), escape=False)
 
 
 def mean(values):

@@ -17,9 +17,9 @@ _CONTENTS = ["README.md", "LICENSE", "pyproject.toml", "book/*.ipynb", "book/*.m
 _CONTENTS += ["book/*.png"]
 _CONTENTS += ["book/helpers.py", "book/shown.py", "book/stored_data.py"]
 _CONTENTS += ["book/re*/*", "book/experiments/*", "cltq/**/*.*"]
-# What a chapter needs beyond figures, by a name that it uses. Both extras bring torch, which
-# `get_encoder` needs for its toy encoder wherever the corpus is absent.
-_EXTRAS = {"QuaNet(": "quanet", "get_encoder(": "encoder"}
+# What a chapter needs beyond figures, by a name that it uses. `get_encoder` needs torch for its
+# toy encoder wherever the corpus is absent.
+_EXTRAS = {"QuaNet(": "quanet", "get_encoder(": "encoder", "import quapy": "quapy"}
 _SETUP = """\
 # On its own, as in Colab, this notebook first fetches the rest of the book and installs cltq.
 # A folder cltq-book that is already here is used as it is. For a new copy, rename that one.

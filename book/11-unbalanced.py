@@ -161,8 +161,8 @@ Only on a balanced pool does the published method do better. [The full results](
 """)
 
 # %% [markdown]
-# This works on long reviews, and [far less well on other text](12-wide.ipynb). [The next
-# chapter](11-encoder.ipynb) has a better scorer.
+# This works on long reviews, and [far less well on other text](13-wide.ipynb). [The next
+# chapter](12-encoder.ipynb) has a better scorer.
 #
 # ## Exercise
 #

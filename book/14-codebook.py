@@ -183,7 +183,7 @@ counting would need {checks["worth"].mean():.0f} labels to be as narrow.
 # ## Recap
 #
 # A codebook gives a first, rough answer at once. Random checks then set each theme's threshold, teach
-# the detectors, and give intervals that hold. [The next chapter](14-intervals.ipynb) extends those to
+# the detectors, and give intervals that hold. [The next chapter](15-intervals.ipynb) extends those to
 # groups and months.
 #
 # ## Exercise

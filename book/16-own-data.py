@@ -12,7 +12,7 @@
 # %% [markdown]
 # # Use it on your own data
 #
-# The shop of [chapter 14](14-intervals.ipynb) exports its reviews at the end of each month: all of them so
+# The shop of [chapter 15](15-intervals.ipynb) exports its reviews at the end of each month: all of them so
 # far, in German, French and Japanese. Its manager wants to know how many customers complain, where,
 # and whether that is changing. We follow two months, in the field setting.
 #

@@ -90,7 +90,7 @@ helpers.say(f"""
 On those 24 tasks the encoder method errs by {mean["cltq, family left out"]:.3f} with each family left out, and the best rival
 ({best}) by {mean[best]:.3f}. The lead is small: {helpers.mean(lead)}, and ours is ahead on {(lead > 0).sum()} tasks. A rival wins on
 {", ".join(lost)}. Where little shifts, allowing for a shift only costs, so beyond five classes,
-as on the topics, [cltq itself runs EMQ on calibrated scores](13-codebook.ipynb). What it adds to the point estimate is an interval that allows for the shift.
+as on the topics, [cltq itself runs EMQ on calibrated scores](14-codebook.ipynb). What it adds to the point estimate is an interval that allows for the shift.
 
 **On tweets it ties a constant guess,** {tweets["cltq, family left out"]:.3f} against {tweets["constant guess"]:.3f}. "Neutral" is hard to tell from the
 other two classes, and each language's tweets were labelled by another group, so the classes themselves
@@ -217,7 +217,7 @@ collections have at most 600 documents of each class, the word method errs sever
 #
 # Use the encoder method unless you cannot. Its error is a few points on reviews, feedback and topics,
 # and much more where the classes are vague. Whatever the method, its interval rests on tasks that are
-# not yours. [The next chapter](13-codebook.ipynb) rests it on your own documents, and needs no training set.
+# not yours. [The next chapter](14-codebook.ipynb) rests it on your own documents, and needs no training set.
 #
 # ## Exercise
 #

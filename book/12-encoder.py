@@ -188,7 +188,7 @@ assert ((table["low"] < list(beliefs)) & (list(beliefs) < table["high"])).all()
 #   humps lie closer than expected, as when one class is milder.
 # - Each language in a collection gets a shift of its own.
 # - With up to five classes, each is weighed against the rest, and the least certain shares move until
-#   all sum to 1. With more, cltq uses [another estimator](13-codebook.ipynb).
+#   all sum to 1. With more, cltq uses [another estimator](14-codebook.ipynb).
 #
 # ## With no training set
 #
@@ -216,7 +216,7 @@ helpers.show(table, 2)
 #
 # An encoder puts every language into one space, but a new language or subject still shifts the
 # scores. Weighing each share by the shift that it would need gives both an estimate and an
-# interval. One task proves little, so [the next chapter](12-wide.ipynb) has 27.
+# interval. One task proves little, so [the next chapter](13-wide.ipynb) has 27.
 #
 # ## Exercise
 #

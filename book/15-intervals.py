@@ -60,7 +60,7 @@ helpers.show(table, 2)
 
 # %% [markdown]
 # The bootstrap counts only sampling error, and would shrink to nothing on a million reviews. The
-# largest error, [the shift](11-encoder.ipynb), is the same in every resample.
+# largest error, [the shift](12-encoder.ipynb), is the same in every resample.
 #
 # ## Cells
 #
@@ -142,7 +142,7 @@ ax.set(xlabel="estimated share of complaints, over 2,000 draws of 150 labels", y
 plt.show()
 
 # %% [markdown]
-# `estimate` does this when it is given `checked`, after the labels have [taught the model](13-codebook.ipynb). It
+# `estimate` does this when it is given `checked`, after the labels have [taught the model](14-codebook.ipynb). It
 # can say how many more to check. Nothing here needs our model: `predictions=` takes any other's.
 
 # %%
@@ -164,7 +164,7 @@ result
 #
 # Say that the scores give 30% with $\tau = 0.05$, and that 9 labels give 45% with $\sqrt v = 0.1$. Then
 # $\gamma = 0.2$, and the estimate is 33%. cltq does this [for all cells at once](reference/inference.md#cells). Its $\tau$ is the usual shift
-# of chapter 11, or more where the groups' labels show more. Such an interval holds on average over groups,
+# of chapter 12, or more where the groups' labels show more. Such an interval holds on average over groups,
 # but not in one that the model reads far worse. So a group with 20 labels or more gets the interval of
 # $\gamma = 1$, at some cost in width.
 #
@@ -197,7 +197,7 @@ helpers.show(table)
 #
 # Without labels, an interval rests on how far scores shifted on other tasks. With 150 checked labels,
 # the total no longer depends on the model being right. That takes a random sample, and right labels. In a change,
-# the shift cancels unless the model drifts, so its interval shrinks with more documents. [The last chapter](15-own-data.ipynb) makes a monthly routine of it.
+# the shift cancels unless the model drifts, so its interval shrinks with more documents. [The last chapter](16-own-data.ipynb) makes a monthly routine of it.
 #
 # ## Exercise
 #

@@ -1,0 +1,177 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Try your own method
+#
+# How would a method of yours have done in the table of [the last chapter](09-evaluation.ipynb)? In this chapter we
+#
+# - write a quantifier and a correspondence function,
+# - run them beside the published methods and one of QuaPy's, across languages and across domains, and
+# - make a table for a paper, with its significance tests.
+#
+# Everything is in the paper setting. The chapter needs the `quapy` extra.
+
+# %% tags=["hide-input"]
+import helpers
+import numpy as np
+import quapy
+from sklearn.linear_model import LogisticRegression
+
+import cltq
+from cltq.evaluation import compare_methods, paper_table
+from cltq.projections import DCI
+from cltq.quantifiers import Quantifier
+
+# %% [markdown]
+# ## A quantifier
+#
+# ACC calls a document positive if its posterior lies above one half, but any threshold $t$ would
+# do. Let $c_t$ be the share of a sample that lies above $t$. The *median sweep* ([Forman,
+# 2008](reference/bibliography.md#quantification)) adjusts the count at many thresholds, and takes the median:
+#
+# $$
+# \hat p = \operatorname*{median}_t \frac{c_t - \mathrm{fpr}_t}{\mathrm{tpr}_t - \mathrm{fpr}_t}.
+# $$
+#
+# A new quantifier has two methods. `fit_scores` gets the training documents' held-out posteriors,
+# with a column for each class, and their labels as 0 and 1. `aggregate` gets one sample's
+# posteriors, and returns its class shares. The base class trains the classifier, and repeats
+# `aggregate` for every sample.
+
+
+# %%
+class MedianSweep(Quantifier):
+    def fit_scores(self, scores, y):
+        self.thresholds_ = np.quantile(scores[:, 1], np.linspace(0.2, 0.8, 13))
+        above = scores[:, [1]] > self.thresholds_
+        self.fpr_ = above[y == 0].mean(axis=0)
+        self.tpr_ = above[y == 1].mean(axis=0)
+        return self
+
+    def aggregate(self, scores):
+        counts = (scores[:, [1]] > self.thresholds_).mean(axis=0)
+        adjusted = (counts - self.fpr_) / (self.tpr_ - self.fpr_)
+        share = np.median(adjusted).clip(0, 1)
+        return [1 - share, share]
+
+
+# %% [markdown]
+# ## A correspondence function
+#
+# [DCI](05-dci.ipynb) describes a word $f$ by how it corresponds to each pivot $p$. *Pointwise mutual information*
+# compares the number of documents that hold both, $n_{fp}$, with the number that chance would give among $N$
+# documents. We add 1 to either side, so that a pair that never meets has a finite value:
+#
+# $$
+# \eta(f, p) = \log \frac{n_{fp} + 1}{n_f\, n_p / N + 1}.
+# $$
+#
+# The function gets two sparse matrices of tf-idf weights, documents × words and documents ×
+# pivots. It returns an array of words × pivots.
+
+
+# %%
+def pmi(words, pivots):
+    together = (words.sign().T @ pivots.sign()).toarray()
+    by_chance = np.outer(words.getnnz(axis=0), pivots.getnnz(axis=0)) / words.shape[0]
+    return np.log((together + 1) / (by_chance + 1))
+
+
+# %% [markdown]
+# ## The tasks
+#
+# One task crosses languages. The other stays in English and crosses domains, from books to music.
+# A task in one language needs no dictionary, since each pivot is a word that both domains use.
+# For a corpus of your own, with any two labels and any source language, build a `cltq.datasets.Task`.
+
+# %%
+across_languages = helpers.get_task("de", "books")
+if helpers.REAL:
+    across_domains = cltq.datasets.load_task("en", "music", source_domain="books")
+else:
+    across_domains = helpers.synthetic_domains()
+
+# %% [markdown]
+# ## The comparison
+#
+# `compare_methods` runs each quantifier with each projection on each task, on all cores. A name
+# stands for a built-in method. Anything with `fit` and `predict` can take part, as QuaPy's MAX
+# does here; it adjusts the count at the one threshold where tpr − fpr is largest. All methods get the same 2,100 samples. Those that work from scores, as ours does,
+# also share one classifier, so only their aggregation differs.
+
+# %%
+from_quapy = quapy.method.aggregative.MAX(LogisticRegression(C=0.01))
+results = compare_methods(
+    [across_languages, across_domains],
+    quantifiers={"CC": "CC", "PACC": "PACC", "MAX": from_quapy, "sweep": MedianSweep()},
+    projections={"DCI": "DCI", "DCI with PMI": DCI(drift_filter=False, function=pmi)},
+    progress=False,
+)
+helpers.show(results[["task", "projection", "quantifier", "true", "estimate", "AE"]].head(3))
+
+# %% [markdown]
+# The result has a row for each sample, so any plot or statistic can be made from it.
+
+# %% mystnb={"image": {"alt": "Estimated against true share on German books. The median sweep follows the diagonal, and CC is too flat."}}
+german = results.query("task == 'de books' and projection == 'DCI'")
+estimates = german.pivot(index="sample", columns="quantifier", values="estimate")
+true = german.groupby("sample")["true"].first()
+ax = cltq.plots.diagonal(true, estimates[["CC", "sweep"]], title="DCI, German books, paper setting")
+
+# %% [markdown]
+# ## The table and its tests
+#
+# `paper_table` gives each method's mean error, and sets the best of a row in bold. It tests every
+# other method against the best by Wilcoxon's signed-rank test, paired by sample. A dagger marks a
+# method that the test can hardly tell from the best: † for p > 0.05, and †† for p > 0.005.
+
+# %%
+table = paper_table(results, measure="AE")
+assert (table.errors["DCI", "sweep"] < table.errors["DCI", "CC"]).all()
+table
+
+# %% [markdown]
+# The tests' p-values are in `table.p_values`. The samples of a task overlap, since they all come
+# from one test set. So a small p-value says that a method is better on this test set, and only
+# more tasks can show that it is better in general.
+
+# %%
+helpers.show(table.p_values)
+
+# %% [markdown]
+# `to_latex` writes the same table for a paper.
+
+# %%
+print(table.to_latex(caption="Mean absolute error.", label="tab:ae"))
+
+# %% [markdown]
+# ## Recap
+#
+# A quantifier is `fit_scores` and `aggregate`, and a correspondence function is one function of two
+# matrices. `compare_methods` puts both through the papers' protocol, and `paper_table` tests the
+# differences. All of these figures lean on a balanced test set, which [the next chapter](11-unbalanced.ipynb)
+# takes away.
+#
+# ## Exercise
+#
+# Every quantifier has a `score`, which is minus its mean absolute error on samples with varied
+# shares. Use scikit-learn's `GridSearchCV` to choose the median sweep's $C$, from the English labels alone.
+
+# %% mystnb={"code_prompt_show": "Show the solution"} tags=["hide-cell"]
+from sklearn.model_selection import GridSearchCV
+
+from cltq.evaluation.paper import PaperSetting
+
+setting = PaperSetting.published(across_languages, "DCI")
+sweep = MedianSweep(LogisticRegression(max_iter=1000), folds=5)
+search = GridSearchCV(sweep, {"classifier__C": [0.0001, 0.01, 1]}, cv=3)
+search.fit(setting.vectors[0], setting.y).best_params_
