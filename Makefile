@@ -35,7 +35,7 @@ notebooks: .venv/.tests
 
 results: .venv/.rivals
 results benchmark scale: .venv/.tests
-	$(BIN)/python -m cltq.evaluation $@ $(ARGS)
+	PYTHONPATH=book $(BIN)/python -m experiments $@ $(ARGS)
 
 .venv/.book: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv

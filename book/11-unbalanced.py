@@ -27,7 +27,7 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.preprocessing import StandardScaler, scale
 
 import cltq
-from cltq.evaluation.field import paper_recipe
+from experiments.field import paper_recipe
 
 # %% [markdown]
 # ## The failure

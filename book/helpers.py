@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from shown import by_task, mean, results, say, show, wide  # noqa: F401
+from shown import beside_the_paper, by_task, mean, results, say, show, wide  # noqa: F401
+from toy_encoder import make_encoder
 
 import cltq
 from cltq import datasets
@@ -47,7 +48,7 @@ def synthetic_domains():
 
 def get_encoder():
     """Return the default encoder's name, or a toy one's folder for the synthetic reviews."""
-    return cltq.sentences.DEFAULT if REAL else datasets.make_encoder(Path(SCRATCH.name, "toy"))
+    return cltq.sentences.DEFAULT if REAL else make_encoder(Path(SCRATCH.name, "toy"))
 
 
 def get_shop():

@@ -15,7 +15,7 @@ from sphinx import addnodes
 BUNDLE = "cltq-book.zip"
 _CONTENTS = ["README.md", "LICENSE", "pyproject.toml", "book/*.ipynb", "book/*.md", "book/*.svg"]
 _CONTENTS += ["book/*.png"]
-_CONTENTS += ["book/helpers.py", "book/shown.py", "book/stored_data.py"]
+_CONTENTS += ["book/helpers.py", "book/shown.py", "book/stored_data.py", "book/toy_encoder.py"]
 _CONTENTS += ["book/re*/*", "book/experiments/*", "cltq/**/*.*"]
 # What a chapter needs beyond figures, by a name that it uses. `get_encoder` needs torch for its
 # toy encoder wherever the corpus is absent.

@@ -4,68 +4,43 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Callable, Iterator
-from inspect import Parameter, Signature
+from collections.abc import Iterator
+from functools import partial
 from itertools import combinations, pairwise
-from pathlib import Path
 from typing import Any
 
 import typer
+from typer import Option
 from typer.core import TyperGroup
 
-import cltq
-from cltq.support.messages import IN_COMMAND, argument
+from cltq.study import analyse, write_sample
+from cltq.support.messages import IN_COMMAND
+from cltq.support.version import __version__
 
 __all__ = ["main"]
 
-# Each flag's type, what it takes, its help, and any default. An ellipsis makes it required.
-_SHARED: dict[str, Any] = {
-    "--data": (list[Path], "FILE", "The documents, or - for standard input. Repeat it.", ...),
-    "--train": (list[Path], "FILE", "Labelled documents."),
-    "--codebook": (Path, "FILE", "Columns class and description; also with --train."),
-    "--preset": (str, "NAME", "sentiment: built-in examples, in place of --train."),
-    "--model": (Path, "FILE", "A saved model, in place of --train."),
-    "--predictions": (list[str], "COLUMN", "Another model's labels or probabilities."),
-    "--several": (bool, "", "A text may be in any number of classes.", False),
-    "--other": (bool, "", "Add the class 'other': none of these.", False),
-    "--checked": (list[Path], "FILE", "A filled-in sample, of any export. Repeat it."),
-    "--by": (list[str], "COLUMN", "Groups, to estimate each or sample each alike. Repeat it."),
-    "--weight": (str, "COLUMN", "Survey weights."),
-    "--text": (str, "COLUMN", "The column of documents, if not 'text'."),
-    "--label": (list[str], "COLUMN", "The labels, if not 'label'; or 0/1 columns."),
-    "--classes": (list[str], "CLASS=LABELS", "Such as positive=4,5. Repeat it."),
-    "--language": (str, "CODE", "The data's language, such as de."),
-    "--encoding": (str, "NAME", "The files' encoding, if it cannot be told."),
-    "--sheet": (str, "NAME", "The sheet, if a workbook has several tables."),
-    "--seed": (int, "N", "The random seed.", 0),
-}
-_ESTIMATE: dict[str, Any] = {
-    "--date": (str, "COLUMN", "Also estimate each period."),
-    "--per": (str, "PERIOD", "day, week, month (default), quarter, year."),
-    "--date-format": (str, "FORMAT", "Such as %d/%m/%Y, if in doubt."),
-    "--value": (list[str], "CLASS=NUMBER", "For a mean."),
-    "--focus": (str, "CLASS", "The class that the report is about."),
-    "--examples": (int, "N", "Quote so many documents of each kind.", 0),
-    "--confidence": (float, "LEVEL", "The intervals' confidence.", 0.95),
-    "--scorer": (str, "KIND", "encoder, or words, the default with --language."),
-    "--encoder": (str, "NAME", "Another sentence encoder, or its folder."),
-    "--max-documents": (int, "N", "Read so many; by default, as many as help."),
-    "--language-column": (str, "COLUMN", "Each document's language."),
-    "--source-language": (str, "CODE", "That of --train, if not en."),
-    "--dictionary": (Path, "FILE", "Word pairs, if not Wiktionary's."),
-    "--prevalence": (list[str], "CLASS=SHARE", "The mix, if known."),
-    "--jobs": (int, "N", "Processes that score a large file."),
-    "--format": (str, "FORM", "Print a table, csv or json.", "table"),
-    "--all": (bool, "", "Print every table.", False),
-    "--report": (Path, "FILE", "Write an HTML report."),
-    "--scores": (Path, "FILE", "Write each row's probabilities."),
-    "--save": (Path, "FILE", "Write the fitted model."),
-}
-_SAMPLE: dict[str, Any] = {
-    "--out": (Path, "FILE", "The file to write: .xlsx, .csv or .tsv.", ...),
-    "-n": (int, "N", "How many documents, with any checked ones.", 100),
-    "--margin": (float, "POINTS", "In place of -n: enough for ± this."),
-}
+# The options that both commands have.
+_DATA = Option(metavar="FILE", help="The documents, or - for standard input. Repeat it.")
+_TRAIN = Option(None, metavar="FILE", help="Labelled documents.")
+_CODEBOOK = Option(None, metavar="FILE", help="Columns class and description; also with --train.")
+_PRESET = Option(None, metavar="NAME", help="sentiment: built-in examples, in place of --train.")
+_MODEL = Option(None, metavar="FILE", help="A saved model, in place of --train.")
+_PREDICTIONS = Option(None, metavar="COLUMN", help="Another model's labels or probabilities.")
+_SEVERAL = Option(False, "--several", help="A text may be in any number of classes.")
+_OTHER = Option(False, "--other", help="Add the class 'other': none of these.")
+_CHECKED = Option(None, metavar="FILE", help="A filled-in sample, of any export. Repeat it.")
+_BY = Option(
+    None, metavar="COLUMN", help="Groups, to estimate each or sample each alike. Repeat it."
+)
+_WEIGHT = Option(None, metavar="COLUMN", help="Survey weights.")
+_TEXT = Option(None, metavar="COLUMN", help="The column of documents, if not 'text'.")
+_LABEL = Option(None, metavar="COLUMN", help="The labels, if not 'label'; or 0/1 columns.")
+_CLASSES = Option(None, metavar="CLASS=LABELS", help="Such as positive=4,5. Repeat it.")
+_LANGUAGE = Option(None, metavar="CODE", help="The data's language, such as de.")
+_ENCODING = Option(None, metavar="NAME", help="The files' encoding, if it cannot be told.")
+_SHEET = Option(None, metavar="NAME", help="The sheet, if a workbook has several tables.")
+_SEED = Option(0, "--seed", metavar="N", help="The random seed.")
+
 _ATTACHED = re.compile(r"^(--[a-z-]+)=|^(-n)(?=\d)")  # A flag, with its value in the same word.
 
 
@@ -73,13 +48,9 @@ class _Commands(TyperGroup):
     """Gives errors and warnings as plain messages, and lets no repeated flag silently win."""
 
     def invoke(self, ctx: Any) -> Any:
-        words = [word for arg in ctx.args for word in filter(None, _ATTACHED.split(arg))]
         token = IN_COMMAND.set(True)
         try:
-            for flag, (kind, *_) in (_SHARED | _ESTIMATE | _SAMPLE).items():
-                values = {value for word, value in pairwise(words) if word == flag}
-                if len(values) > 1 and kind in (str, int, float, Path):
-                    raise ValueError(f"{flag} is given twice, and takes one value.")
+            self._refuse_repeats(ctx.args)
             with warnings.catch_warnings():
                 warnings.showwarning = lambda note, *_: print(f"Note: {note}", file=sys.stderr)
                 return super().invoke(ctx)
@@ -88,6 +59,14 @@ class _Commands(TyperGroup):
             raise typer.Exit(2) from None
         finally:
             IN_COMMAND.reset(token)
+
+    def _refuse_repeats(self, arguments: list[str]) -> None:
+        words = [word for argument in arguments for word in _ATTACHED.split(argument) if word]
+        options: list[Any] = [o for command in self.commands.values() for o in command.params]
+        for option in options:
+            values = {value for word, value in pairwise(words) if word in option.opts}
+            if len(values) > 1 and not (option.multiple or option.is_flag):
+                raise ValueError(f"{option.opts[0]} is given twice, and takes one value.")
 
 
 app = typer.Typer(
@@ -100,30 +79,15 @@ app = typer.Typer(
 )
 
 
-def _command(flags: dict[str, Any]) -> Callable[[Any], Any]:
-    """Make a function a command, whose keyword arguments are these flags."""
-    parameters = [Parameter("context", Parameter.KEYWORD_ONLY, annotation=typer.Context)]
-    for flag, (kind, metavar, text, *default) in flags.items():
-        option = typer.Option(default[0] if default else None, flag, metavar=metavar, help=text)
-        name = argument(flag.lstrip("-"))
-        parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=option, annotation=kind))
-
-    def register(work: Any) -> Any:
-        work.__signature__ = Signature(parameters)
-        return app.command(work.__name__.strip("_"))(work)
-
-    return register
-
-
-def _pairs(values: list[str] | None, flag: str, example: str) -> Iterator[tuple[str, str]]:
-    for value in values or []:
+def _pairs(values: list[str], flag: str, example: str) -> Iterator[tuple[str, str]]:
+    for value in values:
         name, _, rest = value.partition("=")
         if not name.strip() or not rest.strip() or "=" in rest:
             raise ValueError(f"{flag} {value!r} should look like {flag} {example}, once a class.")
         yield name.strip(), rest.strip()
 
 
-def _numbers(values: list[str] | None, flag: str) -> dict[str, float]:
+def _numbers(values: list[str], flag: str) -> dict[str, float]:
     found: dict[str, float] = {}
     for name, text in _pairs(values, flag, "positive=0.8"):
         number = _number(text, flag)
@@ -141,40 +105,98 @@ def _number(text: str, flag: str) -> float:
         raise ValueError(f"{flag} needs a number such as 0.8, not {text!r}.") from None
 
 
-def _arguments(flags: dict[str, Any]) -> dict[str, Any]:
-    """Return the flags as the arguments of the same names take them."""
-    rule: dict[str, list[str]] = {}
-    for name, labels in _pairs(flags["classes"], "--classes", "positive=4,5"):
+def _class_labels(values: list[str]) -> dict[str, list[str]]:
+    """Return each class's labels, from ``--classes``."""
+    classes: dict[str, list[str]] = {}
+    for name, labels in _pairs(values, "--classes", "positive=4,5"):
         parts = labels.split(",")
-        # A label with a letter may itself hold commas.
-        runs = (",".join(parts[a:b]) for a, b in combinations(range(len(parts) + 1), 2))
-        worded = [run for run in runs if any(map(str.isalpha, run))]
-        rule.setdefault(name, []).extend(dict.fromkeys(filter(str.strip, parts + worded)))
-    for key, flag in [("prevalence", "--prevalence"), ("values", "--value")]:
-        if key in flags:
-            flags[key] = _numbers(flags[key], flag)
-    codes = {key: flags[key].lower() for key in ("language", "source_language") if flags.get(key)}
-    return flags | codes | {"classes": rule}
+        # A label with a letter may itself hold commas, so any run of the parts may be one.
+        runs = [",".join(parts[a:b]) for a, b in combinations(range(len(parts) + 1), 2)]
+        worded_runs = [run for run in runs if any(map(str.isalpha, run))]
+        distinct = dict.fromkeys(label for label in parts + worded_runs if label.strip())
+        classes.setdefault(name, []).extend(distinct)
+    return classes
+
+
+def _arguments(context: typer.Context, *own: str) -> dict[str, Any]:
+    """Return a command's options as the Python function takes them, but for its `own`."""
+    parsers: dict[str, Any] = {
+        "classes": _class_labels,
+        "prevalence": partial(_numbers, flag="--prevalence"),
+        "values": partial(_numbers, flag="--value"),
+        "language": str.lower,
+        "source_language": str.lower,
+    }
+    arguments = {}
+    for name, value in context.params.items():
+        if name not in own and value not in (None, (), []):
+            arguments[name] = parsers[name](value) if name in parsers else value
+    return arguments
 
 
 @app.callback(invoke_without_command=True)
-def _options(version: bool = typer.Option(False, "--version", help="Show the version.")) -> None:
+def _options(version: bool = Option(False, "--version", help="Show the version.")) -> None:
     if version:
-        print(cltq.__version__)
+        print(__version__)
         raise typer.Exit
 
 
-@_command(_SHARED | _ESTIMATE)
-def _estimate(context: typer.Context, **flags: Any) -> None:
+@app.command("estimate")
+def _estimate(
+    context: typer.Context,
+    data: list[str] = _DATA,
+    train: list[str] = _TRAIN,
+    codebook: str = _CODEBOOK,
+    preset: str = _PRESET,
+    model: str = _MODEL,
+    predictions: list[str] = _PREDICTIONS,
+    several: bool = _SEVERAL,
+    other: bool = _OTHER,
+    checked: list[str] = _CHECKED,
+    by: list[str] = _BY,
+    weight: str = _WEIGHT,
+    text: str = _TEXT,
+    label: list[str] = _LABEL,
+    classes: list[str] = _CLASSES,
+    language: str = _LANGUAGE,
+    encoding: str = _ENCODING,
+    sheet: str = _SHEET,
+    random_state: int = _SEED,
+    date: str = Option(None, metavar="COLUMN", help="Also estimate each period."),
+    per: str = Option(None, metavar="PERIOD", help="day, week, month (default), quarter, year."),
+    date_format: str = Option(None, metavar="FORMAT", help="Such as %d/%m/%Y, if in doubt."),
+    values: list[str] = Option(None, "--value", metavar="CLASS=NUMBER", help="For a mean."),
+    focus: str = Option(None, metavar="CLASS", help="The class that the report is about."),
+    examples: int = Option(0, metavar="N", help="Quote so many documents of each kind."),
+    confidence: float = Option(0.95, metavar="LEVEL", help="The intervals' confidence."),
+    scorer: str = Option(None, metavar="KIND", help="encoder (default), or words."),
+    encoder: str = Option(None, metavar="NAME", help="Another sentence encoder, or its folder."),
+    max_documents: int = Option(None, metavar="N", help="Read so many, not just as many as help."),
+    language_column: str = Option(None, metavar="COLUMN", help="Each document's language."),
+    source_language: str = Option(None, metavar="CODE", help="Words: that of --train, if not en."),
+    dictionary: str = Option(None, metavar="FILE", help="Words: pairs, if not Wiktionary's."),
+    prevalence: list[str] = Option(None, metavar="CLASS=SHARE", help="Words: the mix, if known."),
+    n_jobs: int = Option(None, "--jobs", metavar="N", help="Processes that score a large file."),
+    form: str = Option("table", "--format", metavar="FORM", help="Print a table, csv or json."),
+    everything: bool = Option(False, "--all", help="Print every table."),
+    report: str = Option(None, metavar="FILE", help="Write an HTML report."),
+    scores: str = Option(None, metavar="FILE", help="Write each row's probabilities."),
+    save: str = Option(None, metavar="FILE", help="Write the fitted model."),
+) -> None:
     """Estimate each class's share of a collection, with an interval."""
-    form, everything = flags.pop("format"), flags.pop("all")
     if form not in ("table", "csv", "json"):
         raise ValueError(f"--format is table, csv or json, not {form!r}.")
-    found = cltq.analyse(**_arguments(flags), progress=True)
-    written = filter(None, map(flags.get, ("save", "scores", "report")))
+    found = analyse(**_arguments(context, "form", "everything"), progress=True)
+    written = [path for path in (save, scores, report) if path]
     for kind, lines in [("Warning:", found.warnings), ("Note:", found.notes), ("Wrote", written)]:
         sys.stderr.writelines(f"{kind} {line}\n" for line in lines)
-    answer = found.to_text(everything) if form == "table" else getattr(found, f"to_{form}")()
+    if form == "table":
+        _print_result(found.to_text(everything))
+    else:
+        _print_result(found.to_csv() if form == "csv" else found.to_json())
+
+
+def _print_result(answer: str) -> None:
     try:
         print(answer.rstrip("\n"), flush=True)
     except OSError as error:
@@ -184,14 +206,40 @@ def _estimate(context: typer.Context, **flags: Any) -> None:
             raise OSError(f"Cannot write the result: {error.strerror}.") from None
 
 
-@_command(_SAMPLE | _SHARED)
-def _sample(context: typer.Context, **flags: Any) -> None:
+@app.command("sample")
+def _sample(
+    context: typer.Context,
+    path: str = Option(
+        ..., "--out", metavar="FILE", help="The file to write: .xlsx, .csv or .tsv."
+    ),
+    n: int = Option(
+        None, "-n", metavar="N", help="How many, with any checked ones; 100 by default."
+    ),
+    margin: float = Option(None, metavar="POINTS", help="In place of -n: enough for ± this."),
+    data: list[str] = _DATA,
+    train: list[str] = _TRAIN,
+    codebook: str = _CODEBOOK,
+    preset: str = _PRESET,
+    model: str = _MODEL,
+    predictions: list[str] = _PREDICTIONS,
+    several: bool = _SEVERAL,
+    other: bool = _OTHER,
+    checked: list[str] = _CHECKED,
+    by: list[str] = _BY,
+    weight: str = _WEIGHT,
+    text: str = _TEXT,
+    label: list[str] = _LABEL,
+    classes: list[str] = _CLASSES,
+    language: str = _LANGUAGE,
+    encoding: str = _ENCODING,
+    sheet: str = _SHEET,
+    random_state: int = _SEED,
+) -> None:
     """Write a random sample to fill in and pass as --checked, or top one up."""
-    if getattr(context.get_parameter_source("n"), "name", None) == "DEFAULT":
-        del flags["n"]
-    blank = cltq.tables.write_sample(**_arguments(flags))["label"] == ""
-    kept = f", and kept {(~blank).sum():,} labels" * bool(flags["checked"])
-    print(f"Wrote {blank.sum():,} documents to check to {flags['path']}{kept}.", file=sys.stderr)
+    labels = write_sample(**_arguments(context))["label"]
+    n_blank = (labels == "").sum()
+    kept = f", and kept {len(labels) - n_blank:,} labels" if checked else ""
+    print(f"Wrote {n_blank:,} documents to check to {path}{kept}.", file=sys.stderr)
 
 
 def main() -> None:

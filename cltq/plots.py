@@ -1,20 +1,19 @@
-"""The plots that quantification keeps needing. They take the ``plot`` extra."""
+"""The plots that quantification keeps needing. Each imports the ``plot`` extra when called."""
 
 from collections.abc import Mapping
 from typing import Any
 
-import matplotlib.pyplot as plt
-import matplotlib_fontja  # noqa: F401  Registers a font that has Japanese.
 import numpy as np
 import pandas as pd
-import seaborn as sns
-from matplotlib.ticker import PercentFormatter
 
 __all__ = ["diagonal", "use_style"]
 
 
 def use_style() -> None:
     """Set the book's look: colours for colour-blind readers, and a font for Japanese."""
+    import matplotlib_fontja  # noqa: F401  Registers a font that has Japanese.
+    import seaborn as sns
+
     rc = {"font.family": ["DejaVu Sans", "IPAexGothic"], "figure.figsize": (7, 3.6)}
     # Okabe and Ito's, with the two oranges and the two blues far apart.
     colours = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#222222", "#56b4e9", "#d55e00"]
@@ -27,6 +26,9 @@ def diagonal(true: Any, estimates: Mapping[str, Any], ax: Any = None, title: str
     `true` has a share for each sample, or a row of them, of which the last is drawn. `estimates`
     maps each method's name to such an array. Returns the Axes.
     """
+    import matplotlib.pyplot as plt
+    import seaborn as sns
+    from matplotlib.ticker import PercentFormatter
 
     def last(shares: Any) -> np.ndarray:
         return np.asarray(shares).reshape(len(shares), -1)[:, -1]

@@ -9,8 +9,10 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from toy_encoder import make_encoder
 
-import cltq  # Its parts load on first use, so the workers start without waiting for them.
+import cltq
+from experiments.field import fit_field
 
 settings.register_profile(
     "quick",
@@ -112,7 +114,7 @@ def wiktionary(no_data, dsl, task):
 
 @pytest.fixture(scope="session")
 def encoder(tmp_path_factory):
-    return cltq.datasets.make_encoder(tmp_path_factory.mktemp("encoder"))
+    return make_encoder(tmp_path_factory.mktemp("encoder"))
 
 
 @pytest.fixture(scope="session")
@@ -146,8 +148,6 @@ def corpus(task):
 
 @pytest.fixture(scope="session")
 def _model(task):
-    from cltq.evaluation.field import fit_field
-
     return fit_field(task)
 
 

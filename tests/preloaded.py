@@ -4,10 +4,10 @@ import gc
 
 import IPython  # noqa: F401
 import nbformat  # noqa: F401
+import seaborn  # noqa: F401
 import sentence_transformers  # noqa: F401
 
-import cltq.analysis
-import cltq.plots
+import cltq
 
 cltq.datasets.make_reviews(size=10).corpus()  # Unpacks the English and German word lists.
 gc.freeze()  # Or the collector of each forked process would copy all of it.

@@ -12,7 +12,7 @@ import cltq
 from cltq.cli import app
 from cltq.tables import read_table, write_sample
 
-FIT = "estimate --train en.csv --data de.csv --language de"
+FIT = "estimate --train en.csv --data de.csv --scorer words --language de"
 STARS = "--label rating --classes negative=1,2 --classes positive=4,5"
 SAMPLE = "sample --data de.csv -n 100 --out check.csv"
 
@@ -41,7 +41,9 @@ def test_command_and_python_agree(task):
     months = {row["group"]: row["documents"] for row in found["groups"] if row["kind"] == "period"}
     assert months == task.in_domain["date"].str[:7].value_counts().to_dict()
     assert len(found["changes"]) == 2 * 5
-    ours = cltq.analyse(task.in_domain, train=task.train, language="de", by="domain", date="date")
+    ours = cltq.analyse(
+        task.in_domain, train=task.train, scorer="words", language="de", by="domain", date="date"
+    )
     assert json.loads(ours.to_json()) == found
     assert result("estimate --model de.cltq --data de.csv")["classes"] == found["classes"]
 

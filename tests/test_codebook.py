@@ -89,8 +89,10 @@ def test_several_labels_need_not_sum_to_one(encoder, tmp_path):
     )
     assert holds(checked, true)
     assert (checked.high - checked.low).mean() < (result.high - result.low).mean()
-    groups = model.estimate_by(data["text"], data["music"]).set_index(["group", "class"])["share"]
-    assert groups[1, "music"] > 0.7 > 0.1 > groups[0, "music"]
+    groups = cltq.analyse(data, model=model, by="music").groups.set_index(["group", "class"])[
+        "share"
+    ]
+    assert groups["1", "music"] > 0.7 > 0.1 > groups["0", "music"]
 
 
 def test_every_way_to_keep_several_labels(command):

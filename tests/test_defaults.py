@@ -8,9 +8,10 @@ import pytest
 import cltq
 from cltq import datasets, evaluation, inference, projections, quantifiers, text
 from cltq.corpus import Corpus
-from cltq.evaluation import field, paper, parallel
+from cltq.evaluation import paper, parallel
 from cltq.quantifiers import _network
 from cltq.sentences import DEFAULT, SMALL
+from experiments import field
 
 pytestmark = pytest.mark.filterwarnings("ignore::cltq.QuantificationWarning")
 
@@ -53,7 +54,7 @@ def test_the_estimators(small, wiktionary, encoder, tmp_path, monkeypatch):
     for name in (DEFAULT, SMALL):  # A folder of that name is taken before the hub is asked.
         shutil.copytree(encoder, name)
     labelled, german = (small.train["text"], small.train["label"]), small.test["text"]
-    assert len(projections.Encoder().fit(german).transform(german[:3])) == 3
+    assert len(cltq.sentences.Encoder().fit(german).transform(german[:3])) == 3
     words = cltq.CrossLingualQuantifier().fit(*labelled, german)
     assert len(words.calibrate(german[:20], small.test["label"][:20]).top_words(german)) == 20
     for model in (words, cltq.MultilingualQuantifier().fit(*labelled)):
@@ -61,9 +62,8 @@ def test_the_estimators(small, wiktionary, encoder, tmp_path, monkeypatch):
         result = cltq.load("m.cltq").estimate(german)
         assert result.low["positive"] < 0.5 < result.high["positive"]
         assert result.labels_needed(0.1) > 0
-        assert model.estimate_by(german, small.test["label"])["share"].max() > 0.7
+        assert cltq.analyse(small.test, model=model, by="label").groups["share"].max() > 0.7
         assert model.compare(german, german)["change"].abs().max() < 1e-6
-        assert model.estimate_samples(german, [range(50)])[0].shape == (1, 2)
     found = cltq.analyse(small.test, preset="sentiment")
     assert len(found.table()) == len(found.to_frame()) == len(found.plot().axes[0].get_yticks())
     assert len(cltq.tables.write_sample(small.test, "s.xlsx")) == 100
@@ -71,10 +71,10 @@ def test_the_estimators(small, wiktionary, encoder, tmp_path, monkeypatch):
 
 
 def test_inference():
-    rows, chances = inference.choose(20, np.zeros(50, int))
+    rows, chances = np.arange(20), np.ones(20)
     y = np.arange(50) % 2
     scores = inference.Scores(np.eye(2)[y], y > -1, {}, 0)
-    whole = inference.Whole(inference.Supplied(), scores)
+    whole = inference.Total(inference.Supplied(), scores)
     assert inference.Cells(whole, "ab").shares()["share"].tolist() == [0.5, 0.5]
     checked = inference.Checked(rows, y[rows], chances)
     assert inference.infer(inference.Supplied(checked), scores, "ab").changes().empty

@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 from scipy.stats import binomtest
 
+import cltq
 from cltq import QuantificationWarning
 from cltq.datasets import thin
 from cltq.evaluation import ae, draw_samples
-from cltq.evaluation.field import own_share, score_intervals
-from cltq.inference import Whole, rectify, wilson
+from cltq.inference import Total, rectify, wilson
+from experiments.field import estimate_samples, own_share, score_intervals
 
 
 @given(st.integers(0, 50), st.integers(0, 50))
@@ -44,7 +45,7 @@ def test_checked_beats_counting(model, task):
 
 def test_intervals_cover_the_protocol(model, task):
     indices, true = draw_samples(task.test["label"], repeats=5)
-    found = score_intervals(true, *model.estimate_samples(task.test["text"], indices))
+    found = score_intervals(true, *estimate_samples(model, task.test["text"], indices))
     assert found["coverage"] > 0.93
     assert found["width"] < 0.35
 
@@ -110,12 +111,13 @@ def test_checked_documents_from_elsewhere_are_left_out_or_refused(model, task):
 
 def test_another_topic_widens_the_interval(model, task):
     reviews = task.target_pool.groupby("domain").head(180)
-    table = model.estimate_by(reviews["text"], reviews["domain"]).query("`class` == 'positive'")
+    table = cltq.analyse(reviews, model=model, by="domain").groups.query("`class` == 'positive'")
     below = (table["share"] - table["low"]).set_axis(table["group"])
     assert below["books"] < 0.7 * below[["dvd", "music"]].min()
     assert table["documents"].tolist() == [180] * 3
-    with pytest.warns(QuantificationWarning, match="Small groups.*: a, b"):
-        assert model.estimate_by(["gut", ""], ["a", "b"]).iloc[-1].tolist()[-2:] == [0, 1]
+    tiny = cltq.analyse(pd.DataFrame({"text": ["gut", "zzz"], "g": [*"ab"]}), model=model, by="g")
+    assert tiny.groups.iloc[-1].tolist()[-2:] == [0, 1]
+    assert "Small groups, with fewer than 50 documents to go on: a, b." in tiny.notes
 
 
 def test_compare_is_sharper_than_two_estimates(model, task):
@@ -132,7 +134,7 @@ def test_compare_is_sharper_than_two_estimates(model, task):
 def test_inference_holds_no_copy_of_the_sketches(model, task):
     scores = model.scores(task.test["text"]).take(np.arange(100_000) % len(task.test))
     tracemalloc.start()
-    Whole(model.scorer_.adjustment, scores)
+    Total(model.scorer_.adjustment, scores)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1.5 * scores.columns["topic"].nbytes

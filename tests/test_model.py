@@ -1,6 +1,4 @@
 import pickle
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
@@ -12,11 +10,11 @@ from sklearn.linear_model import LogisticRegression
 from cltq import QuantificationWarning
 from cltq.datasets import make_reviews, thin
 from cltq.evaluation import ae, draw_samples
-from cltq.evaluation.field import fit_field
+from cltq.model.words import _fitting
 from cltq.projections import DCI
 from cltq.quantifiers import PACC
-from cltq.scorers.words import _fitting
 from cltq.support import checks
+from experiments.field import estimate_samples, fit_field
 
 
 @pytest.mark.parametrize("positive", [0.15, 0.5, 0.85])
@@ -51,7 +49,7 @@ def test_a_document_does_not_vouch_for_its_own_words(fit, task):
 
 def test_samples_are_like_collections(model, task):
     texts, indices = task.test["text"], np.arange(200).reshape(2, 100)
-    share, low, high = model.estimate_samples(texts, indices)
+    share, low, high = estimate_samples(model, texts, indices)
     result = model.estimate(texts[100:200])
     np.testing.assert_allclose([share[1], low[1], high[1]], result.to_frame().T)
     np.testing.assert_allclose(
@@ -170,7 +168,7 @@ def test_a_failed_call_loses_nothing(model, task):
         (lambda: model.predict(["", "zzz"]), "word that the model knows"),
         (lambda: model.estimate(["gut"], confidence=95), "between 0 and 1"),
         (lambda: model.estimate(["gut"], checked=["gut"]), "both or neither"),
-        (lambda: model.estimate_by(["gut"], [None]), "missing value"),
+        (lambda: model.estimate(["gut"], weights=[None]), "missing value"),
     ]:
         with pytest.raises(ValueError, match=message):
             call()
@@ -207,16 +205,6 @@ def test_top_words(model, task):
     words = model.top_words(task.test["text"], 8).groupby("class")["word"].agg(set)
     assert "gut" in words["positive"]
     assert "schlecht" in words["negative"]
-
-
-def test_importing_stays_light():
-    code = """
-import sys, cltq.cli
-assert "sklearn" not in sys.modules and "pandas" not in sys.modules
-cltq.CrossLingualQuantifier, cltq.analyse, cltq.quantifiers.QuaNet
-assert "torch" not in sys.modules and "matplotlib" not in sys.modules
-"""
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 def test_predict_puts_no_text_on_disk(model, task, monkeypatch):

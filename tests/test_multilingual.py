@@ -16,9 +16,12 @@ import cltq
 from cltq import MultilingualQuantifier, QuantificationWarning
 from cltq.datasets import load_reviews, make_reviews, thin
 from cltq.evaluation import ae, draw_samples
-from cltq.evaluation.field import score_intervals
-from cltq.scorers.encoder._scorer import PROBE
-from cltq.sentences import SMALL, DocumentEncoder, EncoderError, _ctranslate, load_network
+from cltq.model import score_collection
+from cltq.model.encoder._scorer import PROBE
+from cltq.sentences import SMALL, DocumentEncoder, EncoderError, _ctranslate
+from cltq.sentences._networks import load_network
+from cltq.support.spool import Spool
+from experiments.field import estimate_samples, score_intervals
 
 
 def width(result):
@@ -28,7 +31,7 @@ def width(result):
 def test_each_sample_is_estimated_from_itself(multilingual, task):
     indices, true = draw_samples(task.test["label"], repeats=2)
     scores = multilingual.scores(task.test["text"])
-    share, low, high = multilingual.estimate_samples(scores, indices)
+    share, low, high = estimate_samples(multilingual, scores, indices)
     found = score_intervals(true, share, low, high)
     assert found["coverage"] >= 0.9
     assert found["width"] < 0.4
@@ -121,10 +124,9 @@ def test_a_large_collection_is_sampled(multilingual, task, monkeypatch):
     np.testing.assert_allclose(part.share, everything.share, atol=0.07)
     groups = np.where(np.arange(len(reviews)) < 20, "rare", "usual")
     checked = reviews.sample(80, random_state=0)
-    with pytest.warns(QuantificationWarning, match="Small groups.*rare"):
-        table = multilingual.estimate_by(
-            reviews["text"], groups, checked=checked["text"], checked_labels=checked["label"]
-        )
+    found = cltq.analyse(reviews.assign(g=groups), model=multilingual, by="g", checked=checked)
+    assert "Small groups, with fewer than 50 documents to go on: rare." in found.notes
+    table = found.groups
     assert {*reviews["text"][:20], *checked["text"]} <= set(read)
     assert table["documents"].tolist()[::2] == [20, len(reviews) - 20]
     assert table["low"].iloc[-1] < 0.8 < table["high"].iloc[-1]
@@ -152,7 +154,10 @@ def test_a_saved_model_names_its_encoder_and_holds_no_text(multilingual, encoder
 
 def test_reading_stops_early_and_the_total_does_not_depend_on_the_cells(multilingual):
     reviews = thin(make_reviews(size=8000, random_state=2).test, 0.7)
-    read, everything = multilingual.read(reviews["text"]), multilingual.scores(reviews["text"])
+    read, everything = (
+        score_collection(multilingual, Spool(reviews["text"])),
+        multilingual.scores(reviews["text"]),
+    )
     assert 300 <= np.count_nonzero(read.stands_for) <= 2500
     early, full = multilingual.estimate(reviews["text"]), multilingual.estimate(everything)
     assert early.to_frame().equals(multilingual.estimate(read).to_frame())
@@ -232,7 +237,7 @@ def test_the_real_encoder_on_real_reviews(lacking):
         .assign(language=language) for language, share in parts.items()
     )  # fmt: skip
     true = (reviews["label"] == "positive").groupby(reviews["language"]).mean().to_numpy()
-    table = model.estimate_by(reviews["text"], reviews["language"]).query("`class` == 'positive'")
+    table = cltq.analyse(reviews, model=model, by="language").groups.query("`class` == 'positive'")
     assert ((table["low"] < true) & (true < table["high"])).all()
     assert ae(np.c_[1 - true, true], np.c_[1 - table["share"], table["share"]]).max() < 0.15
 

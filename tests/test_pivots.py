@@ -5,8 +5,8 @@ import pytest
 from sklearn.metrics import mutual_info_score
 
 from cltq import Dictionary, QuantificationWarning
-from cltq.evaluation.field import fit_field
 from cltq.pivots import select_pivots
+from experiments.field import fit_field
 
 
 def test_information_agrees_with_scikit_learn(corpus):

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cltq
-from cltq.report._summary import rounded
+from cltq.study.report._summary import rounded
 from experiments.simulations import export, series
 
 

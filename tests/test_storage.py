@@ -8,7 +8,7 @@ import pytest
 from sklearn.naive_bayes import GaussianNB
 
 import cltq
-from cltq import storage
+from cltq.model import _storage as storage
 from cltq.projections import DCI
 from cltq.quantifiers import PACC, QuaNet
 

@@ -16,13 +16,13 @@ from cltq.corpus import Corpus
 from cltq.datasets import DOMAINS, Task, load_reviews, load_task
 from cltq.dictionary import Dictionary
 from cltq.evaluation import draw_samples
-from cltq.evaluation.field import fit_field
 from cltq.evaluation.measures import ae
 from cltq.evaluation.paper import PaperSetting
 from cltq.projections import DCI, SCL
 from cltq.quantifiers import ACC, EMQ, PACC, DyS, Quantifier
 from experiments import encoding
 from experiments.baselines import LoopSCL, PlainDCI
+from experiments.field import fit_field
 from experiments.timing import Row, timed
 
 _TIMED_PREDICTORS = 20

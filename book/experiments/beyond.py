@@ -7,21 +7,23 @@ import numpy as np
 import pandas as pd
 from sklearn.preprocessing import scale
 
+from cltq import analyse
 from cltq.datasets import DOMAINS, LANGUAGES, Task, load_reviews, load_task, thin
 from cltq.evaluation import Samples, draw_samples
-from cltq.evaluation.field import (
+from cltq.evaluation.measures import ae
+from cltq.evaluation.paper import PaperSetting
+from cltq.inference import Anchored, Scores
+from cltq.model import CrossLingualQuantifier
+from cltq.projections import DCI
+from experiments.field import (
     dictionary_only,
+    estimate_samples,
     fit_field,
     own_share,
     paper_recipe,
     scl_recipe,
     score_intervals,
 )
-from cltq.evaluation.measures import ae
-from cltq.evaluation.paper import PaperSetting
-from cltq.inference import Anchored, Scores
-from cltq.model import CrossLingualQuantifier
-from cltq.projections import DCI
 from experiments.reproduction import TASKS, counted
 from experiments.runner import Experiment
 from experiments.words import field_task, wiktionary
@@ -40,7 +42,7 @@ def _protocol(
     name: str, model: CrossLingualQuantifier, test: pd.DataFrame, samples: Samples
 ) -> list[dict[str, Any]]:
     """Score the model's intervals, and a fixed ±.25 around the same estimates."""
-    share, low, high = model.estimate_samples(test["text"], samples.indices)
+    share, low, high = estimate_samples(model, test["text"], samples.indices)
     fixed = score_intervals(
         samples.shares, share, (share - 0.25).clip(0), (share + 0.25).clip(0, 1)
     )
@@ -152,12 +154,13 @@ def _groups(language: str, seed: int) -> pd.DataFrame:
     labels = {"checked": checked["text"], "checked_labels": checked["label"]}
     model = CrossLingualQuantifier(language, dictionary=wiktionary(language))
 
-    def table(method: str, n: int, **more: Any) -> pd.DataFrame:
-        found = model.estimate_by(texts, reviews["domain"], **more).query("`class` == 'positive'")
+    def table(method: str, n: int, sample: pd.DataFrame | None = None) -> pd.DataFrame:
+        groups = analyse(reviews, model=model, by="domain", checked=sample).groups
+        found = groups.query("`class` == 'positive'")
         return found[["group", "share", "low", "high"]].assign(true=true, checked=n, method=method)
 
     model.fit(english["text"], english["label"], texts)
-    tables = [table("no labels", 0), table("checked", len(checked), **labels)]
+    tables = [table("no labels", 0), table("checked", len(checked), checked[["text", "label"]])]
     model.calibrate(**labels)
     tables.append(table("calibrated", len(checked)))
     model.fit(english["text"], english["label"], texts, target_prevalence=known)

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from cltq.datasets import DOMAINS, LANGUAGES, WIDE_TASKS, load_reviews, load_wide
-from cltq.evaluation.field import score_intervals
-from cltq.inference import Cells, Checked, Scores, Supplied, Whole, choose, inclusion
-from cltq.model import CrossLingualQuantifier, Model, MultilingualQuantifier, Question
+from cltq.inference import Cells, Checked, Scores, Supplied, Total
+from cltq.model import CrossLingualQuantifier, Model, MultilingualQuantifier
 from experiments import shifts, words
+from experiments.field import score_intervals, taught_total
 from experiments.runner import Experiment
 
 _MONTHS, _A_MONTH, _LABELS, _LABEL_DRAWS, _SHUFFLES = 4, 150, 150, 5, 6
@@ -34,10 +34,6 @@ def _pool(scorer: str) -> pd.DataFrame:
         texts = pd.concat(load_wide(name).target["text"] for name in WIDE_TASKS[:9])
         reviews = reviews[reviews["text"].isin(texts)].reset_index(drop=True)
     return reviews
-
-
-def _whole(model: Model, scores: Scores, checked: Checked | None) -> Whole:
-    return model.infer(scores, Question(checked=checked))[0].whole
 
 
 @cache
@@ -80,7 +76,7 @@ def _claims(table: pd.DataFrame) -> pd.Series:
     return table["low"] * table["high"] > 0
 
 
-def _judged(whole: Whole, export: pd.DataFrame, rng: np.random.Generator) -> Iterator[_Row]:
+def _judged(whole: Total, export: pd.DataFrame, rng: np.random.Generator) -> Iterator[_Row]:
     by = _groups(export)
     cells = Cells(whole, [0, 1], by, export["month"].to_numpy())
     steps = pd.concat(
@@ -110,7 +106,7 @@ def _cells(scorer: str, seed: int) -> pd.DataFrame:
         runs = [(part, model, model.scores(part["text"])) for part, model in models]
     for (part, model, scores), n in product(runs, [0, *[_LABELS] * _LABEL_DRAWS]):
         checked = _random(part["y"].to_numpy(), n, rng) if n else None
-        whole = _whole(model, scores, checked)
+        whole = taught_total(model, scores, checked)
         rows += [{"checked": n} | row for row in _judged(whole, part, rng)]
     return pd.DataFrame(rows)
 
@@ -123,7 +119,7 @@ def _summary(rows: pd.DataFrame) -> pd.DataFrame:
     ).reset_index()
 
 
-def _small_exports(scorer: str) -> Iterator[tuple[str, pd.DataFrame, int, Whole]]:
+def _small_exports(scorer: str) -> Iterator[tuple[str, pd.DataFrame, int, Total]]:
     """Yield many small exports, each with its languages, its number of checks, and its total."""
     pool, rng = _first(_pool(scorer), 200), np.random.default_rng(0)
     if scorer == "encoder":
@@ -136,7 +132,7 @@ def _small_exports(scorer: str) -> Iterator[tuple[str, pd.DataFrame, int, Whole]
         for _, n in product(range(100), (0, _LABELS)):
             export = _export(rng, part, 50)
             checked = _random(export["y"].to_numpy(), n, rng) if n else None
-            whole = _whole(model, scores.take(export.index), checked)
+            whole = taught_total(model, scores.take(export.index), checked)
             yield language, export, n, whole
 
 
@@ -199,33 +195,28 @@ def _labels(task: str) -> pd.DataFrame:
     adjustment = seen.model.scorer_.adjustment
     for collection, (scores, true) in zip(seen.task.collections(), seen.collections, strict=True):
         y = (collection["label"] == true.index[1]).to_numpy(int)
-        probabilities = Whole(adjustment, scores).probabilities
-        for seed in range(20):
+        for _ in range(20):
             plain = _random(y, 100, rng)
-            drawn, chances = choose(100, 0 * y, probabilities, random_state=seed)
             wholes = {
                 "counted": _counted(y, plain),
-                "random": Whole(adjustment, scores, checked=plain),
-                "taught": _whole(seen.model, scores, plain),
-                "chosen": Whole(
-                    adjustment, scores, checked=Checked(drawn, y[drawn], inclusion(chances))
-                ),
+                "random": Total(adjustment, scores, checked=plain),
+                "taught": taught_total(seen.model, scores, plain),
             }
             rows += [_scored(whole, y.mean()) | {"method": name} for name, whole in wholes.items()]
     return pd.DataFrame(rows).groupby("method").mean().reset_index()
 
 
-def _given(p: np.ndarray, checked: Checked, weights: np.ndarray | None = None) -> Whole:
+def _given(p: np.ndarray, checked: Checked, weights: np.ndarray | None = None) -> Total:
     scores = Scores(np.column_stack([1 - p, p]), np.ones(len(p), bool), {}, 0)
-    return Whole(Supplied(checked), scores, 0.95, weights, checked)
+    return Total(Supplied(checked), scores, 0.95, weights, checked)
 
 
-def _counted(y: np.ndarray, checked: Checked, weights: np.ndarray | None = None) -> Whole:
+def _counted(y: np.ndarray, checked: Checked, weights: np.ndarray | None = None) -> Total:
     """Count the labels alone, with the same finite-population correction as the others get."""
     return _given(np.full(len(y), 0.5), checked, weights)
 
 
-def _scored(whole: Whole, true: float) -> _Row:
+def _scored(whole: Total, true: float) -> _Row:
     return score_intervals(true, *(end[1] for end in whole.interval))
 
 

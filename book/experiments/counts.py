@@ -15,9 +15,9 @@ import pandas as pd
 from scipy.optimize import minimize
 from sklearn.metrics import f1_score
 
-from cltq.inference import Counted, CountPrior, Whole
+from cltq.inference import Counted, CountPrior, Total
 from cltq.model import MultilingualQuantifier
-from cltq.scorers.encoder import tuning
+from cltq.model.encoder import tuning
 from experiments.open_corpora import load_descriptions, load_open
 from experiments.open_tasks import KINDS, Case, cases, family_of, models
 
@@ -68,7 +68,7 @@ def _collections(left_out: str) -> Iterator[tuple[str, Any]]:
             shift = case.model.scorer_.adjustment
             if isinstance(shift, Counted):
                 for rows, classes in case.collections:
-                    f = Whole(shift, case.scores.take(rows)).probabilities
+                    f = Total(shift, case.scores.take(rows)).probabilities
                     true = case.truth[rows].mean(axis=0)
                     yield f"{kind} {family_of(task)}", (shift, f, true, classes)
 

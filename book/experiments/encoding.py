@@ -16,11 +16,12 @@ import numpy as np
 import pandas as pd
 
 from cltq.datasets import DOMAINS, LANGUAGES, load_reviews
-from cltq.inference import Whole
-from cltq.model import MultilingualQuantifier
+from cltq.inference import Total
+from cltq.model import MultilingualQuantifier, score_collection
 from cltq.presets import load_preset
 from cltq.sentences import DEFAULT, DocumentEncoder, _cache, _documents
 from cltq.support.downloads import cache_folder
+from cltq.support.spool import Spool
 from experiments.timing import Row, timed, varied
 
 _ENCODED, _COLLECTION, _USUAL_LIMIT = 300, 200_000, 5000
@@ -53,11 +54,11 @@ def _share(reviews: pd.Series, seconds_each: float) -> Row:
         patch.object(_cache, "cache_folder", lambda: Path(empty)),
     ):
         fast, result = timed(model.estimate, texts)
-        scores = model.read(texts)
+        scores = score_collection(model, Spool(texts))
     # Reading 5,000 would take minutes, so the scores that were read stand in for the rest.
     more = scores.take(np.resize(np.flatnonzero(scores.stands_for), _USUAL_LIMIT))
     more = more.noting(key=np.arange(_USUAL_LIMIT), stands_for=np.ones(_USUAL_LIMIT))
-    _, low, high = Whole(model.scorer_.adjustment, more).interval
+    _, low, high = Total(model.scorer_.adjustment, more).interval
     wider = (result.high - result.low).iloc[1] / (high - low)[1] - 1
     work, baseline = f"A share for {_COLLECTION:,} reviews", f"the same, scaled up from {_ENCODED}"
     return Row(work, baseline, seconds_each * _COLLECTION, fast, "added width", wider, 0.12)

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
-from cltq.inference import Checked, Scores, Supplied, Whole
-from cltq.model import MultilingualQuantifier, Question
-from cltq.scorers.encoder import tuning
+from cltq.inference import Checked, Scores, Supplied, Total
+from cltq.model import MultilingualQuantifier
+from cltq.model.encoder import tuning
 from experiments import counts, rivals
+from experiments.field import taught_total
 from experiments.open_corpora import load_descriptions, load_open
 from experiments.open_tasks import KINDS, UNSEEN_SHARES, Case, answers, cases, family_of, models
 from experiments.runner import Experiment
@@ -91,9 +92,9 @@ def with_checks(
         y = truth[drawn].argmax(axis=1) if exclusive else truth[drawn]
         checked = Checked(drawn, y, np.ones(_LABELS))
         wholes = {
-            "counted": Whole(Supplied(checked, exclusive), flat, checked=checked),
-            "untaught": Whole(model.scorer_.adjustment, scores, checked=checked),
-            "taught": model.infer(scores, Question(checked=checked))[0].whole,
+            "counted": Total(Supplied(checked, exclusive), flat, checked=checked),
+            "untaught": Total(model.scorer_.adjustment, scores, checked=checked),
+            "taught": taught_total(model, scores, checked),
         }
         for name, whole in wholes.items():
             share, low, high = np.array(whole.interval)[:, true > 0]

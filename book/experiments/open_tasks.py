@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cltq.inference import Counted, CountPrior, Scores, Whole
+from cltq.inference import Counted, CountPrior, Scores, Total
 from cltq.model import MultilingualQuantifier
 from cltq.support.checks import QuantificationWarning
 from experiments.open_corpora import load_descriptions, load_open
@@ -95,7 +95,7 @@ class Case:
         """Return cltq's errors, with its own constants or others."""
         shift = self.model.scorer_.adjustment
         shift = replace(shift, prior=prior) if prior and isinstance(shift, Counted) else shift
-        return self.scored([Whole(shift, part).interval for part in self._parts])
+        return self.scored([Total(shift, part).interval for part in self._parts])
 
 
 def _mixed(marked: np.ndarray, share: float) -> np.ndarray:

@@ -17,9 +17,9 @@ import pandas as pd
 import cltq
 from cltq.cli import app
 from cltq.datasets import load_task
-from cltq.evaluation.field import fit_field
 from cltq.sentences import _cache
 from experiments.encoding import preset_model
+from experiments.field import fit_field
 from experiments.timing import varied
 
 

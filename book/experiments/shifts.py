@@ -16,13 +16,13 @@ import pandas as pd
 from scipy.optimize import minimize
 
 from cltq.datasets import DOMAIN_TASKS, WIDE_TASKS, WideTask, load_reviews, load_wide
-from cltq.evaluation.field import score_intervals
 from cltq.inference import Contrast, Scores, Shifted, ShiftPrior, student
 from cltq.model import MultilingualQuantifier
 from cltq.presets import load_preset
 from cltq.sentences import DEFAULT
 from cltq.support.checks import QuantificationWarning
 from experiments import counts
+from experiments.field import score_intervals
 
 FAMILIES = ("webis", "restaurants", "feedback", "topics", "tweets", "other")
 SENTIMENT = [name for name in WIDE_TASKS if name.startswith(("webis", "restaurants", "other"))]

@@ -13,10 +13,12 @@ from sklearn.model_selection import GridSearchCV
 
 from cltq.datasets import DOMAIN_TASKS, WIDE_TASKS, WideTask, load_wide
 from cltq.evaluation import draw_samples
-from cltq.evaluation.field import score_intervals
-from cltq.scorers import EncoderScorer
+from cltq.model import score_collection
+from cltq.model.encoder import EncoderScorer
 from cltq.sentences import DEFAULT, MANY_LANGUAGES, SMALL, DocumentEncoder
+from cltq.support.spool import Spool
 from experiments import rivals, shifts
+from experiments.field import estimate_samples, score_intervals
 from experiments.reproduction import TASKS
 from experiments.runner import Experiment
 from experiments.words import fit_on
@@ -130,7 +132,7 @@ def _early(task: str) -> pd.DataFrame:
         stored = lambda _, chunk, drawn=drawn: drawn.take(list(map(int, chunk)))  # noqa: E731
         for early in (True, False):
             with patch.object(EncoderScorer, "score_chunk", stored):
-                read = seen.model.set_params(early_stopping=early).read(texts)
+                read = score_collection(seen.model.set_params(early_stopping=early), Spool(texts))
             found = seen.model.estimate(read)
             row = {"early": early, "read": np.count_nonzero(read.stands_for)}
             rows.append(row | score_intervals(true, found.share, found.low, found.high))
@@ -153,7 +155,7 @@ def _alone(language: str, domain: str) -> pd.DataFrame:
     seen, rows = shifts.situation("its own", load_wide(f"webis/{language}-{domain}")), []
     indices, true = draw_samples(seen.task.target["label"], repeats=20)
     for left_out in ("none", "webis"):
-        ends = shifts.with_constants(seen.model, left_out).estimate_samples(seen.scores, indices)
+        ends = estimate_samples(shifts.with_constants(seen.model, left_out), seen.scores, indices)
         rows.append({"left_out": left_out != "none"} | score_intervals(true, *ends))
     return pd.DataFrame(rows)
 

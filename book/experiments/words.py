@@ -18,9 +18,9 @@ from cltq.corpus import Corpus
 from cltq.datasets import DOMAINS, LANGUAGES, WIDE_TASKS, Task, WideTask, load_task, load_wide
 from cltq.dictionary import Dictionary
 from cltq.evaluation import draw_samples
-from cltq.evaluation.field import fit_field, score_intervals
 from cltq.model import CrossLingualQuantifier
-from cltq.scorers.words import _clues, _fitting, tuning
+from cltq.model.words import _clues, _fitting, tuning
+from experiments.field import estimate_samples, fit_field, score_intervals
 from experiments.runner import Experiment
 
 wiktionary = lru_cache(maxsize=1)(Dictionary.wiktionary)
@@ -88,7 +88,7 @@ def _field_without(language: str, domain: str, part: str) -> pd.DataFrame:
     indices, true = draw_samples(task.test["label"], repeats=10)
     with patch.dict(vars(tuning), PARTS[part]):
         model = fit_field(task)
-        row = score_intervals(true, *model.estimate_samples(task.test["text"], indices))
+        row = score_intervals(true, *estimate_samples(model, task.test["text"], indices))
         # How far the same mix on another topic is from the pool's own estimate.
         others = [model.predict(p["text"])[1] for _, p in task.background.groupby("domain")]
     return pd.DataFrame([row | {"topic": np.abs(others - model.pool_share_.iloc[1]).mean()}])

@@ -15,7 +15,7 @@ from cltq.inference._intervals import bounded, deviations
 from cltq.inference._posterior import ENOUGH_LABELS, Fit, fit_cells, matched
 from cltq.inference._prior import Layout, averaging
 from cltq.inference._scores import FEW_DOCUMENTS, Scores
-from cltq.inference._whole import Whole
+from cltq.inference._total import Total
 from cltq.support.messages import some
 
 Key = tuple[Any, ...]
@@ -37,13 +37,13 @@ class Cells:
 
     def __init__(
         self,
-        whole: Whole,
+        whole: Total,
         classes: Sequence[Any],
         by: Mapping[str, np.ndarray] | None = None,
         periods: np.ndarray | None = None,
         undated: Any = None,
     ):
-        self.whole, self.classes, self.by = whole, list(classes), list(by or {})
+        self.overall, self.classes, self.by = whole, list(classes), list(by or {})
         self.total, self.dated, self._undated = whole.interval, periods is not None, undated
         n = len(whole.scores)
         columns = [*(by or {}).values(), np.zeros(n) if periods is None else periods]
@@ -70,12 +70,12 @@ class Cells:
             self._one_over_n,
             self._labels,
         )
-        return fit_cells(self.whole, layout)
+        return fit_cells(self.overall, layout)
 
     @property
     def drifts(self) -> bool:
         """Whether checked labels show that the scorer errs otherwise in some periods."""
-        return self.dated and self.whole.checked is not None and self._fit.drifts
+        return self.dated and self.overall.checked is not None and self._fit.drifts
 
     def _members(self, by: Sequence[str], per_period: bool = False) -> dict[Key, list[int]]:
         """Return the cells of each combination of these groups, and then of the period."""
@@ -92,7 +92,7 @@ class Cells:
         means = averaging(np.repeat(range(len(sets)), list(map(len, sets))), self._weights[cells])
         means = means @ sparse.eye_array(len(self._weights), format="csr")[cells]
         shares = (means @ self._fit.shares).clip(0, 1)
-        whole = self.whole
+        whole = self.overall
         if not whole.adjustment.linear and whole.checked is None and np.ptp(whole.weights) == 0:
             for i, members in enumerate(sets):
                 rows = np.flatnonzero(self.documents_in(members) & whole.scores.readable)
@@ -110,7 +110,7 @@ class Cells:
 
     def _unseen(self, means: sparse.csr_array) -> np.ndarray:
         """Return the part of each set that the labels cannot speak for."""
-        checked = self.whole.checked
+        checked = self.overall.checked
         unseen = 0 if checked is None else min(checked.skipped + checked.unplaced, 1)
         return unseen * (means @ (self._fit.unchecked > 0))[:, None]
 
@@ -125,7 +125,7 @@ class Cells:
         share, low, high = self.total
         if len(members) > 1:
             means, share = self._means(list(members.values()))
-            half = deviations(self.whole.confidence) * np.sqrt(self._variances(means).sum(axis=0))
+            half = deviations(self.overall.confidence) * np.sqrt(self._variances(means).sum(axis=0))
             values, unseen = means @ self._fit.values, self._unseen(means)
             moved = share - means @ self._fit.smoothed  # By benchmarking.
             least = means @ self._fit.counted
@@ -159,7 +159,9 @@ class Cells:
         value, unseen = (difference @ self._fit.values).clip(-1, 1), self._unseen(after)
         chance = z * np.sqrt(variance) + unseen + 1e-9
         half = z * np.sqrt(variance + slope) + unseen
-        if self.whole.uncorrected:  # Errors in predictions flatten a change, by who knows how much.
+        if (
+            self.overall.uncorrected
+        ):  # Errors in predictions flatten a change, by who knows how much.
             half = half + 2
         # A wrong slope cannot turn a change round.
         low, high = value - half, value + half
@@ -173,11 +175,11 @@ class Cells:
         return table.assign(strength=np.ravel(np.sign(change) * value / chance))
 
     def _changes(self, pairs: list[Pair], names: list[str], level: float | None) -> pd.DataFrame:
-        return self._compared(pairs, names, level or self.whole.confidence)[[*names, *_CHANGE]]
+        return self._compared(pairs, names, level or self.overall.confidence)[[*names, *_CHANGE]]
 
     def _series(self, by: Sequence[str]) -> list[tuple[dict[str, Any], dict[Any, list[int]]]]:
         """Return each group with the cells of its periods, where any document can be read."""
-        read = np.bincount(self._cell, self.whole.cell_counts * self.whole.scores.readable)
+        read = np.bincount(self._cell, self.overall.cell_counts * self.overall.scores.readable)
         series: dict[Key, dict[Any, list[int]]] = {}
         for (*group, period), cells in self._members(by, True).items():
             if period != self._undated and read[cells].any():
@@ -227,7 +229,7 @@ class Cells:
 
     def probabilities(self) -> np.ndarray:
         """Return each document's class probabilities, whose mean in each cell is its share."""
-        return matched(self.whole, self._cell, self._fit.shares)
+        return matched(self.overall, self._cell, self._fit.shares)
 
     def _with_labels(self, few: range) -> str:
         """Name the groups whose number of checked labels is one of `few`."""
@@ -244,16 +246,16 @@ class Cells:
 
     def small(self, by: Sequence[str] = (), per_period: bool = False) -> list[str]:
         """Return a note on the groups that have few readable documents, if there are any."""
-        read = np.bincount(self._cell, self.whole.scores.readable)
+        read = np.bincount(self._cell, self.overall.scores.readable)
         groups = self._members(by, per_period).items()
         small = (key for key, cells in groups if read[cells].sum() < FEW_DOCUMENTS)
         names = some((" ".join(map(str, key)) for key in small), 8)
         note = f"Small groups, with fewer than {FEW_DOCUMENTS} documents to go on: {names}."
         return [note] if names else []
 
-    def doubts(self) -> list[str]:
+    def warnings(self) -> list[str]:
         """Return what the checked labels give reason to doubt in the groups and periods."""
-        if (checked := self.whole.checked) is None:
+        if (checked := self.overall.checked) is None:
             return []
         doubts = [
             f"The checked documents are not spread over {name} as a random sample would be, so "
@@ -302,7 +304,7 @@ def infer(
 ) -> Cells:
     """Estimate a collection. Every figure that cltq gives is read from this one result.
 
-    `Whole` and `Cells` are its two stages, and describe the parameters.
+    `Total` and `Cells` are its two stages, and describe the parameters.
 
     Examples
     --------
@@ -312,5 +314,5 @@ def infer(
     >>> cells.shares(["shop"])["share"].round(2).tolist()
     [0.5, 0.5, 0.0, 1.0]
     """
-    whole = Whole(adjustment, scores, confidence, weights, checked)
+    whole = Total(adjustment, scores, confidence, weights, checked)
     return Cells(whole, classes, by, periods, undated)

@@ -29,7 +29,9 @@ def _in_groups(cells: Cells, by: str) -> Iterator[tuple[str, Pair]]:
     """Yield each group against the rest. Where there are labels, both sides need some."""
     pairs = cells._against_the_rest(by) if len(cells._members([by])) <= MOST_RANKED else []
     for (group,), rest, own in pairs[len(pairs) == 2 :]:
-        if cells.whole.checked is None or (cells._labels[own].any() and cells._labels[rest].any()):
+        if cells.overall.checked is None or (
+            cells._labels[own].any() and cells._labels[rest].any()
+        ):
             others = pairs[0][0][0][by] if len(pairs) == 2 else "the rest"
             yield "difference", ((group, others, group[by]), rest, own)
 
@@ -45,9 +47,9 @@ def findings(cells: Cells, focus: Any) -> pd.DataFrame:
     looked_at = [found for one in series for found in _in_time(*one)]
     looked_at += [found for by in cells.by for found in _in_groups(cells, by)]
     pairs: list[Any] = [((kind, *key, sets), *sets) for kind, (key, *sets) in looked_at]
-    doubt = (1 - cells.whole.confidence) / max(len(pairs) * cells.whole.questions, 1)
+    doubt = (1 - cells.overall.confidence) / max(len(pairs) * cells.overall.questions, 1)
     table = cells._compared(pairs, ["kind", "by", "before", "after", "cells"], 1 - doubt)
-    table = table[(table["class"] == focus) | (cells.whole.questions > 1)]
+    table = table[(table["class"] == focus) | (cells.overall.questions > 1)]
     table = table[table["strength"] > 1].sort_values("strength", ascending=False, kind="stable")
     order = pd.DataFrame({"static": table["kind"] == "difference", "size": -table["change"].abs()})
     subjects = order[["static"]].assign(by=table["by"].map(str), k=table["class"])

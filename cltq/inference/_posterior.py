@@ -8,7 +8,7 @@ from scipy.stats import chi2
 
 from cltq.inference._checked import rectify
 from cltq.inference._prior import Errors, Layout, averaging, from_scores
-from cltq.inference._whole import Whole
+from cltq.inference._total import Total
 
 ENOUGH_LABELS = 20  # The interval of a group with so many rests on them alone.
 _FREE = 0.5**2  # The variance of an effect that is left to the labels.
@@ -46,7 +46,7 @@ def _shrunk(cell: np.ndarray, weights: np.ndarray, n: int) -> tuple[sparse.csr_a
 
 
 def _direct(
-    whole: Whole, layout: Layout, parts: sparse.csr_array, unchecked: np.ndarray
+    whole: Total, layout: Layout, parts: sparse.csr_array, unchecked: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return each cell's prediction-powered share from its own labels, and its variance.
 
@@ -114,7 +114,7 @@ def _drift(period: np.ndarray, surprises: np.ndarray, precision: np.ndarray, tes
     return bool(chance * tests < 1)
 
 
-def _sampling(shares: np.ndarray, whole: Whole, layout: Layout) -> np.ndarray:
+def _sampling(shares: np.ndarray, whole: Total, layout: Layout) -> np.ndarray:
     """Return each cell's variance as a sample of all that might have been written."""
     one_over_n = layout.one_over_n[:, None]
     # Where a few heavy documents make a cell look pure, its variance is not near 0.
@@ -123,7 +123,7 @@ def _sampling(shares: np.ndarray, whole: Whole, layout: Layout) -> np.ndarray:
     return shares * (1 - shares) * one_over_n
 
 
-def fit_cells(whole: Whole, layout: Layout) -> Fit:
+def fit_cells(whole: Total, layout: Layout) -> Fit:
     """Estimate all cells together."""
     prior = from_scores(whole, layout)
     if whole.checked is None:
@@ -178,7 +178,7 @@ def _moved(
 
 
 def _benchmarked(
-    values: np.ndarray, counted: np.ndarray, unchecked: np.ndarray, whole: Whole, layout: Layout
+    values: np.ndarray, counted: np.ndarray, unchecked: np.ndarray, whole: Total, layout: Layout
 ) -> np.ndarray:
     """Return the cells' shares. Checked documents are `counted`, and only the rest can move.
 
@@ -203,7 +203,7 @@ def _benchmarked(
     return (counted + unchecked[:, None] * rest).round(9).clip(0, 1)
 
 
-def matched(whole: Whole, cell: np.ndarray, shares: np.ndarray) -> np.ndarray:
+def matched(whole: Total, cell: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """Return the probabilities with each cell's odds changed so that their mean is its share."""
     over = averaging(cell, whole.cell_counts + 1e-12)
     p = whole.probabilities.clip(1e-9, 1 - 1e-9)

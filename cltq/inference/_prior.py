@@ -12,7 +12,7 @@ from scipy.linalg import cholesky, solve_triangular
 
 from cltq.inference._adjustment import distance
 from cltq.inference._intervals import deviations
-from cltq.inference._whole import SHARED_BY_LANGUAGES, Whole
+from cltq.inference._total import SHARED_BY_LANGUAGES, Total
 
 _BORROWED_DOCUMENTS = 20  # A cell's variance leans on its language's, as on so many more documents.
 _LEAST_NOISE = 0.1  # The part of that variance which is taken to be the scorer's, at least.
@@ -145,7 +145,7 @@ def _subjects(
     return found
 
 
-def from_scores(whole: Whole, layout: Layout) -> Prior:
+def from_scores(whole: Total, layout: Layout) -> Prior:
     """Average each cell's documents, language by language."""
     cell, counts, n = layout.cell, whole.cell_counts, len(layout.weights)
     sizes = np.array([np.bincount(cell[mix.rows], counts[mix.rows], n) for mix in whole.mixes])

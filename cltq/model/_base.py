@@ -1,7 +1,8 @@
 """All that the two estimators share: everything after fitting."""
 
+import copy
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from itertools import chain
 from numbers import Integral
@@ -13,17 +14,17 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
-from cltq.estimate import Estimate, conclude
-from cltq.inference import Cells, Scores, Whole, locate, sample_of
-from cltq.model._question import Labels, Question, answers_to
+from cltq.inference import Checked, Scores, Total, crossed, infer, locate, sample_of
+from cltq.model._estimate import Estimate, conclude
+from cltq.model._labels import encode_answers, unknown_labels
+from cltq.model._reading import Reader, ReadingLimit, read_enough
+from cltq.model._storage import write_archive
+from cltq.model._teaching import learn_from_checks
 from cltq.quantifiers.protocol import validation_samples
-from cltq.scorers import OTHER
-from cltq.storage import write_archive
 from cltq.support import checks
 from cltq.support.spool import Spool, checked_spool
 
 Documents = Iterable[str] | Scores
-_UNUSED = "No checked label is {!r}, which the model does find. Were the checkers asked?"
 
 
 # As a classifier, it gets stratified folds from scikit-learn's searches.
@@ -50,54 +51,12 @@ class Model(ClassifierMixin, BaseEstimator):
             raise ValueError(f"{name} was scored by another model; score the texts with this one.")
         return texts
 
-    def read(
-        self,
-        texts: Documents,
-        name: str = "texts",
-        *,
-        cells: np.ndarray | None = None,
-        wanted: np.ndarray | None = None,
-        languages: Any = None,
-    ) -> Scores:
-        """Score as many of the texts as a share needs.
-
-        `cells` numbers each text's group, and `wanted` has the keys of texts that must be read.
-        """
-        if languages is None and getattr(self, "max_documents", None) is None:
-            return self.scores(texts, name)  # Each is read once, so none needs holding.
-        held = self._held(texts, name)
-        by = {} if cells is None else {"cell": checks.check_values(cells, len(held), "groups")}
-        rows = np.flatnonzero([] if wanted is None else np.isin(held.keys, wanted))
-        return self._read(held, Question(languages=languages, by=by), rows)
-
-    def infer(self, texts: Documents, question: Question) -> tuple[Cells, Scores, list[str]]:
-        """Answer a question about a collection. All other estimates are read from this one.
-
-        Returns the cells, the scores before checked labels taught anything, and the doubts.
-        """
-        held, checked = self._held(texts, "texts"), question.checked
-        wanted = np.empty(0, int) if checked is None else checked.rows
-        scores = self._read(held, question, wanted)
-        classes = question.classes or self.classes_.tolist()
-        # Documents that are unlike every class do no harm where "other" is estimated.
-        doubted = scores.noting(unlike=np.zeros(len(held), bool)) if OTHER in classes else scores
-        doubts = self.scorer_.doubts(doubted, question.periods)
-        given = self.scorer_.adjustment, scores
-        if checked is not None:
-            given = self.scorer_.taught(scores, checked, len(classes))
-            unused = ~checked.answers(len(classes))[:, : len(self.classes_)].any(axis=0)
-            if unused.any():
-                lowest = Whole(self.scorer_.adjustment, scores).interval[1]
-                found = self.classes_[unused & (lowest > 3 / len(checked.rows))]
-                doubts += map(_UNUSED.format, found.tolist())
-        cells = question.answer(*given, classes)
-        return cells, scores, doubts + cells.doubts()
-
     def predict(self, texts: Documents) -> np.ndarray:
         """Return the class shares, shape (n_classes,)."""
-        scores = self.read(texts)
-        everything = np.arange(len(scores))[None]
-        return self.scorer_.adjustment.shares(*self._sampled(scores, everything))[0]
+        # Where every text is read, and only once, none needs holding.
+        held = self._held(texts, "texts") if self._reading_limit() else self.scores(texts)
+        scores = score_collection(self, held)
+        return self.predict_samples(scores, np.arange(len(scores))[None])[0]
 
     def predict_samples(self, texts: Documents, indices: Any) -> np.ndarray:
         """Return the shares in each sample, shape (n_samples, n_classes).
@@ -105,7 +64,9 @@ class Model(ClassifierMixin, BaseEstimator):
         Each row of `indices` holds one sample's positions in `texts`, which are scored once. A
         sample's shares do not depend on the other texts.
         """
-        return self.scorer_.adjustment.shares(*self._sampled(texts, indices))
+        scores = self.scores(texts)
+        checks.warn(*self.scorer_.diagnose(scores))
+        return self.scorer_.adjustment.shares(scores, checks.check_indices(indices, len(scores)))
 
     def score(self, texts: Documents, labels: Any) -> float:
         """Return minus the mean absolute error, on samples of labelled texts with varied shares.
@@ -133,6 +94,8 @@ class Model(ClassifierMixin, BaseEstimator):
     ) -> Estimate:
         """Return the collection's class shares with intervals.
 
+        For groups and periods, pass the model to `cltq.analyse`.
+
         Parameters
         ----------
         checked, checked_labels : sequence, optional
@@ -145,47 +108,20 @@ class Model(ClassifierMixin, BaseEstimator):
         languages : sequence, optional
             Each text's language or market, for the encoder. Without it, they are detected.
         """
-        question = Question(confidence, weights, languages)
-        cells, doubts = self._asked(texts, question, checked, checked_labels, checked_chances)
-        method, warnings = self.scorer_.describe()
-        return conclude(cells.whole, cells.classes, method, warnings + doubts)
-
-    def estimate_samples(
-        self, texts: Documents, indices: Any, confidence: float = 0.95
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return what `predict_samples` does, then the low and the high ends of the intervals."""
         checks.check_fraction(confidence, "confidence")
-        scores, indices = self._sampled(texts, indices)
-        samples = map(scores.take, indices)
-        intervals = [Whole(self.scorer_.adjustment, s, confidence).interval for s in samples]
-        share, low, high = np.array(intervals).swapaxes(0, 1)
-        return share, low, high
-
-    def estimate_by(
-        self,
-        texts: Documents,
-        groups: Any,
-        confidence: float = 0.95,
-        *,
-        checked: Documents | None = None,
-        checked_labels: Any = None,
-        checked_chances: Any = None,
-        weights: Any = None,
-        languages: Any = None,
-    ) -> pd.DataFrame:
-        """Return each group's shares: ``group, class, documents, share, low, high``.
-
-        They add up to the whole's. A group on another topic than the rest gets a wider interval,
-        and small groups raise a warning. See `estimate` for the other parameters, and
-        `cltq.analyse` for crossed groups and periods.
-        """
+        if (checked is None) != (checked_labels is None):
+            raise ValueError("checked and checked_labels go together; pass both or neither.")
         held = self._held(texts, "texts")
-        by = {"group": checks.check_values(groups, len(held), "groups")}
-        question = Question(confidence, weights, languages, by)
-        cells, _ = self._asked(held, question, checked, checked_labels, checked_chances)
-        checks.warn(*cells.small(["group"]))
-        table = cells.shares(["group"]).drop(columns="period").rename(columns={"by": "group"})
-        return table.assign(group=[by["group"] for by in table["group"]])
+        weights = None if weights is None else checks.check_weights(weights, len(held))
+        classes, sample = self.classes_.tolist(), None
+        if checked is not None:
+            classes, sample = self._placed(held.keys, checked, checked_labels, checked_chances)
+        scores = score_collection(self, held, weights=weights, languages=languages, checked=sample)
+        scoring = learn_from_checks(self.scorer_, scores, sample, classes)
+        total = Total(scoring.adjustment, scoring.scores, confidence, weights, sample)
+        warnings = scoring.warnings + (sample.notes if sample else [])
+        checks.warn(*(message for message in warnings if message not in self.warnings_))
+        return conclude(total, classes, scoring.method, warnings)
 
     def compare(
         self, before: Documents, after: Documents, confidence: float = 0.95
@@ -195,19 +131,21 @@ class Model(ClassifierMixin, BaseEstimator):
         An error that both have cancels, so the model is assumed not to drift between them. The
         interval allows for each being a sample of all that might have been written.
         """
-        sides = [self._held(*side) for side in [(before, "before"), (after, "after")]]
-        both: Documents = Spool(chain(*(side for side in sides if isinstance(side, Spool))))
-        if any(isinstance(side, Scores) for side in sides):
-            read = map(self.read, sides)
-            noted = (
-                s.noting(stands_for=s.stands_for, stands_in_cell=s.stands_in_cell) for s in read
-            )
-            both = Scores.joined(*noted)
-        question = Question(confidence, periods=np.repeat([0, 1], list(map(len, sides))))
-        changes = self._asked(both, question)[0].changes()
+        checks.check_fraction(confidence, "confidence")
+        first, second = self._held(before, "before"), self._held(after, "after")
+        periods = np.repeat([0, 1], [len(first), len(second)])
+        if isinstance(first, Spool) and isinstance(second, Spool):
+            scores = score_collection(self, Spool(chain(first, second)), periods=periods)
+        else:
+            scores = self.scores(first).joined(self.scores(second))
+        checks.warn(*self.scorer_.diagnose(scores, periods))
+        adjustment, classes = self.scorer_.adjustment, self.classes_.tolist()
+        changes = infer(
+            adjustment, scores, classes, confidence=confidence, periods=periods
+        ).changes()
         if changes.empty:
             raise ValueError("None of the documents on one side can be read.")
-        return changes.iloc[:, 3:]
+        return changes[["class", "change", "low", "high"]]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to one file, which `cltq.load` reads. It holds no document."""
@@ -221,8 +159,15 @@ class Model(ClassifierMixin, BaseEstimator):
         if self.n_jobs is not None and (not isinstance(self.n_jobs, Integral) or not self.n_jobs):
             raise ValueError(f"n_jobs must be a whole number other than 0, not {self.n_jobs!r}.")
 
+    def _reading_limit(self) -> ReadingLimit | None:
+        """Return how much of a large collection is read, or None for all of it."""
+        return None
+
     def _adopt(self, scorer: Any) -> Self:
-        self.scorer_, self.classes_, self.warnings_ = scorer, scorer.classes, scorer.describe()[1]
+        """Become the fitted model that has this scorer."""
+        self.scorer_ = scorer
+        self.classes_ = scorer.classes
+        _, self.warnings_ = scorer.describe()
         return self
 
     def _held(self, texts: Documents, name: str) -> Spool | Scores:
@@ -230,59 +175,72 @@ class Model(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return self.scores(texts, name) if isinstance(texts, Scores) else checked_spool(texts, name)
 
-    def _read(self, held: Spool | Scores, question: Question, wanted: np.ndarray) -> Scores:
-        """Score every document. A slow scorer's model reads fewer, but always those `wanted`."""
-        if isinstance(held, Spool):
-            shown = tqdm(held, "Scoring", unit="doc", disable=not question.progress, leave=False)
-            held = self.scores(shown)
-        return held.noting(**self._stated(question, len(held)))
+    def _placed(
+        self, keys: np.ndarray, checked: Documents, labels: Any, chances: Any
+    ) -> tuple[list[Any], Checked]:
+        """Return the classes, and the checked labels at their rows among the documents' `keys`."""
+        wanted = self._held(checked, "checked").keys
+        n = len(wanted)
+        classes, y, notes = self._answers(labels, n)
+        rows = locate(keys, wanted, places=np.full(n, -1))
+        sample = sample_of(keys, rows, np.ones(n, bool), y, self._chances(chances, n))
+        return classes, replace(sample, notes=notes + sample.notes)
 
-    def _sampled(self, texts: Documents, indices: Any) -> tuple[Scores, np.ndarray]:
-        scores = self.scores(texts)
-        checks.warn(*self.scorer_.doubts(scores))
-        return scores, checks.check_indices(indices, len(scores))
-
-    def _stated(self, question: Question, n: int) -> dict[str, np.ndarray]:
-        if question.languages is None:
-            return {}
-        return self.scorer_.stated(checks.check_values(question.languages, n, "languages"))
-
-    def _asked(
-        self,
-        texts: Documents,
-        question: Question,
-        checked: Any = None,
-        labels: Any = None,
-        chances: Any = None,
-    ) -> tuple[Cells, list[str]]:
-        """Place any checked documents, infer, and warn of the doubts."""
-        if (checked is None) != (labels is None):
-            raise ValueError("checked and checked_labels go together; pass both or neither.")
-        held, notes = self._held(texts, "texts"), list[str]()
-        if checked is not None:
-            keys, wanted = held.keys, self._held(checked, "checked").keys
-            classes, y, notes = self._answers(labels, len(wanted))
-            rows, guessed = locate(keys, wanted, np.full(len(y), -1)), np.ones(len(y), bool)
-            sample = sample_of(keys, rows, guessed, y, self._chances(chances, len(y)))
-            question = replace(question, checked=sample, classes=classes)
-            notes = notes + sample.notes
-        cells, _, doubts = self.infer(held, question)
-        checks.warn(*doubts, *notes)
-        return cells, doubts + notes
-
-    def _answers(self, labels: Any, n: int) -> tuple[list[Any], np.ndarray, list[Any]]:
+    def _answers(self, labels: Any, n: int) -> tuple[list[Any], np.ndarray, list[str]]:
         """Return the classes, with any that only the checked labels have; their answers; notes."""
-        classes, exclusive = self.classes_.tolist(), self.scorer_.adjustment.exclusive
+        classes = self.classes_.tolist()
+        exclusive = self.scorer_.adjustment.exclusive
         lists = checks.check_label_lists(labels, n, not exclusive, "checked_labels")
-        found = Labels(lists, classes)
-        closed = self._fixed_classes or found.foreign
-        if wrong := [*found.typos, *(found.new if closed else ())]:
-            raise ValueError(f"checked_labels holds {wrong[0]!r}; the classes are {classes}.")
-        classes += found.new
-        return classes, answers_to(lists, classes, exclusive), found.notes
+        unknown = unknown_labels(lists, classes)
+        refused = list(unknown.typos)
+        if self._fixed_classes or unknown.foreign:
+            refused += unknown.new
+        if refused:
+            raise ValueError(f"checked_labels holds {refused[0]!r}; the classes are {classes}.")
+        classes += unknown.new
+        return classes, encode_answers(lists, classes, exclusive), unknown.notes
 
     def _chances(self, given: Any, n: int) -> np.ndarray:
         chances = np.ones(n) if given is None else checks.check_weights(given, n, "checked_chances")
         if not chances.all():
             raise ValueError("checked_chances holds a 0, but each of them was drawn.")
         return chances
+
+
+def with_scorer(model: Model, scorer: Any) -> Model:
+    """Return a copy of a model that has another scorer."""
+    return copy.copy(model)._adopt(scorer)
+
+
+def score_collection(
+    model: Model,
+    held: Spool | Scores,
+    *,
+    by: Mapping[str, np.ndarray] | None = None,
+    periods: np.ndarray | None = None,
+    weights: np.ndarray | None = None,
+    languages: Any = None,
+    checked: Checked | None = None,
+    everything: bool = False,
+    progress: bool = False,
+) -> Scores:
+    """Score as many documents as the total and each cell need, and all that were checked."""
+    n = len(held)
+    stated = {}
+    if languages is not None:
+        stated = model.scorer_.stated(checks.check_values(languages, n, "languages"))
+    limit = model._reading_limit()
+    if isinstance(held, Scores):
+        return held.noting(**stated)
+    if limit is None or everything:
+        texts = tqdm(held, "Scoring", unit="doc", disable=not progress, leave=False)
+        return model.scores(texts).noting(**stated)
+    columns = [*(by or {}).values(), np.zeros(n) if periods is None else periods]
+    return read_enough(
+        Reader(model.scorer_, held, stated, model.n_jobs, progress),
+        limit,
+        weights=np.ones(n) if weights is None else weights,
+        cells=crossed([pd.factorize(column)[0] for column in columns]),
+        dated=periods is not None,
+        checked_rows=np.empty(0, int) if checked is None else checked.rows,
+    )

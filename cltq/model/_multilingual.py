@@ -1,23 +1,17 @@
 """The estimator for any language."""
 
-import copy
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
-import numpy as np
-
-from cltq.inference import Checked, Scores
 from cltq.model._base import Model
-from cltq.model._question import Question
-from cltq.scorers import Reading
-from cltq.scorers.encoder import Examples, fit_encoder
+from cltq.model._reading import ReadingLimit
+from cltq.model._storage import encoder_record
+from cltq.model.encoder import Examples, fit_encoder
 from cltq.sentences import DEFAULT
-from cltq.storage import encoder_record
 from cltq.support.checks import check_count, warn
 from cltq.support.messages import wording_errors
-from cltq.support.spool import Spool
 
 _USUAL_LIMIT = 5000
 
@@ -93,11 +87,6 @@ class MultilingualQuantifier(Model):
         """Learn from a description of each class, or a list of them, in any language."""
         return self.fit(None, None, codebook)
 
-    def taught(self, scores: Scores, checked: Checked, classes: list[Any] | None = None) -> Self:
-        """Return a copy that keeps what the checked labels of some `scores` teach."""
-        scorer = self.scorer_.after(self.scores(scores), checked, classes or self.classes_.tolist())
-        return copy.copy(self)._adopt(scorer)
-
     def _check_parameters(self) -> None:
         super()._check_parameters()
         if self.max_documents is not None:
@@ -107,12 +96,8 @@ class MultilingualQuantifier(Model):
         usual = self.max_documents == _USUAL_LIMIT
         return usual if self.early_stopping is None else self.early_stopping
 
-    def _read(self, held: Spool | Scores, question: Question, wanted: np.ndarray) -> Scores:
+    def _reading_limit(self) -> ReadingLimit | None:
         self._check_parameters()  # They may have been set after fitting.
-        if isinstance(held, Scores) or self.max_documents is None or question.whole:
-            return super()._read(held, question, wanted)
-        n = len(held)
-        settings = self.max_documents, self.random_state, self._stops_early(), self.n_jobs
-        known = question.checked_weights(n), self._stated(question, n)
-        reading = Reading(self.scorer_, held, *settings, question.progress, *known)
-        return reading.scores(question.cells(n), question.periods is not None, wanted)
+        if self.max_documents is None:
+            return None
+        return ReadingLimit(self.max_documents, self._stops_early(), self.random_state)

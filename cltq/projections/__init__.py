@@ -3,7 +3,6 @@
 from cltq.projections._base import WordProjection
 from cltq.projections.completion import SSMC
 from cltq.projections.dci import DCI
-from cltq.projections.encoder import Encoder
 from cltq.projections.parallel import KCCA, LSI, OPCA, ParallelProjection
 from cltq.projections.scl import SCL
 
@@ -14,7 +13,6 @@ __all__ = [
     "OPCA",
     "SCL",
     "SSMC",
-    "Encoder",
     "ParallelProjection",
     "WordProjection",
 ]

@@ -20,7 +20,7 @@ REVISIONS = {
 }
 PASSAGE_PIECES = 64  # Saved models score by this, so a change needs a new format.
 Passage = tuple[int, ...]  # The numbers of its word pieces.
-_ALTERNATIVE = "The word method needs no model: give --language, or use CrossLingualQuantifier."
+_ALTERNATIVE = "The word method needs no model: --scorer words, or CrossLingualQuantifier."
 
 
 class EncoderError(ImportError, ValueError):

@@ -1,11 +1,14 @@
 """Writing a file so that it is either whole or untouched."""
 
 import os
+import re
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+_TABLE = re.compile(r"(?i).*\.([ct]sv|xlsx?|ods|jsonl?|ndjson|txt|parquet)(\.gz)?")
 
 
 @contextmanager
@@ -50,3 +53,15 @@ def check_output(path: Path, inputs: Iterable[str | os.PathLike[str]] = ()) -> N
     with _scratch_beside(path):
         if path.exists():
             path.open("rb+").close()  # Fails if it is read-only, or held by a spreadsheet.
+
+
+def check_kind(path: Path, kind: str, is_of_kind: Callable[[Path], bool]) -> None:
+    """Refuse to replace a file that holds anything but this kind of output."""
+    if path.exists() and path.stat().st_size and not is_of_kind(path):
+        raise ValueError(f"{path} is already there, and holds no {kind}; choose another name.")
+
+
+def check_not_a_table(path: Path) -> None:
+    """Refuse a table's name for a report or a model."""
+    if _TABLE.fullmatch(path.name):
+        raise ValueError(f"{path} is the name of a table; use .html or .cltq for it.")

@@ -11,7 +11,7 @@ _ARGUMENTS = {"value": "values", "seed": "random_state", "jobs": "n_jobs", "out"
 _FLAG = re.compile(r"cltq \w+ --.*|(?<![\w'-])--([a-z]+(?:-[a-z]+)*)")
 
 
-def argument(flag: str) -> str:
+def _argument(flag: str) -> str:
     """Return the argument that stands for a flag, which is given without its dashes."""
     return _ARGUMENTS.get(flag, flag.replace("-", "_"))
 
@@ -24,7 +24,7 @@ def worded(message: str) -> str:
     """
     if IN_COMMAND.get():
         return message
-    return _FLAG.sub(lambda flag: f"{argument(flag[1])}=" if flag[1] else flag[0], message)
+    return _FLAG.sub(lambda flag: f"{_argument(flag[1])}=" if flag[1] else flag[0], message)
 
 
 @contextmanager

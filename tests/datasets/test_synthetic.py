@@ -1,7 +1,7 @@
 import pytest
 
 from cltq.datasets import make_reviews
-from cltq.evaluation.field import fit_field
+from experiments.field import fit_field
 
 
 def test_seed_decides():

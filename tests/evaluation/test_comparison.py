@@ -12,11 +12,11 @@ from sklearn.linear_model import LogisticRegression
 from cltq import QuantificationWarning
 from cltq.datasets import Task, load_task, make_reviews, thin
 from cltq.evaluation import compare_methods, paper_table
-from cltq.evaluation.field import fit_field
 from cltq.evaluation.paper import PaperSetting, accuracy_2015
 from cltq.evaluation.parallel import ParallelSetting
 from cltq.projections import DCI, SSMC
 from cltq.quantifiers import PACC, DyS, QuaNet, Quantifier, classifiers
+from experiments.field import fit_field
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*pivot pairs wanted")
 TABLES = ("train", "source_pool", "target_pool", "test")

@@ -8,9 +8,9 @@ import pytest
 
 from cltq.evaluation.paper import PROJECTIONS, PaperSetting, translation_accuracy
 from cltq.model import MultilingualQuantifier
+from cltq.model.encoder import tuning as encoder
+from cltq.model.words import tuning
 from cltq.projections import SCL
-from cltq.scorers.encoder import tuning as encoder
-from cltq.scorers.words import tuning
 from cltq.sentences import SMALL, DocumentEncoder, EncoderError
 from experiments import beyond, reproduction, simulations, wide
 from experiments.baselines import LoopSCL

@@ -17,15 +17,15 @@ from cltq.inference import (
     Scores,
     Shifted,
     Supplied,
-    Whole,
+    Total,
     against_the_rest,
-    choose,
+    allocate,
     inclusion,
     rectify,
     wilson,
     worth,
 )
-from cltq.scorers.encoder.tuning import PRIOR
+from cltq.model.encoder.tuning import PRIOR
 
 
 def scored(y, rng, shift=0.0, language=0, n_classes=2):
@@ -59,7 +59,7 @@ def test_each_language_has_a_shift_of_its_own():
     scores.columns["topic"][:, 0] += 0.8  # Both lie far from the training text.
     pooled = replace(scores, columns=scores.columns | {"language": 0 * language})
     apart, together = (
-        np.ptp(second(Cells(Whole(shifted(), s), [0, 1], {"l": language}).shares(["l"]))["share"])
+        np.ptp(second(Cells(Total(shifted(), s), [0, 1], {"l": language}).shares(["l"]))["share"])
         for s in (scores, pooled)
     )
     assert apart < 0.6 * together
@@ -70,13 +70,13 @@ def test_far_text_gets_a_wider_interval(share):
     rng = np.random.default_rng(0)
     near = scored((rng.random(600) < share) * 1, rng)
     far = near.noting(topic=near.columns["topic"] + 0.7 * np.eye(48)[0])
-    widths = [np.ptp(Whole(shifted(), scores).interval, axis=0)[1] for scores in (near, far)]
+    widths = [np.ptp(Total(shifted(), scores).interval, axis=0)[1] for scores in (near, far)]
     assert widths[1] > 1.05 * widths[0]
 
 
 @pytest.mark.parametrize("share", [0, 1])
 def test_a_pure_collection_is_covered(share):
-    _, low, high = Whole(shifted(), scored(np.full(800, share), np.random.default_rng(0))).interval
+    _, low, high = Total(shifted(), scored(np.full(800, share), np.random.default_rng(0))).interval
     assert low[1] <= share <= high[1]
     assert high[1] - low[1] < 0.2
 
@@ -90,7 +90,7 @@ def test_every_table_adds_up(seed, n_classes, n_checked, weighted):
     rows = rng.permutation(n)[:n_checked]
     checked = Checked(rows, y[rows], np.ones(n_checked)) if n_checked else None
     scores = scored(y, rng, rng.normal(0, 0.5), b % 2, n_classes)
-    whole = Whole(shifted(n_classes), scores, 0.9, weights, checked)
+    whole = Total(shifted(n_classes), scores, 0.9, weights, checked)
     cells = Cells(whole, range(n_classes), {"a": a, "b": b}, month)
     for by, per_period, codes in [
         (["a"], False, a),
@@ -120,7 +120,7 @@ def test_clipping_does_not_erase_a_rise(model):
     texts = pd.concat([negative[:970], positive[:30], negative[970:1820], positive[30:180]])
     scores = model.scores(texts)
     assert model.predict(scores)[1] == 0
-    cells = Cells(Whole(model.scorer_.adjustment, scores), [0, 1], None, np.arange(2000) // 1000)
+    cells = Cells(Total(model.scorer_.adjustment, scores), [0, 1], None, np.arange(2000) // 1000)
     change = second(cells.changes()).iloc[0]
     assert 0 < change["low"] < 0.12 < change["high"]
     assert change["change"] > 0.06
@@ -134,7 +134,7 @@ def test_shuffled_dates_claim_few_changes(n_checked):
     for _ in range(40):
         y, rows = (rng.random(2400) < 0.3) * 1, rng.permutation(2400)[:n_checked]
         checked = Checked(rows, y[rows], np.ones(n_checked)) if n_checked else None
-        whole = Whole(adjustment, scored(y, rng), checked=checked)
+        whole = Total(adjustment, scored(y, rng), checked=checked)
         steps = second(Cells(whole, [0, 1], None, rng.integers(24, size=2400)).changes())
         claims += list(steps["low"] * steps["high"] > 0)
     assert 0.01 < np.mean(claims) <= 0.06
@@ -144,7 +144,7 @@ def test_the_luck_of_which_group_wrote_is_no_change():
     rng, claims = np.random.default_rng(0), []
     for _ in range(20):
         group, month = rng.integers(2, size=4800), rng.integers(48, size=4800)
-        whole = Whole(shifted(), scored((rng.random(4800) < 0.05 + 0.9 * group) * 1, rng))
+        whole = Total(shifted(), scored((rng.random(4800) < 0.05 + 0.9 * group) * 1, rng))
         steps = second(Cells(whole, [0, 1], {"g": group}, month).changes())
         claims += list(steps["low"] * steps["high"] > 0)
     assert 0.02 < np.mean(claims) <= 0.06
@@ -157,7 +157,7 @@ def test_labels_correct_a_biased_group_and_an_unchecked_one_stays_wide():
 
     def table(checked):
         return second(
-            Cells(Whole(shifted(), scores, checked=checked), [0, 1], {"g": group}).shares(["g"])
+            Cells(Total(shifted(), scores, checked=checked), [0, 1], {"g": group}).shares(["g"])
         )
 
     before, after = table(None), table(Checked(rows, y[rows], np.ones(200)))
@@ -171,8 +171,8 @@ def test_a_sample_of_one_month_is_doubted():
     rng, month = np.random.default_rng(0), np.repeat([1, 2], 500)
     y = (rng.random(1000) < 0.5) * 1
     for rows, doubts in [(np.arange(80), 1), (rng.permutation(1000)[:80], 0)]:
-        whole = Whole(Supplied(), given_as(y * 1.0), checked=Checked(rows, y[rows], np.ones(80)))
-        assert len(Cells(whole, [0, 1], None, month).doubts()) == doubts
+        whole = Total(Supplied(), given_as(y * 1.0), checked=Checked(rows, y[rows], np.ones(80)))
+        assert len(Cells(whole, [0, 1], None, month).warnings()) == doubts
 
 
 @pytest.mark.parametrize("weighted", [False, True])
@@ -185,7 +185,7 @@ def test_given_predictions_cover_and_cost_no_width(kind, weighted):
     true, hits, widths = np.average(y, None, weights), [], []
     for rows in (rng.permutation(n)[:150] for _ in range(400)):
         checked = Checked(rows, y[rows], np.ones(150))
-        _, low, high = Whole(Supplied(checked), given_as(p), 0.95, weights, checked).interval
+        _, low, high = Total(Supplied(checked), given_as(p), 0.95, weights, checked).interval
         alone = wilson(np.average(y[rows], None, weights[rows]), worth(weights[rows]), 0.95)
         hits.append(low[1] <= true <= high[1])
         widths.append((high[1] - low[1], np.subtract(*alone[::-1])))
@@ -207,18 +207,22 @@ def test_agrees_with_ppi_python(weighted):
         np.testing.assert_allclose(np.array(wilson(share, size, 0.95))[:, 1], theirs, atol=0.002)
 
 
+def equal_parts(n, group, seed):
+    """Draw as many rows from each group, and return them with their chances in a single draw."""
+    rows, _ = allocate(n, group, np.random.default_rng(seed).random(len(group)))
+    return rows, 1 / np.bincount(group)[group[rows]] / (group.max() + 1)
+
+
 @pytest.mark.parametrize("filled", [60, 300])
-def test_a_chosen_sample_is_unbiased_even_in_part(filled):
+def test_a_stratified_sample_is_unbiased_even_in_part(filled):
     rng, n = np.random.default_rng(1000), 2000  # A seed that no draw below has.
     group = (np.arange(n) < 100) * 1
     y = (rng.random(n) < np.where(group, 0.9, 0.2)) * 1
     scores, found = given_as(expit(3 * y + rng.normal(size=n))), []
     for seed in range(300):
-        rows, chances = (
-            part[:filled] for part in choose(300, group, scores.probabilities, None, seed)
-        )
+        rows, chances = (part[:filled] for part in equal_parts(300, group, seed))
         checked = Checked(rows, y[rows], inclusion(chances))
-        found.append(np.array(Whole(Supplied(checked), scores, checked=checked).interval)[:, 1])
+        found.append(np.array(Total(Supplied(checked), scores, checked=checked).interval)[:, 1])
     share, low, high = np.transpose(found)
     assert group[rows].sum() >= min(0.4 * filled, 85)
     assert share.mean() == pytest.approx(y.mean(), abs=0.01)
@@ -230,7 +234,7 @@ def test_weights_count_and_cost():
     y = (rng.random(300) < 0.5) * 1
     scores, adjustment = scored(y, rng), shifted()
     plain, equal, uneven, tilted = (
-        np.array(Whole(adjustment, scores, weights=w).interval)[:, 1]
+        np.array(Total(adjustment, scores, weights=w).interval)[:, 1]
         for w in (None, np.full(300, 7.0), rng.lognormal(0, 1.5, 300), 1.0 + 3 * y)
     )
     np.testing.assert_allclose(equal, plain)
@@ -242,7 +246,7 @@ def test_groups_that_are_read_alike_borrow_for_their_shares():
     rng, group, errors = np.random.default_rng(0), np.repeat(range(6), 500), []
     for _ in range(30):
         y, rows = (rng.random(3000) < 0.2 + 0.1 * group) * 1, rng.permutation(3000)[:180]
-        whole = Whole(shifted(), scored(y, rng), checked=Checked(rows, y[rows], np.ones(180)))
+        whole = Total(shifted(), scored(y, rng), checked=Checked(rows, y[rows], np.ones(180)))
         table = second(Cells(whole, [0, 1], {"g": group}).shares(["g"]))
         guesses = table["share"], (table["low"] + table["high"]) / 2
         errors.append(np.abs(np.subtract(guesses, np.bincount(group, y) / 500)).mean(axis=1))
@@ -253,9 +257,9 @@ def test_groups_that_are_read_alike_borrow_for_their_shares():
 def test_groups_with_few_labels_are_named():
     y, group = np.arange(300) % 2, np.repeat([*"abc"], 100)
     checked = Checked(rows := np.r_[:20, 100:119], y[rows], np.ones(39))
-    cells = Cells(Whole(Supplied(checked), given_as(y * 1.0), checked=checked), "ny", {"g": group})
+    cells = Cells(Total(Supplied(checked), given_as(y * 1.0), checked=checked), "ny", {"g": group})
     assert cells.borrowing()[0].endswith("others': b.")
-    assert "unchecked: c." in cells.doubts()[-1]
+    assert "unchecked: c." in cells.warnings()[-1]
 
 
 def test_supplied_predictions_are_counted_plainly_in_samples():
@@ -269,10 +273,10 @@ def test_no_share_leaves_the_range_that_its_labels_allow(seed, exclusive, weight
     rng, group = np.random.default_rng(seed), np.repeat(range(4), [4, 12, 20, 84])
     y, weights = rng.choice(4, 120, p=[0.7, 0.2, 0.07, 0.03]), rng.lognormal(0, weighted, 120)
     y[:4], truth = 3, np.eye(4)
-    rows, chances = choose(40, group, random_state=seed)
+    rows, chances = equal_parts(40, group, seed)
     checked = Checked(rows, y[rows] if exclusive else truth[y[rows]], inclusion(chances))
     p = softmax(truth[y] + rng.normal(size=(120, 4)), axis=1)
-    whole = Whole(Supplied(checked, exclusive), Scores(p, y >= 0, {}, 0), 0.95, weights, checked)
+    whole = Total(Supplied(checked, exclusive), Scores(p, y >= 0, {}, 0), 0.95, weights, checked)
     shares = Cells(whole, range(4), {"g": group}).shares(["g"])["share"].to_numpy().reshape(4, 4)
     sizes = np.bincount(group, weights)
     counted = np.eye(4)[group[rows]].T * weights[rows] @ truth[y[rows]] / sizes[:, None]

@@ -1,58 +1,26 @@
-"""Records what a release promises: its names, its flags, and saved models with their answers.
+"""Records what users store with a release: saved models and filled samples, with their answers.
 
 Run it with that release first on the path: ``PYTHONPATH=CHECKOUT python record.py FOLDER``.
 """
 
 import contextlib
-import inspect
 import json
-import pkgutil
-import re
+import runpy
 import sys
 import tempfile
 import warnings
 import zipfile
 from pathlib import Path
 
-from typer import Typer
-from typer.main import get_command
+import openpyxl
 
 import cltq
-from cltq.datasets import make_encoder, make_reviews, thin
-from cltq.sentences import SMALL
+from cltq.datasets import make_reviews, thin
 
-
-def documented(reference):
-    """Yield the dotted name of everything on the reference page, members included."""
-    for kind, name in re.findall(r"\.\. auto(\w+):: ([\w.]+)", reference):
-        owner = pkgutil.resolve_name(name)
-        for path in [f"{name}.{n}" for n in owner.__all__] if kind == "module" else [name]:
-            yield path
-            if inspect.isclass(value := pkgutil.resolve_name(path)):
-                ours = [vars(c) for c in value.__mro__ if c.__module__.startswith("cltq")]
-                members = {n for names in ours for n in names if not re.match("_|set_.*request", n)}
-                yield from (f"{path}.{member}" for member in sorted(members))
-
-
-def parameters(name):
-    """Return each parameter's name, kind and default, or None for what is not called."""
-    value = pkgutil.resolve_name(name)
-    if not callable(value) or (inspect.isclass(value) and issubclass(value, Exception)):
-        return None
-    found = inspect.signature(value).parameters.values()
-    return [[p.name, p.kind.name, None if p.default is p.empty else repr(p.default)] for p in found]
-
-
-def flags():
-    """Return each command's flags and arguments, with their defaults."""
-    found = {}
-    for module in ("cltq.cli", "cltq.evaluation.__main__"):
-        values = vars(pkgutil.resolve_name(module)).values()
-        group = get_command(next(value for value in values if isinstance(value, Typer)))
-        for name, command in {"": group, **group.commands}.items():
-            for p in command.params:
-                found |= {f"{module} {name} {flag}": str(p.default) for flag in p.opts}
-    return found
+make_encoder = runpy.run_path(str(Path(__file__).parents[2] / "book/toy_encoder.py"))[
+    "make_encoder"
+]
+CODEBOOK = {"books": "novel author", "dvd": "film actor", "music": "album song"}
 
 
 def documents():
@@ -65,8 +33,11 @@ def answers(model):
     reviews = documents()
     texts, checked = reviews["text"], reviews.iloc[::5]
     labels = checked["label" if len(model.classes_) == 2 else "domain"]
+    if getattr(model, "several", False):
+        labels = [[label] for label in labels]
     result = model.estimate(texts)
     with_labels = model.estimate(texts, checked=checked["text"], checked_labels=labels)
+    groups = cltq.analyse(reviews, model=model, by="domain").groups
     of_words = {}
     if isinstance(model, cltq.CrossLingualQuantifier):
         of_words["pool"] = model.pool_share_.tolist()
@@ -76,29 +47,25 @@ def answers(model):
         "scores": model.score_documents([*texts[:12], ""]).tolist(),
         "estimate": result.to_frame().to_numpy().tolist(),
         "checked": with_labels.to_frame().to_numpy().tolist(),
-        "groups": model.estimate_by(texts, reviews["domain"]).iloc[:, 3:].to_numpy().tolist(),
+        "groups": groups[["share", "low", "high"]].to_numpy().tolist(),
         "change": model.compare(texts[:120], texts[120:]).iloc[:, 1:].to_numpy().tolist(),
     }
 
 
 def models():
-    task = make_reviews(size=600).with_mix(0.7)
-    pool, english = task.in_domain, task.source_pool.groupby("domain").head(250)
-
-    def fit(train=task.train, label="label", target=pool, **more):
-        model = cltq.CrossLingualQuantifier(dictionary=task.dictionary, **more)
-        return model.fit(train["text"], train[label], target["text"])
-
-    yield "default", fit()
-    yield "calibrated", fit().calibrate(pool["text"][:80], pool["label"][:80])
-    yield "scl-emq", fit(projection="scl", quantifier="emq")
-    yield "three-classes", fit(english, "domain", task.target_pool)
-    yield "chinese", fit(target_language="zh")
-    toy = make_encoder("toy")
-    for name, train, label in [("toy", task.train, "label"), ("toy-three", english, "domain")]:
-        yield name, cltq.MultilingualQuantifier(toy).fit(train["text"], train[label])
-    preset = cltq.presets.load_preset()
-    yield "pretrained", cltq.MultilingualQuantifier(SMALL).fit(preset["text"], preset["label"])
+    task, toy = make_reviews(size=600).with_mix(0.7), make_encoder("toy")
+    train, pool = task.train, task.in_domain
+    words = cltq.CrossLingualQuantifier(dictionary=task.dictionary)
+    yield "default", words.fit(train["text"], train["label"], pool["text"])
+    yield "toy", cltq.MultilingualQuantifier(toy).fit(train["text"], train["label"])
+    yield "toy-several", cltq.MultilingualQuantifier(toy, several=True).fit_codebook(CODEBOOK)
+    checked = documents().iloc[::5]
+    for name, codebook, label in [
+        ("toy-taught", {"negative": "bad boring", "positive": "good great"}, "label"),
+        ("toy-taught-a-class", {name: CODEBOOK[name] for name in ("books", "dvd")}, "domain"),
+    ]:
+        sample = checked[["text"]].assign(label=checked[label])
+        yield name, cltq.analyse(documents(), codebook=codebook, encoder=toy, checked=sample).model
 
 
 def edited(path, old, new):
@@ -112,17 +79,31 @@ def edited(path, old, new):
 
 
 def fill_in_samples(folder):
-    """Write a plain sample and one with chances, each with its labels."""
+    """Write a sample as CSV, one by groups as a workbook, and one of ticks, and fill each in."""
     reviews = documents().reset_index(drop=True)
-    for name, more in [("plain", {}), ("chances", {"by": "domain", "model": folder / "toy.cltq"})]:
-        sample = cltq.tables.write_sample(reviews, f"{name}.csv", 60, **more)
-        sample["label"] = reviews["label"].to_numpy()[sample["row"] - 1]
-        sample.to_csv(folder / f"{name}.csv", index=False)
+    cltq.tables.write_sample(reviews, "plain.csv", 60)
+    sample = cltq.tables.read_table("plain.csv")
+    sample["label"] = reviews["label"].to_numpy()[sample["row"].astype(int) - 1]
+    sample.to_csv(folder / "plain.csv", index=False)
+    cltq.tables.write_sample(reviews, "groups.xlsx", 60, by="domain", preset="sentiment")
+    cltq.tables.write_sample(reviews, "ticks.xlsx", 60, codebook=CODEBOOK, several=True)
+    for name in ("groups.xlsx", "ticks.xlsx"):
+        book = openpyxl.load_workbook(name)
+        header, *rows = book.active
+        for row in rows[:50]:
+            cells = dict(zip((cell.value for cell in header), row, strict=True))
+            review = reviews.iloc[cells["row"].value - 1]
+            if "label" in cells:
+                cells["label"].value = review["label"]
+            else:
+                cells[review["domain"]].value = "x"
+        book.save(folder / name)
 
 
 def with_sample(path):
-    """Return the shares that a filled-in sample gives."""
-    found = cltq.analyse(documents(), model=path.with_name("default.cltq"), checked=path)
+    """Return the number of labels that a filled-in sample gives, and their shares."""
+    model = "toy-several.cltq" if path.stem == "ticks" else "default.cltq"
+    found = cltq.analyse(documents(), model=path.with_name(model), checked=path)
     return [found.estimate.n_checked, *found.estimate.share]
 
 
@@ -149,10 +130,8 @@ def record(folder):
         edited(folder / f"{name}.cltq", f"{Path.cwd()}/", "")
     write(folder / "answers.json", {p.name: answers(cltq.load(p)) for p in folder.glob("*.cltq")})
     fill_in_samples(folder)
-    write(folder / "samples.json", {p.name: with_sample(p) for p in folder.glob("*.csv")})
-    reference = (Path(cltq.__file__).parents[1] / "book/reference/api.md").read_text("utf-8")
-    write(folder / "names.json", {name: parameters(name) for name in documented(reference)})
-    write(folder / "flags.json", flags())
+    samples = [*folder.glob("*.csv"), *folder.glob("*.xlsx")]
+    write(folder / "samples.json", {p.name: with_sample(p) for p in samples})
     write(folder / "output.json", {"keys": output_keys(cltq.load(folder / "default.cltq"))})
 
 

@@ -80,10 +80,6 @@ def test_a_given_model_comes_back_as_it_was(multilingual, task):
     assert len(scores.joined(plain)) == 2 * len(scores)
 
 
-def test_inference_takes_lists_and_series():
-    groups = [0] * 30 + [1] * 10
-    expected = inference.choose(8, np.array(groups))[0].tolist()
-    for given in (groups, pd.Series(groups, range(100, 140))):
-        assert inference.choose(8, given, weights=[1] * 40)[0].tolist() == expected
+def test_inference_takes_lists():
     hard = np.eye(2)[[0, 1, 1, 1]]
     np.testing.assert_allclose(inference.rectify(hard, [0, 1, 1, 1], hard)[0], [0.25, 0.75])

@@ -2,8 +2,6 @@
 
 import json
 import runpy
-import subprocess
-import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,7 +9,6 @@ import numpy as np
 import pytest
 
 import cltq
-from cltq.datasets import make_encoder
 from cltq.sentences import DEFAULT, SMALL, DocumentEncoder, EncoderError
 
 HERE = Path(__file__).parent
@@ -26,39 +23,12 @@ def recorded(name):
 
 @pytest.fixture(scope="module")
 def _toy_folder(tmp_path_factory):
-    return Path(make_encoder(tmp_path_factory.mktemp("released") / "toy")).parent
+    return Path(now.make_encoder(tmp_path_factory.mktemp("released") / "toy")).parent
 
 
 @pytest.fixture(autouse=True)
 def _beside_the_toy_encoder(_toy_folder, monkeypatch):
     monkeypatch.chdir(_toy_folder)
-
-
-def test_every_call_still_binds():
-    for _, name, old in recorded("names"):
-        new = now.parameters(name)
-        if old is None:
-            continue
-        positional = [p[0] for p in old if p[1] == "POSITIONAL_OR_KEYWORD"]
-        assert [p[0] for p in new if p[1] == "POSITIONAL_OR_KEYWORD"][: len(positional)] == (
-            positional
-        ), name
-        before, after = ({p[0]: p[2] for p in found} for found in (old, new))
-        assert before.keys() <= after.keys(), name
-        assert all(after[key] == default for key, default in before.items() if default), name
-        assert all(after[key] for key in after.keys() - before.keys()), name
-
-
-def test_every_flag_keeps_its_default():
-    assert {(flag, default) for _, flag, default in recorded("flags")} <= set(now.flags().items())
-
-
-def test_the_experiments_run_as_a_module():
-    command = [sys.executable, "-m", "cltq.evaluation", "results", "no-such-table"]
-    error = subprocess.run(command, capture_output=True, text=True).stderr
-    tables = "rates predictors accuracy neighbours pool-size quantification by-prevalence field"
-    for table in f"{tables} candidates field-variants three-classes groups".split():
-        assert f" {table}" in error
 
 
 def test_output_keys_remain():

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import cltq
-from cltq.scorers.words import tuning
+from cltq.model.words import tuning
 from experiments.words import PARTS
 
 OFF = PARTS | {"topic error": {"TOPIC_SHIFT": 0}}

@@ -13,9 +13,9 @@ import xlwt
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cltq.study.files import _formats, _unpacking, read_table
+from cltq.study.files._labels import plain_label
 from cltq.support.spool import Spool
-from cltq.tables import _formats, _unpacking, read_table
-from cltq.tables._labels import plain_label
 
 TRICKY = ["NA", "null", "None", "4,0", '"', '"a" b', "a;b", "a,b", "a\tb", "a\n\nb", "=1+1"]
 ALPHABETS = {"de": "aäÖß€é ,;\t\n\"'", "ja": 'a面白いソ表ｶ、 ,;\t\n"'}

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cltq
-from cltq.tables import defuse, write_sample
+from cltq.study.files import defuse
+from cltq.tables import write_sample
 
 
 @given(st.text("a1;,\t=+-@ '\"\n", max_size=8))

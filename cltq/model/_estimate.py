@@ -1,0 +1,142 @@
+"""What a model's `estimate` returns."""
+
+import html
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cltq.inference import FEW_DOCUMENTS, Total, deviations, mean_interval, worth
+from cltq.support.checks import check_fraction
+from cltq.support.messages import worded
+
+__all__ = ["Estimate"]
+
+# The error that is left in a document's share when labels are merely planned for.
+_PLANNING_NOISE = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """Class shares with their intervals.
+
+    Attributes
+    ----------
+    share, low, high : Series
+        Indexed by class.
+    n_documents, n_checked : int
+        The size of the collection, and of the checked sample that the interval rests on.
+    method : str
+        How the estimate was made, in words.
+    warnings : list of str
+        Reasons to doubt it.
+    """
+
+    share: pd.Series
+    low: pd.Series
+    high: pd.Series
+    confidence: float
+    n_documents: int
+    n_checked: int
+    method: str
+    warnings: list[str]
+    # For each class, how many plainly counted labels one label is worth beside the model.
+    _worth: np.ndarray = field(repr=False)
+    _exclusive: bool = field(default=True, repr=False)
+    _correlation: np.ndarray | None = field(default=None, repr=False)
+
+    def mean(self, values: Mapping[Any, float] | None = None) -> tuple[float, float, float]:
+        """Return the documents' mean value, and its low and high ends.
+
+        `values` gives each class a number, as in ``{"negative": -1, "positive": 1}``; one that is
+        left out counts as 0. Classes that are named by numbers need none.
+        """
+        shares = self.share.to_numpy(), self.low.to_numpy(), self.high.to_numpy()
+        numbers = class_values(self.share.index.tolist(), values)
+        if numbers is None:
+            raise ValueError("The classes are not numbers, so a mean needs values for them.")
+        return mean_interval(numbers, shares, self._exclusive, self._correlation)
+
+    @property
+    def checks_to_halve(self) -> int:
+        """About how many more documents to check, to halve the widest interval."""
+        return self.labels_needed((self.high - self.low).max() / 2)
+
+    def labels_needed(self, width: float) -> int:
+        """Return about how many more documents to check, for intervals no wider than `width`.
+
+        That is, to pass as ``checked=`` together with those passed already.
+        """
+        check_fraction(width, "width")
+        if self.n_checked and (self.high - self.low).max() <= width:
+            return 0
+        share, z = self.share.to_numpy().clip(0.05, 0.95), deviations(self.confidence)
+        plain = (2 * z / width) ** 2 * share * (1 - share)
+        needed = (1 / (self._worth / plain + 1 / self.n_documents)).max()
+        return int(min(max(np.ceil(needed), self.n_checked + 1), self.n_documents) - self.n_checked)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return ``share``, ``low`` and ``high``, one row a class."""
+        return pd.DataFrame({"share": self.share, "low": self.low, "high": self.high})
+
+    def caption(self) -> str:
+        """Return the size, the confidence and the method in one line."""
+        level = f"{100 * self.confidence:g}%"
+        return f"{self.n_documents:,} documents, {level} intervals. {self.method}"
+
+    def __repr__(self) -> str:
+        table = self.to_frame().to_string(float_format="{:.1%}".format)
+        return "\n".join([table, self.caption(), *(f"Warning: {w}" for w in self.warnings)])
+
+    def _repr_html_(self) -> str:
+        table = self.to_frame().to_html(float_format="{:.1%}".format, border=0)
+        notes = [self.caption(), *(f"Warning: {warning}" for warning in self.warnings)]
+        return table + "".join(f"<p>{html.escape(note)}</p>" for note in notes)
+
+
+def class_values(classes: list[Any], values: Mapping[Any, float] | None) -> np.ndarray | None:
+    """Return each class's number: the one given, or else its name, if all names are numbers."""
+    if not values:
+        numbers = pd.to_numeric(list(map(str, classes)), errors="coerce").astype(float)
+        return numbers if np.isfinite(numbers).all() else None
+    names = [str(name).casefold() for name in classes]
+    given = pd.Series({str(name).casefold(): value for name, value in dict(values).items()})
+    given = pd.to_numeric(given, errors="coerce")
+    if unknown := set(given.index) - set(names):
+        raise ValueError(worded(f"--value names {min(unknown)!r}; the classes are {classes}."))
+    if not np.isfinite(given).all():
+        raise ValueError(worded(f"--value needs a number for each class, not {dict(values)}."))
+    return given.reindex(names, fill_value=0).to_numpy(float)
+
+
+def conclude(whole: Total, classes: Sequence[Any], method: str, warnings: list[str]) -> Estimate:
+    """Put what inference found into words."""
+    n, checked, doubts = len(whole.scores), whole.checked, []
+    share, low, high = whole.unchecked
+    if checked is None:
+        values = np.vstack([mix.values for mix in whole.mixes])
+        noise = (values.var(axis=0) - share * (1 - share)).clip(0) + _PLANNING_NOISE
+        gain = np.where(high - low < 1, 1 + share * (1 - share) / noise, 1)
+        gain = gain * worth(whole.weights) / n
+        if n < FEW_DOCUMENTS:
+            doubts.append(f"There are only {n} documents, too few for a precise share.")
+        if scored := np.count_nonzero(whole.scores.stands_for) % n:
+            method += f" A random {scored:,} of the documents were read for the total."
+    else:
+        gain = whole.size / len(checked.y)
+        method = f"Prediction-powered: the interval rests on {len(checked.y):,} checked documents."
+        if ((whole.interval[1] > high) | (whole.interval[2] < low)).any():
+            doubts.append(
+                "The checked labels disagree with the model's own estimate. The labels are "
+                "trusted, which is right if they are a random sample."
+            )
+    if np.ptp(whole.weights):
+        method += f" Weighted: the documents count as {worth(whole.weights):,.0f} of equal weight."
+    index = pd.Index(classes, name="class")
+    table = pd.DataFrame(np.transpose(whole.interval), index, ["share", "low", "high"])
+    ends, n_checked = (table["share"], table["low"], table["high"]), len(getattr(checked, "y", ()))
+    warnings = list(map(worded, warnings + doubts))
+    more = (gain, whole.exclusive, whole.correlation)
+    return Estimate(*ends, whole.confidence, n, n_checked, method, warnings, *more)

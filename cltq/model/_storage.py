@@ -1,0 +1,216 @@
+"""A fitted model as one file: a zip of JSON and plain arrays, with no pickle in it.
+
+book/reference/files.md describes the format. Where a section holds a dataclass, its keys are the
+fields' names, so to rename one is to change the format.
+"""
+
+import io
+import json
+import os
+import zipfile
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import LinearSVC
+
+from cltq.dictionary import Dictionary
+from cltq.inference import Anchor, Anchored, Counted, CountPrior, Shifted, ShiftPrior, Topics
+from cltq.model.encoder import EncoderScorer
+from cltq.model.words import PROJECTIONS, Coverage, LinearWords, Softmax, WordScorer, tuning
+from cltq.quantifiers import QUANTIFIERS
+from cltq.sentences import DEFAULT, DocumentEncoder
+from cltq.support.files import replacing
+from cltq.support.version import __version__
+from cltq.text import Vocabulary
+
+NEWEST_VERSION = 3
+MAX_UNPACKED_BYTES = 1_000_000_000
+Record = dict[str, Any]
+# Some saved models name this revision, which Hugging Face lacks. It had the pinned one's weights.
+_LOST_REVISION = "8f49ab94166f41af64f5490ac798695eebcbac27"
+_KINDS = PROJECTIONS | QUANTIFIERS | {"logistic": LogisticRegression, "svm": LinearSVC}
+# What fitted quantifiers and their classifiers hold, by their public names.
+_LEARNT = {"classes_", "n_features_in_", "coef_", "intercept_", "rates_", "prior_"}
+_LEARNT |= {"histograms_", "centres_", "weights_"}
+_ROLES = {"classifier_", "hard_classifier_"}
+
+
+class _Refused(ValueError):
+    """The file is whole, but it is not for this release to read."""
+
+
+def write_archive(record: Record, path: str | os.PathLike[str]) -> None:
+    """Write the record whole, or not at all."""
+    arrays: list[np.ndarray] = []
+
+    def encode(value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            arrays.append(value)
+            return {"$array": len(arrays) - 1}
+        if isinstance(value, os.PathLike | np.generic):
+            return value.item() if isinstance(value, np.generic) else os.fspath(value)
+        raise ValueError(f"save takes built-in components only, and {type(value).__name__} is not.")
+
+    description = json.dumps({"format": "cltq", "written_by": __version__} | record, default=encode)
+    with replacing(path) as scratch, zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("model.json", description)
+        for number, array in enumerate(arrays):
+            with archive.open(f"{number}.npy", "w") as member:
+                np.save(member, array, allow_pickle=False)
+
+
+def read_archive(path: str | os.PathLike[str], build: Callable[[Record], Any]) -> Any:
+    """Return what `build` makes of the file's record."""
+    if not os.path.isfile(path):
+        raise ValueError(f"There is no model file {path}.")
+
+    def decode(record: Record) -> Any:
+        if "$array" not in record:
+            return record
+        return np.load(io.BytesIO(archive.read(f"{record['$array']}.npy")), allow_pickle=False)
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise _Refused(f"{path} unpacks to more than {MAX_UNPACKED_BYTES:,} bytes.")
+            description = archive.read("model.json")
+            if (version := json.loads(description)["version"]) > NEWEST_VERSION:
+                raise _Refused(
+                    f"{path} is in format version {version}, newer than the {NEWEST_VERSION} that "
+                    "this cltq reads. Upgrade cltq."
+                )
+            return build(json.loads(description, object_hook=decode))
+    except (_Refused, PermissionError):
+        raise
+    except Exception as error:  # Damage can surface anywhere in zip, JSON, numpy or the fields.
+        raise ValueError(f"{path} is damaged, or is not a cltq model ({error}).") from None
+
+
+def _fields(owner: Any, *names: str) -> Record:
+    return {name: getattr(owner, name) for name in names}
+
+
+def _described(component: Any, with_parameters: bool = True) -> Any:
+    """Return a projection, a quantifier or its classifier, with anything that it has learnt."""
+    if not (kinds := [name for name, kind in _KINDS.items() if type(component) is kind]):
+        return component  # A name or None. `write_archive` refuses a component of another kind.
+    state = vars(component)
+    record = {"kind": kinds[0]} | _fields(component, *sorted(_LEARNT & set(state)))
+    record |= {role: _described(state[role], False) for role in sorted(_ROLES & set(state))}
+    return record | ({"parameters": component.get_params(deep=False)} if with_parameters else {})
+
+
+def _built(record: Any) -> Any:
+    """Undo `_described`."""
+    if not isinstance(record, dict):
+        return record
+    component = _KINDS[record["kind"]](**record.get("parameters", {}))
+    for name in (_LEARNT | _ROLES) & set(record):
+        setattr(component, name, _built(record[name]) if name in _ROLES else record[name])
+    return component
+
+
+def words_record(parameters: Record, s: WordScorer) -> Record:
+    """Return a word model's record."""
+    dictionary, vocabulary = parameters["dictionary"], s.linear.vocabulary
+    if isinstance(dictionary, Mapping):
+        dictionary = Dictionary(dictionary)
+    if isinstance(dictionary, Dictionary):
+        dictionary = {"entries": json.dumps(dictionary.entries), "budget": dictionary.budget}
+    given = {name: clone(parameters[name], safe=False) for name in ("projection", "quantifier")}
+    components = {name: _described(unfitted) for name, unfitted in given.items()}
+    fitted = _fields(s, "classes", "pool", "by_clue", "mix_given", "warnings")
+    return {
+        # Version 1 is written wherever it can say everything.
+        "version": 2 if vocabulary.simplify else 1,
+        "scorer_kind": "words",
+        "simplified": vocabulary.simplify,
+        "parameters": parameters | components | {"dictionary": dictionary},
+        "encoder": _described(s.linear.encoder),
+        "quantifier": _described(s.fitted.quantifier),
+        "pivots": s.pivots.to_dict("list"),
+        "fitted": fitted | {"source_moments": s.fitted.source_moments},
+        "vocabulary": _fields(vocabulary, "words", "language"),
+        "scorer": {k: v for k, v in vars(s.linear).items() if k not in ("vocabulary", "encoder")},
+        "link": asdict(s.softmax),
+        "anchor": asdict(s.fitted.anchor),
+        "calibrated_anchor": asdict(s.anchor),
+        "calibration": _fields(s, "n_calibration", "calibration_warnings"),
+        "topics": asdict(s.fitted.topics),
+        "coverage": asdict(s.coverage),
+    }
+
+
+def restore_words(record: Record) -> tuple[Record, WordScorer]:
+    """Return a word model's parameters and its scorer."""
+    parameters, fitted = record["parameters"], record["fitted"]
+    parameters |= {name: _built(parameters[name]) for name in ("projection", "quantifier")}
+    if isinstance(stored := parameters["dictionary"], dict):
+        parameters["dictionary"] = Dictionary(json.loads(stored["entries"]), stored["budget"])
+    vocabulary = Vocabulary(**record["vocabulary"], simplify=record.get("simplified", False))
+    linear = LinearWords(vocabulary, **record["scorer"], encoder=_built(record["encoder"]))
+    lengths = {len(vocabulary), len(linear.weights), len(linear.hashes), len(linear.common)}
+    if len(lengths) > 1 or linear.weights.shape != (*linear.known.shape, len(fitted["classes"])):
+        raise ValueError("its words and weights do not match")
+    anchor, topics = Anchor(**record["anchor"]), Topics(**record["topics"])
+    quantifier, moments = _built(record["quantifier"]), fitted.pop("source_moments")
+    return parameters, WordScorer(
+        linear=linear,
+        softmax=Softmax(**record["link"]),
+        fitted=Anchored(anchor, topics, tuning.TOPIC_SHIFT, quantifier, moments),
+        coverage=Coverage(**record["coverage"]),
+        pivots=pd.DataFrame(record["pivots"]),
+        anchor=Anchor(**record["calibrated_anchor"]),
+        **fitted | record["calibration"],
+    )
+
+
+def encoder_record(parameters: Record, s: EncoderScorer) -> Record:
+    """Return an encoder model's record."""
+    record = _fields(s, "weights", "sketch", "detectors", "warnings", "descriptions", "taught_by")
+    if isinstance(s.adjustment, Shifted):
+        record["held_out"] = {"log_odds": s.adjustment.held_out, "classes": s.adjustment.y}
+    else:
+        record["counted"] = _fields(s.adjustment, "examples", "skill", "exclusive", "other")
+    return record | {
+        "version": 3,
+        "scorer_kind": "encoder",
+        "parameters": parameters,
+        "encoder": asdict(s.encoder) | _fields(s, "languages", "probe"),
+        "classes": s.classes.tolist() if s.classes.dtype == object else s.classes,
+        "prior": asdict(s.adjustment.prior),
+        "untaught": s.untaught and encoder_record({}, s.untaught),
+    }
+
+
+def restore_encoder(record: Record) -> tuple[Record, EncoderScorer]:
+    """Return an encoder model's parameters and its scorer."""
+    encoder, classes = record["encoder"], record["classes"]
+    prior = {name: float(value) for name, value in record["prior"].items()}
+    if record["version"] == 2:  # These keep an older model's scores and shares as they were.
+        record |= {"detectors": None, "descriptions": {}, "untaught": None, "taught_by": []}
+        record["parameters"]["early_stopping"] = False
+        prior["milder"] = 0
+        encoder |= {"precision": "float32", "prompted": False}
+    if encoder["revision"] == _LOST_REVISION:
+        encoder["revision"] = DocumentEncoder.pinned(DEFAULT).revision
+    if held_out := record.get("held_out"):
+        adjustment: Any = Shifted(held_out["log_odds"], held_out["classes"], ShiftPrior(**prior))
+    else:
+        adjustment = Counted(**record["counted"], prior=CountPrior(**prior))
+    return record["parameters"], EncoderScorer(
+        classes=np.array(classes, object) if isinstance(classes, list) else classes,
+        languages=encoder.pop("languages"),
+        probe=encoder.pop("probe"),
+        encoder=DocumentEncoder(**encoder),
+        adjustment=adjustment,
+        descriptions=dict(record["descriptions"]),
+        untaught=record["untaught"] and restore_encoder(record["untaught"])[1],
+        taught_by=np.array(record["taught_by"], "<u8"),
+        **{key: record[key] for key in ("weights", "sketch", "detectors", "warnings")},
+    )

@@ -1,0 +1,6 @@
+"""The word method: a dictionary and a projection, anchored on the mix of a pool."""
+
+from cltq.model.words._diagnostics import Coverage
+from cltq.model.words._fitting import PROJECTIONS, fit_words
+from cltq.model.words._linear import LinearWords
+from cltq.model.words._scorer import Softmax, WordScorer, common_words

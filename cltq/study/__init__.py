@@ -1,0 +1,7 @@
+"""The command's side: from a user's tables to an answer, or to a sample for people to check."""
+
+from cltq.study._analyse import analyse
+from cltq.study._sample import write_sample
+from cltq.study.report import Analysis
+
+__all__ = ["Analysis", "analyse", "write_sample"]

@@ -1,0 +1,196 @@
+"""From the cells to the `Analysis` that users get."""
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cltq.inference import Cells, Scores, decompose, findings
+from cltq.model import CrossLingualQuantifier, Estimate, Model, Scoring, class_values, conclude
+from cltq.sentences import NO_LANGUAGE, language_name
+from cltq.study._breakdowns import breakdowns, means
+from cltq.study._checks import Checks, Labels
+from cltq.study._command import sample_command
+from cltq.study._method import Method
+from cltq.study._quotes import quotes
+from cltq.study._tables import Coding, Tables
+from cltq.study._training import Training
+from cltq.study.files import Documents, Predictions, plain_label
+from cltq.study.report import Analysis
+from cltq.support.checks import is_path
+from cltq.support.messages import WORTH_A_WARNING, Note, counted, worded
+
+_FIRST_SAMPLE = 150
+_WANTED_WIDTH = 0.15
+_TOP_WORDS = 12
+_DOCUMENTS_FOR_WORDS = 5000
+_MOST_LANGUAGES = 8
+_RAREST_LANGUAGE = 0.03
+
+
+@dataclass(frozen=True)
+class Question:
+    """What the answer is to dwell on."""
+
+    focus: Any  # The class that the user named, or None.
+    values: np.ndarray | None  # Each class's number, for a mean.
+    n_quotes: int
+    coding: Coding
+
+
+def settle_question(
+    classes: list[Any],
+    coding: Coding,
+    focus: Any,
+    values: Mapping[Any, float] | None,
+    n_quotes: int,
+) -> Question:
+    """Find the classes that ``--focus`` and ``--value`` name."""
+    by_plain_name = {plain_label(name): name for name in classes}
+    plain_classes = list(map(plain_label, classes))
+    if focus is not None:
+        if plain_label(focus) not in by_plain_name:
+            raise ValueError(f"--focus {focus!r} is not one of the classes, {plain_classes}.")
+        focus = by_plain_name[plain_label(focus)]
+    numbers = {plain_label(name): value for name, value in (values or {}).items()}
+    return Question(focus, class_values(plain_classes, numbers), n_quotes, coding)
+
+
+def gather_notes(
+    documents: Documents,
+    training: Training,
+    labels: Labels,
+    predictions: Predictions | None,
+    checks: Checks,
+    scoring: Scoring,
+) -> list[str]:
+    """Return all that the steps had to say, in their order. Whatever is no `Note` is a warning."""
+    of_predictions = predictions.warnings if predictions else []
+    of_reading = documents.notes + training.notes + labels.notes + of_predictions
+    return of_reading + checks.notes + scoring.warnings
+
+
+def gather_spellings(
+    predictions: Predictions | None, labels: Labels, training: Training, coding: Coding
+) -> dict[str, str]:
+    """Return how the user spelt each plain class. A later source overrides an earlier one."""
+    of_predictions = predictions.spellings if predictions else {}
+    return of_predictions | labels.spellings | training.spellings | coding.spellings
+
+
+def describe_inputs(method: Method, tables: Tables, training: Training) -> dict[str, str]:
+    """Return what went in, for the report."""
+    inputs = {}
+    if training.texts:
+        source = (
+            tables.train.short_name if tables.train else f"the built-in {method.preset} examples"
+        )
+        inputs["Labelled examples"] = f"{len(training.texts):,} in {source}"
+    if training.codebook:
+        inputs["Codebook"] = counted(len(training.codebook), "description")
+    if is_path(method.model):
+        inputs["Saved model"] = os.path.basename(method.model)
+    inputs["Predictions"] = ", ".join(tables.columns.predictions)
+    inputs["Checked labels"] = ", ".join(table.short_name for table in tables.checked)
+    inputs["Weights"] = tables.columns.weight or ""
+    return {name: value for name, value in inputs.items() if value}
+
+
+def summarise(
+    cells: Cells,
+    method: str,
+    documents: Documents,
+    model: Model | None,
+    question: Question,
+    messages: list[str],
+    spellings: dict[str, str],
+    inputs: dict[str, str],
+    sample_flags: list[str],
+) -> Analysis:
+    """Return the total, the breakdowns and the findings, with the next sample to draw."""
+    warnings = [message for message in messages if not isinstance(message, Note)]
+    estimate = conclude(cells.overall, cells.classes, method, warnings + cells.warnings())
+    if model is None and not estimate.n_checked:
+        estimate = _as_uncorrected(estimate)
+    notes = [message for message in messages if isinstance(message, Note)] + _cell_notes(cells)
+
+    focus = _usual_focus(estimate, question.coding) if question.focus is None else question.focus
+    found = findings(cells, focus)
+    if question.focus is None and len(found):
+        focus = found["class"][0]
+
+    checked = cells.overall.checked
+    incomplete = checked is not None and checked.skipped >= WORTH_A_WARNING
+    next_size = estimate.n_checked + estimate.checks_to_halve if checked else _FIRST_SAMPLE
+    next_size = min(next_size, documents.size)
+    return Analysis(
+        name=documents.table.short_name.replace("the DataFrame", "your data"),
+        estimate=estimate,
+        words=_top_words(model, documents),
+        warnings=estimate.warnings,
+        notes=[worded(note) for note in notes],
+        model=model,
+        focus=focus,
+        inputs=inputs | _languages(cells.overall.scores),
+        examples=quotes(cells, documents, found, question.n_quotes) if question.n_quotes else None,
+        findings=found.drop(columns="cells"),
+        parts=decompose(cells, found, focus),
+        means=None if question.values is None else means(cells, question.values),
+        several=question.coding.several,
+        spellings={name: spellings.get(plain_label(name), str(name)) for name in cells.classes},
+        command=sample_command(sample_flags, None if incomplete else next_size),
+        incomplete=incomplete,
+        drifts=cells.drifts,
+        **breakdowns(cells),
+    )
+
+
+def _as_uncorrected(estimate: Estimate) -> Estimate:
+    warning = (
+        "This is an uncorrected count: nothing shows how often the predictions are wrong, so it "
+        f"has no interval. For one of {100 * _WANTED_WIDTH:.0f} points, check about "
+        f"{estimate.labels_needed(_WANTED_WIDTH):,} documents, drawn by cltq sample."
+    )
+    return replace(estimate, warnings=[*estimate.warnings, warning])
+
+
+def _cell_notes(cells: Cells) -> list[str]:
+    """Return notes on the groups and periods that have few documents, or few checked labels."""
+    notes = [note for column in cells.by for note in cells.small([column])]
+    if cells.dated:
+        notes += cells.small(per_period=True)
+    return notes + cells.borrowing()
+
+
+def _usual_focus(estimate: Estimate, coding: Coding) -> Any:
+    """Return the second of two classes, and otherwise the largest."""
+    if len(estimate.share) == 2 and not coding.other:
+        return estimate.share.index.tolist()[1]
+    return estimate.share.idxmax()
+
+
+def _top_words(model: Model | None, documents: Documents) -> pd.DataFrame:
+    """Return the words that drive the word method, among some evenly spaced documents."""
+    if not isinstance(model, CrossLingualQuantifier):
+        return pd.DataFrame(columns=["class", "word", "documents", "weight"])
+    step = math.ceil(documents.size / _DOCUMENTS_FOR_WORDS)
+    texts = [documents.texts[row] for row in range(0, documents.size, step)]
+    return model.top_words(texts, _TOP_WORDS)
+
+
+def _languages(scores: Scores) -> dict[str, str]:
+    """Describe the main languages of the documents that the encoder read, if it read any."""
+    if "language" not in scores.columns:
+        return {}
+    codes = scores.columns["language"][scores.readable].astype(str)
+    sizes = pd.Series(scores.stands_for[scores.readable]).groupby(codes).sum()
+    shares = (sizes / sizes.sum()).drop(NO_LANGUAGE, errors="ignore").nlargest(_MOST_LANGUAGES)
+    shares = shares[shares >= _RAREST_LANGUAGE]
+    listed = ", ".join(f"{language_name(code)} {share:.0%}" for code, share in shares.items())
+    if "stated" not in scores.columns:
+        listed += " (detected)"
+    return {"Languages": listed} if len(shares) else {}

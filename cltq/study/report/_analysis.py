@@ -1,0 +1,207 @@
+"""What `analyse` returns, in each form that it can be written in."""
+
+import datetime
+import json
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cltq.model import Estimate
+from cltq.study.files import defuse
+from cltq.study.report._page import check_report_path, render
+from cltq.study.report._summary import INTERVALS, NO_DRIFT, group_name
+from cltq.study.report._terminal import to_text
+from cltq.support.files import check_output, replacing
+from cltq.support.messages import wording_errors
+
+_SHARE_COLUMNS = ["kind", "group", "class", "documents", "share", "low", "high"]
+
+
+def _beside(table: pd.DataFrame, name: str, parts: list[pd.DataFrame]) -> pd.DataFrame:
+    """Add a change and its ends, under this name, to the rows of the same kind, group and class."""
+    keys = ["kind", "group", "class"]
+    figures = pd.concat(part.astype(object) for part in parts).drop_duplicates(keys).set_index(keys)
+    figures = figures[["change", "low", "high"]].astype(float)
+    return table.join(figures.set_axis([name, f"{name}_low", f"{name}_high"], axis=1), on=keys)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Analysis:
+    """What `analyse` found. It prints as the command's answer, and shows as a report in Jupyter.
+
+    The intervals of shares describe these documents. Those of changes and differences also allow
+    for the documents being a sample of all that might have been written. A ``by`` column holds
+    dictionaries, from a column to its value.
+
+    Attributes
+    ----------
+    name : str
+        The name of the data.
+    estimate : Estimate
+        For the whole collection.
+    groups, periods : DataFrame or None
+        ``group, class, documents, share, low, high``. With several ``by`` columns, `groups` has
+        each in turn, and names it under ``column``.
+    cells : DataFrame
+        Every group crossed with every period: ``by, period, class, documents, share, low, high``.
+    changes, group_changes : DataFrame or None
+        From each period to the next: ``before, after, class, change, low, high``. The second has
+        them for each crossed group, under ``by``.
+    trends : DataFrame
+        In the same columns, the change over the whole span, for everything and for each group.
+    differences : DataFrame
+        How far each group lies above the rest: ``by, class, change, low, high``. Here the
+        confidence holds for all of a column's groups at once.
+    findings : DataFrame
+        The steps, trends, peaks and differences that stand out after one correction for all that
+        was looked at: ``kind, by, before, after, class, change, low, high, old, new``.
+    parts : DataFrame
+        Each group's part in the total's change. That of the groups' sizes has the group None.
+    means : DataFrame or None
+        ``kind, group, by, period, documents, mean, low, high``, where classes have values.
+    examples : DataFrame or None
+        The quoted texts: ``class, row, text, about``.
+    words : DataFrame
+        As `CrossLingualQuantifier.top_words` returns it. Other scorers leave it empty.
+    focus
+        The class that the report is about.
+    warnings, notes : list of str
+        Reasons to doubt the estimate; and rows that were left out, and groups that are small.
+    model : CrossLingualQuantifier, MultilingualQuantifier or None
+        With what the checked labels taught it, unless it was given and is not to be saved.
+    """
+
+    name: str
+    estimate: Estimate
+    groups: pd.DataFrame | None
+    periods: pd.DataFrame | None
+    changes: pd.DataFrame | None
+    words: pd.DataFrame
+    warnings: list[str]
+    notes: list[str]
+    model: Any
+    cells: pd.DataFrame
+    crossed: pd.DataFrame  # The cells, over all periods.
+    group_changes: pd.DataFrame
+    trends: pd.DataFrame
+    differences: pd.DataFrame
+    examples: pd.DataFrame | None
+    focus: Any
+    inputs: dict[str, str]  # What went in, for the report.
+    findings: pd.DataFrame
+    parts: pd.DataFrame
+    means: pd.DataFrame | None
+    several: bool
+    spellings: dict[Any, str]  # The classes, as the user spelt them.
+    command: str  # The one that draws the next sample.
+    incomplete: bool  # Whether the checked sample lacks rows, or has skipped some.
+    drifts: bool  # Whether its labels show drift.
+    date: datetime.date = field(default_factory=datetime.date.today)
+
+    def spelt(self, name: Any) -> str:
+        """Return a class's name as the user spelt it."""
+        return self.spellings.get(name, str(name))
+
+    def table(self) -> pd.DataFrame:
+        """Return the cells: each ``by``, any ``period``, ``class, documents, share, low, high``."""
+        table = self.cells.drop(columns=["by", *["period"] * (self.periods is None)])
+        groups = pd.DataFrame(self.cells["by"].tolist(), table.index)
+        return groups.rename(columns=lambda c: f"{c}_group" if c in table else c).join(table)
+
+    def _parts(self) -> list[pd.DataFrame]:
+        parts = {"group": self.groups, "period": self.periods}
+        return [part.assign(kind=kind) for kind, part in parts.items() if part is not None]
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return every share in one table.
+
+        ``kind`` is ``all``, ``group``, ``period``, ``crossed`` for groups of several columns, or
+        ``cell`` for groups in a period.
+        """
+        whole = self.estimate.to_frame().reset_index()
+        parts = [whole.assign(kind="all", group="all", documents=self.estimate.n_documents)]
+        parts += self._parts()
+        if several := "column" in parts[min(1, len(parts) - 1)]:
+            groups = self.crossed["by"].map(group_name)
+            parts.append(self.crossed.assign(kind="crossed", group=groups))
+        if self.groups is not None and self.periods is not None:
+            names = list(map(group_name, self.cells["by"], self.cells["period"]))
+            parts.append(self.cells.assign(kind="cell", group=names))
+        return pd.concat(parts, ignore_index=True)[_SHARE_COLUMNS + ["column"] * several]
+
+    def to_csv(self) -> str:
+        """Return `to_frame` as CSV in which no text can become a formula.
+
+        With dates, a period's row also has its ``change`` from the one before, and a group's its
+        ``trend`` over the whole span, each with ``_low`` and ``_high``. Where classes have
+        values, each row has its group's ``mean`` likewise.
+        """
+        table = self.to_frame()
+        if self.changes is not None:
+            steps, trends = self.group_changes, self.trends
+            cells = list(map(group_name, steps["by"], steps["after"]))
+            of_periods = self.changes.assign(kind="period", group=self.changes["after"])
+            table = _beside(table, "change", [of_periods, steps.assign(kind="cell", group=cells)])
+            kinds = [("all", "group", "crossed")[min(len(by), 2)] for by in trends["by"]]
+            trends = trends.assign(kind=kinds, group=trends["by"].map(group_name))
+            table = _beside(table, "trend", [trends])
+        if self.means is not None:
+            means = self.means[["mean", "low", "high"]].to_numpy(float)  # In the same order.
+            table[["mean", "mean_low", "mean_high"]] = means.repeat(len(self.estimate.share), 0)
+        return table.map(defuse).to_csv(index=False, lineterminator="\n")
+
+    def to_json(self) -> str:
+        """Return the results as JSON."""
+        result: dict[str, Any] = {
+            "documents": self.estimate.n_documents,
+            "checked": self.estimate.n_checked,
+            "confidence": self.estimate.confidence,
+            "method": self.estimate.method,
+            "classes": self.estimate.to_frame().rename(index=str).to_dict("index"),
+            "warnings": self.warnings + self.notes,
+            "checks_to_halve": self.estimate.checks_to_halve,
+            "findings": self.findings.to_dict("records"),
+        }
+        if self.means is not None:
+            whole, *means = self.means.to_dict("records")
+            result |= {"mean": {key: whole[key] for key in ("mean", "low", "high")}, "means": means}
+        for name in ("parts", "examples"):
+            if (table := getattr(self, name)) is not None and len(table):
+                result[name] = table.to_dict("records")
+        if parts := self._parts():
+            result["groups"] = [row for part in parts for row in part.to_dict("records")]
+            result["cells"] = self.cells.to_dict("records")
+            result["intervals"] = INTERVALS + f" {NO_DRIFT}" * (self.periods is not None)
+        if self.groups is not None:
+            result["differences"] = self.differences.to_dict("records")
+        if self.changes is not None:
+            for name in ("changes", "group_changes", "trends"):
+                result[name] = getattr(self, name).to_dict("records")
+        return json.dumps(result, ensure_ascii=False, indent=2)
+
+    def to_text(self, everything: bool = False) -> str:
+        """Return the answer as the command prints it: a screenful, or with every table."""
+        return to_text(self, everything)
+
+    def plot(self) -> Any:
+        """Draw the shares, and return the matplotlib Figure. It needs the ``plot`` extra."""
+        from cltq.study.report._figure import plot
+
+        return plot(self)
+
+    @wording_errors()
+    def save_report(self, path: str | os.PathLike[str]) -> None:
+        """Write the report: one HTML page that needs no other file and no network."""
+        check_output(Path(path))
+        check_report_path(Path(path))
+        with replacing(path) as scratch:
+            scratch.write_text(render(self), encoding="utf-8", errors="replace")
+
+    def __repr__(self) -> str:
+        return "\n".join([self.to_text(), *self.warnings, *self.notes])
+
+    def _repr_html_(self) -> str:
+        return render(self, page=False)
