@@ -24,7 +24,7 @@ sphinx:
   config:
     autodoc_default_options:
       # scikit-learn adds these to every estimator.
-      exclude-members: set_fit_request, set_predict_request, set_transform_request
+      exclude-members: set_fit_request, set_predict_request, set_score_request, set_transform_request
     html_context: {default_mode: auto}
     html_css_files: [book.css]
     html_js_files: [book.js]

@@ -42,6 +42,7 @@ parts:
       - file: book/reference/reproduction
       - file: book/reference/data
       - file: book/reference/speed
+      - file: book/reference/changelog
       - file: book/reference/development
       - file: book/reference/glossary
       - file: book/reference/bibliography

@@ -16,7 +16,8 @@
 # use pivots. Where DCI counts a word's company, SCL learns it. In this chapter we
 #
 # - set the guessing game that SCL plays,
-# - solve all 450 of its problems at once, and
+# - solve all 450 of its problems at once,
+# - see why it matters which documents the vectors are standardised over, and
 # - compare the result with DCI's.
 
 # %% tags=["hide-input"]
@@ -25,6 +26,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import seaborn as sns
+from sklearn.base import clone
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import normalize
 
@@ -68,8 +70,7 @@ plt.show()
 # $$
 #
 # give every word $k$ coordinates, its row of $\theta$. A document $\mathbf x$, as word counts of
-# unit length, becomes $\mathbf x^\top \theta$. As in its author's code, these vectors are
-# standardised over the pools of both languages together, and never over the test set.
+# unit length, becomes $\mathbf z = \theta^\top \mathbf x$.
 #
 # ## Solving the games together
 #
@@ -118,44 +119,89 @@ assert solvers["accuracy"]["joint"] > solvers["accuracy"]["loop"] - 0.01
 helpers.show(solvers.set_axis(["accuracy, paper setting"], axis=1))
 
 # %% [markdown]
-# ## Classifying
+# ## Standardising
 #
-# The 2019 paper pairs SCL with two classifiers: an elastic net for *hard* labels, and logistic
-# regression for *soft* ones, that is, probabilities. `PaperSetting` sets up both, and shows their
-# rates in each language. A soft classifier's tpr and fpr are its mean probabilities in each class.
-# The authors ran a changed, unpublished copy of SCL's program, so ours may differ.
+# SCL's program never sees the test set. It standardises each dimension of $\mathbf z$ over the
+# unlabelled reviews of both languages together. Let $S$ and $T$ be the source and the target reviews
+# in the task's domain. Each language has an equal say:
+#
+# $$
+# \mu = \tfrac12 (\bar z_S + \bar z_T),
+# $$
+#
+# $$
+# \sigma^2 = \tfrac12 \big(\overline{(z - \mu)^2}_S + \overline{(z - \mu)^2}_T\big).
+# $$
+#
+# The two languages' means then mirror each other. If English lies at $+\delta$, German lies at $-\delta$.
+# The hard classifier is an elastic net with weights $\mathbf w$ and *no intercept*. Its English reviews
+# are half positive, so it has to learn $\mathbf w \cdot \delta \approx 0$. That centres the German scores too.
 
 # %%
-rates = PaperSetting(task, scl, centre=False).rates().set_index("classifier")
-assert not helpers.REAL or rates["target_fpr"]["hard"] > rates["source_fpr"]["hard"] + 0.05
-rates.columns = rates.columns.str.replace("source_", "English ").str.replace("target_", "German ")
-helpers.show(rates.drop(columns="C"), 2)
+setting = PaperSetting(task, scl, centre=False)
+classifier = clone(setting.classifiers["hard"]).fit(setting.vectors[0], setting.y)
+german_pool = task.target_pool
+scores = classifier.decision_function(scl.transform(german_pool["text"], "target"))
+means = pd.Series(scores / scores.std()).groupby(german_pool["domain"].to_numpy()).mean()
+assert not helpers.REAL or abs(means["books"]) < 0.05 < abs(means["music"])
+helpers.show(means.to_frame("mean German score, in standard deviations"), 2)
 
 # %% [markdown]
-# The rates move between the languages, which an adjustment cannot know. Here is the hard
-# classifier's accuracy in percent, over all nine tasks in the paper setting:
+# Books, the task's own domain, are centred. Music is not, although it is half positive too. The papers' pools
+# lie wholly in the task's domain. Most of [our stand-in pools](03-corpus.ipynb) do not, so `SCL` learns $\theta$
+# from all of their rows, and standardises over the in-domain rows alone.
+#
+# The table shows what that step is worth, over all nine tasks. Each row changes one thing. The
+# *shift* is the mean change of the classifier's tpr and fpr between the languages, which ACC cannot know.
+
+# %% tags=["hide-input"]
+runs = helpers.results("scl-causes").assign(size=lambda table: table["shift"].abs())
+variants = runs.groupby("variant", sort=False)
+table = variants["AE"].agg(**{"AE of ACC": helpers.mean, "worst task": "max"})
+table["size of the shift"] = variants["size"].mean()
+errors = variants["AE"].mean()
+assert errors.drop("in-domain rows").min() > 1.5 * errors["in-domain rows"]
+names = {
+    "in-domain rows": "SCL, standardised over the in-domain rows",
+    "whole pools": "standardised over the whole pools",
+    "intercept": "with an intercept in the classifier",
+    "pool 30% positive": "with a target pool that is 30% positive",
+    "pool 70% positive": "with a target pool that is 70% positive",
+}
+helpers.show(table.loc[list(names)].rename(index=names).rename_axis(None))
+
+# %% [markdown]
+# Over the whole pools, the mirror holds for the wrong reviews, and the error nearly doubles. An
+# intercept does the same harm, since the classifier then has no need for $\mathbf w \cdot \delta \approx 0$.
+#
+# The last two rows show what the step assumes. It puts the boundary between the classes at the mean of
+# the target pool, which is right only if that pool is half positive. **So SCL leans on a balanced pool,
+# as DCI leans on its balanced test set.**
+#
+# ## Accuracy
+#
+# Here is the hard classifier's accuracy in percent, in the paper setting. "SCL tuned" departs from the
+# paper in [three settings](reference/reproduction.md#departures-from-scl), which were chosen on the German tasks.
 
 # %% tags=["hide-input"]
 ours = helpers.results("rates").query("searched and classifier == 'hard'")
-table = helpers.by_task(ours, "projection", "accuracy")[["SCL", "SCL centred", "DCI"]]
+table = helpers.by_task(ours, "projection", "accuracy")[["SCL", "SCL tuned", "DCI"]]
 published = helpers.results("published-2015").query("method == 'SCL'")
 table.insert(
     0, "SCL, published", helpers.by_task(published, "method", "accuracy_percent")["SCL"] / 100
 )
-assert table["SCL"]["mean"] < table["DCI"]["mean"]
+assert table["SCL"]["mean"] < table["SCL tuned"]["mean"] < table["DCI"]["mean"]
 helpers.show(100 * table, 1)
 
 # %% [markdown]
-# Our SCL falls short of the published one, which had five times the text, all of it in the task's
-# domain. [Ablations](reference/reproduction.md#scl-with-acc) look for the cause. DCI gets more out of our small pools.
-#
-# "SCL centred" standardises the target vectors over the test set, as the code for DCI does. That
-# hardly moves the accuracy, but [matters greatly for quantification](09-evaluation.ipynb).
+# Our SCL is less accurate than the published one, which had five times the text, all of it in the
+# task's domain. DCI gets more out of our small pools.
 #
 # ## Recap
 #
 # SCL gets its word vectors by predicting the pivots, followed by a singular value decomposition.
-# DCI does better here, so [the next chapter](07-adjustment.ipynb) goes on with it.
+# Its standardiser centres the target language, provided that the pool is in the task's domain and
+# half positive. DCI does better here, so [the next chapter](07-adjustment.ipynb) goes on with it.
 #
 # ## Exercise
 #

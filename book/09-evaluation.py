@@ -17,7 +17,7 @@
 #
 # Everything is in the **paper setting**, with our smaller [stand-in pools](03-corpus.ipynb). So a
 # method may standardise over the balanced test set; in the authors' code, only the 2019 DCI does.
-# One task runs live. The rest is read from `book/results/`, which `make results` recomputes. A figure
+# One task runs live, through `compare_methods`. The rest is read from `book/results/`, which `make results` recomputes. A figure
 # after ± is the standard error over the tasks.
 
 # %% tags=["hide-input"]
@@ -28,22 +28,20 @@ import stored_data
 from scipy.stats import ttest_rel
 
 import cltq
-from cltq.evaluation.paper import PaperSetting
+from cltq.evaluation import compare_methods, paper_table
 
 # %% [markdown]
 # ## One task, live
 
-# %% mystnb={"image": {"alt": "Estimated against true share, with SCL and with DCI. The adjusted lines follow the diagonal only with DCI."}}
+# %% mystnb={"image": {"alt": "Estimated against true share, with SCL and with DCI. ACC follows the diagonal with both, and PACC only with DCI."}}
 task = helpers.get_task("de", "books")
-corpus = task.corpus()
-settings = {name: PaperSetting.published(task, name, corpus) for name in ["SCL", "DCI"]}
 four = ["CC", "ACC", "PCC", "PACC"]
+live = compare_methods(task, four, projections=["SCL", "DCI"], progress=False)
 _, axes = plt.subplots(1, 2, figsize=(8.5, 4.2), layout="constrained")
-for ax, (name, setting) in zip(axes, settings.items(), strict=True):
-    estimates = {method: setting.errors(method)["estimate"] for method in four}
-    cltq.plots.diagonal(
-        setting.samples.shares, estimates, ax, f"{name}, German books, paper setting"
-    )
+for ax, (name, rows) in zip(axes, live.groupby("projection", sort=False), strict=True):
+    estimates = rows.pivot(index="sample", columns="quantifier", values="estimate")[four]
+    true = rows.groupby("sample")["true"].first()
+    cltq.plots.diagonal(true, estimates, ax, f"{name}, German books, paper setting")
 
 # %% tags=["hide-input"]
 ours, published = helpers.results("quantification"), helpers.results("published-2019")
@@ -52,11 +50,11 @@ for table in (ours, published):
 errors = ours.query("measure == 'AE'")
 if stored_data.is_here():
     stored = errors.set_index(["language", "domain", "method"])["value"]["de", "books", "DCI PACC"]
-    assert np.isclose(settings["DCI"].errors("PACC")["AE"].mean(), stored, atol=0.002)
+    assert np.isclose(paper_table(live).errors["DCI", "PACC"].item(), stored, atol=0.002)
 
 # %% [markdown]
-# With DCI, the adjusted lines follow the diagonal. With SCL they run mostly above it, for a reason
-# that we come to below.
+# ACC follows the diagonal with both projections. PACC does so only with DCI, for a reason that we
+# come to below.
 #
 # ## Table 1 of the 2019 paper
 #
@@ -68,32 +66,26 @@ if stored_data.is_here():
 # %% tags=["hide-input"]
 theirs = helpers.by_task(published.query("measure == 'AE'"), "method", "value")
 mine = helpers.by_task(errors, "method", "value")
-p = helpers.by_task(errors, "method", "p_published")[theirs.columns]
-value, mean = mine[theirs.columns], mine.loc["mean"]
-assert value.loc["mean"].idxmin() == "DCI PACC"
-cells = value.map("{:.3f}".format)
-daggers = p.map(lambda x: "†" if x > 0.05 else "††" if x > 0.005 else "")
-daggers.loc["mean"] = ""
-cells = ("<b>" + cells + "</b>").where(value.eq(value.min(axis=1), axis=0), cells + daggers)
-cells += theirs.map("<br>({:.3f})".format)
-cells.columns = cells.columns.str.split(expand=True)
-helpers.show(cells.rename(index=lambda name: name.replace(" ", "&nbsp;")), escape=False)
+mean = mine.loc["mean"]
+assert mean[theirs.columns].idxmin() == "DCI PACC"
+helpers.beside_the_paper("AE", "AE")
 
 # %% tags=["remove-input", "prose"]
 helpers.say(f"""
 DCI + PACC has {helpers.mean(mine["DCI PACC"][:9])}, against the published {helpers.mean(theirs["DCI PACC"][:9])}.
 German and French reproduce closely, at {mine["DCI PACC"][:6].mean():.3f} against {theirs["DCI PACC"][:6].mean():.3f}.
 Japanese, at {mine["DCI PACC"][6:9].mean():.3f}, does not; there we have Wiktionary in place of the corpus's own
-dictionary. **SCL + ACC does not reproduce:** {helpers.mean(mine["SCL ACC"][:9])} against
-{helpers.mean(theirs["SCL ACC"][:9])}. So what follows about SCL holds for our SCL, on our pools.
+dictionary. SCL + ACC has {helpers.mean(mine["SCL ACC"][:9])}, against the published
+{helpers.mean(theirs["SCL ACC"][:9])}. [A tuned SCL](reference/reproduction.md#departures-from-scl), which departs from the paper, has {mean["SCL tuned ACC"]:.3f}.
 """)
 
 # %% [markdown]
 # ## Why does PACC harm SCL?
 #
 # In the paper, SCL + PACC has an AE of 0.254, against 0.054 for SCL + ACC, and is even worse than
-# the unadjusted PCC. Here it is also worse than ACC, though by far less, and it does not lose to
-# PCC on average. The table gives the mean AE over the nine tasks.
+# the unadjusted PCC. Here PACC also has twice the error of ACC, but it does not lose to PCC on
+# average. The table gives the mean AE over the nine tasks. "SCL centred" standardises the target vectors
+# over the test set, as the code for DCI does.
 
 # %% tags=["hide-input"]
 table = errors.pivot_table("value", "projection", "quantifier")
@@ -119,7 +111,7 @@ rates = helpers.results("rates").set_index(["projection", "classifier"])
 source, target = (rates[[f"{s}_fpr", f"{s}_tpr"]].to_numpy().T for s in ("source", "target"))
 gap, shift = source[1] - source[0], (target - source).mean(axis=0)
 kept = (target[1] - target[0]) / gap
-p = np.unique(settings["SCL"].samples.shares[:, 1])[:, None]
+p = np.unique(live["true"])[:, None]
 estimate = (p + shift / gap - (1 - kept) * (p - 0.5)).clip(0, 1)
 predicted = np.abs(estimate - p).mean(axis=0)
 
@@ -130,42 +122,26 @@ searched = rates.query("searched")[[*terms, "AE"]]
 causes = searched.groupby(level=[0, 1], sort=False).mean()
 assert searched["AE"].corr(searched["predicted AE"]) > 0.95
 assert causes["gap kept"]["SCL", "soft"] < causes["gap kept"]["SCL", "hard"] - 0.1
-assert causes["|shift| / gap"]["SCL centred"].max() < causes["|shift| / gap"]["SCL"].min() / 3
+shifts = causes["|shift| / gap"]
+assert shifts["SCL", "soft"] > 2 * shifts["SCL", "hard"] > 4 * shifts["SCL centred", "soft"]
 fixed = rates.query("not searched and classifier == 'soft'").groupby(["projection", "C"])["AE"]
 assert all(fixed.mean()[name].min() > causes["AE"][name, "hard"] for name in ["SCL", "SCL centred"])
-helpers.show(causes, 2)
+helpers.show(causes.drop(index="SCL tuned"), 2)
 
 # %% [markdown]
 # The formula predicts the measured error, and shows two causes.
 #
-# 1. **SCL is never centred on the target language.** The code for DCI standardises over the balanced
-#    test set, which removes the shift. SCL's does not, so its shift is whatever chance leaves.
-#    Centre SCL the same way, and most of the shift goes. Much of DCI's lead over our SCL comes
-#    from this step, not from the projection.
-# 2. **SCL's soft classifier keeps less of its gap than the hard one.** This is what makes PACC
-#    worse than ACC, centred or not. A likely reason is that a hard label depends only on a
+# 1. **SCL's soft classifier is not centred on the target language.** [SCL's standardiser](06-scl.ipynb#standardising) centres
+#    only a classifier that has no intercept. The hard one has none, but logistic regression does, so its
+#    shift is over twice as large. Standardising over the test set removes that shift.
+# 2. **SCL's soft classifier keeps less of its gap than the hard one.** So PACC stays worse than
+#    ACC even when it is centred. A likely reason is that a hard label depends only on a
 #    score's sign, while a posterior also fades when the score gets smaller. Fixing $C$ at 0.01, 1
 #    or 100 does not mend it.
 #
-# ## Why does SCL + ACC not reproduce?
+# The authors ran a changed, unpublished copy of SCL's program, so we cannot say that these two causes
+# explain all of their 0.254.
 #
-# We do not know. The authors ran a changed, unpublished copy of SCL's program, so we can neither repeat
-# their run nor say that the two causes explain all of their 0.254.
-
-# %% tags=["remove-input", "prose"]
-runs = helpers.results("scl-causes")
-each = runs.groupby(["variant", "penalty", "strength", "intercept"])["AE"].mean()
-usual, grid = each[:, "elasticnet", 0.01, False], each["as in the table"]
-assert usual["published loss"] > usual["as in the table"] > grid.min() > 0.07
-helpers.say(f"""
-[Our ablations](reference/reproduction.md#scl-with-acc) do not close the difference. The published loss, run to convergence, gives
-{usual["published loss"]:.3f}. Of {len(grid)} classifiers that vary the penalty and the intercept, the best gives {grid.min():.3f}, or
-{each["drift filter"].min():.3f} with the drift filter; both are picked by test error.
-Our pools are a likelier cause: a fifth of the text raises the error to {usual["small pools, mixed"]:.3f}, and the paper had five times
-ours, all on topic. Centring on the task's balanced pool gives {usual["centred on the pool"]:.3f}, but that is no longer the published SCL.
-""")
-
-# %% [markdown]
 # ## Learning from parallel documents
 #
 # The 2015 paper compares DCI with four older methods. They need no pivots, but *parallel documents*:
@@ -198,8 +174,8 @@ assert np.allclose(np.abs(lsi.word_vectors_["target"]), np.abs(directions[3:]))
 #
 # - **With the corpus's official translations, the parallel corpus is the test set,** without its labels.
 #   Lacking those, it pairs 2,000 pool reviews with their word-by-word translations, which know no more than the dictionary.
-# - **SSMC gets 2,000 source labels, where the run in the 2015 paper had twice as many.** It also gets 100
-#   target labels, from the pool, and [is simplified](reference/reproduction.md#the-2015-paper).
+# - **SSMC gets more labels than the others,** as in the 2015 paper: 4,000 in the source language, and 100
+#   in the target language, from the pool. It [is simplified](reference/reproduction.md#the-2015-paper).
 #
 # ## Table 1 of the 2015 paper
 #
@@ -228,9 +204,9 @@ helpers.show(cells.rename(index=lambda name: name.replace(" ", "&nbsp;")), escap
 # | --- | --- |
 # | Adjusting beats counting (2019) | **Held**, on average, for both projections. |
 # | DCI + PACC is the best of the ten (2019) | **Held.** EMQ, which the paper did not try, is better still, and [a tuned variant](reference/reproduction.md#further-configurations) ties the paper's best. |
-# | DCI quantifies better than SCL (2019) | **Held** against our SCL, which is worse than theirs; in large part because only DCI is centred on the test set. |
-# | SCL + ACC errs by 0.054 (2019) | **Not reproduced** on our pools. |
-# | PACC harms SCL (2019) | **In part.** It is worse than ACC, but not worse than PCC. |
+# | DCI quantifies better than SCL (2019) | **Held,** narrowly with ACC and clearly with PACC. |
+# | SCL + ACC errs by 0.054 (2019) | **Nearly,** on a fifth of the unlabelled text. |
+# | PACC harms SCL (2019) | **In part.** It is far worse than ACC, but not worse than PCC. |
 # | QuaNet has the lowest KLD (2019) | **Not here**, where it trains on a far shorter schedule. PACC's is lower. |
 # | DCI is level with SCL at a fraction of the cost (2015) | **Held** for accuracy, against our SCL. Solved jointly, SCL costs little more. |
 # | DCI beats LSI, KCCA and OPCA (2015) | **Not shown**; see [the t-tests](reference/reproduction.md#the-2015-paper). Our pools and parallel documents are not the papers'. |
@@ -241,12 +217,12 @@ helpers.show(cells.rename(index=lambda name: name.replace(" ", "&nbsp;")), escap
 kld = ours.query("measure == 'KLD paper'").groupby("method")["value"].mean()
 assert kld["DCI PACC"] < kld["DCI QuaNet"]
 assert mean["DCI EMQ"] < mean["DCI PACC"] < mean["DCI ACC"] < mean["DCI CC"]
-assert mean["SCL ACC"] < mean["SCL CC"]
+assert mean["DCI ACC"] < mean["SCL ACC"] < 0.068 < mean["SCL CC"]
 assert ttest_rel(accuracy["DCI450"][:9], accuracy["OPCA"][:9]).pvalue > 0.05
 
 # %% [markdown]
-# So the 2019 DCI largely reproduces. But it owes much to the balanced test set, and [the next
-# chapter](11-unbalanced.ipynb) takes that away.
+# So the 2019 paper largely reproduces. [The next chapter](10-own-method.ipynb) puts a method of your own into
+# the same table.
 #
 # ## Exercise
 #

@@ -1,6 +1,7 @@
 import io
 import json
 import re
+import shutil
 from pathlib import Path
 
 import openpyxl
@@ -10,6 +11,7 @@ from typer.testing import CliRunner
 
 import cltq
 from cltq.cli import app
+from cltq.sentences import DEFAULT
 from cltq.tables import read_table, write_sample
 
 FIT = "estimate --train en.csv --data de.csv --scorer words --language de"
@@ -88,6 +90,40 @@ def test_sample_fill_in_and_check(task):
         "label 'postive' (check.csv row 2, check.csv row 3"
         in run(f"{FIT} --checked check.csv").stderr
     )
+
+
+@pytest.mark.parametrize(
+    ("flags", "kind"),
+    [
+        ("", cltq.MultilingualQuantifier),
+        ("--scorer words", cltq.CrossLingualQuantifier),
+        ("--source-language en", cltq.CrossLingualQuantifier),
+        ("--prevalence positive=0.8", cltq.CrossLingualQuantifier),
+    ],
+)
+def test_a_language_alone_does_not_choose_the_word_method(flags, kind, encoder):
+    shutil.copytree(encoder, DEFAULT)  # A folder of that name is taken before the hub is asked.
+    result(f"estimate --train en.csv --data de.csv --language de --save m.cltq {flags}")
+    assert type(cltq.load("m.cltq")) is kind
+
+
+@pytest.mark.parametrize("method", ["model", "multilingual", "predictions"])
+def test_placeholders_are_left_out_for_every_method(method, task, request):
+    source = {"predictions": "label"}
+    if method != "predictions":
+        source = {"model": request.getfixturevalue(method)}
+    reviews = task.test[["text", "label"]].head(200)
+    fillers = pd.DataFrame({"text": ["[deleted]", "N/A", "-99"] * 40, "label": "positive"})
+    data = pd.concat([fillers, reviews])
+    for clean_checks, checks in [(None, None), (reviews[::4], data[::4])]:
+        clean = cltq.analyse(reviews, checked=clean_checks, **source)
+        found = cltq.analyse(data, checked=checks, **source)
+        pd.testing.assert_frame_equal(found.to_frame(), clean.to_frame())
+        assert "120 rows with a placeholder" in found.notes[0]
+    assert "Left out of the checked labels: 30 rows with a placeholder for a text." in found.notes
+    assert set(write_sample(data, "s.csv", 200)["text"]) == set(reviews["text"])
+    with pytest.raises(ValueError, match="its texts are placeholders"):
+        cltq.analyse(fillers, **source)
 
 
 def test_a_larger_sample_begins_alike():
