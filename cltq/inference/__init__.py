@@ -1,13 +1,14 @@
 """From scores to shares, intervals and changes. It sees arrays, and nothing of text."""
 
-from cltq.inference._adjustment import Adjustment, Mix, Topics, distance, worth
+from cltq.inference._adjustment import Adjustment, Mix, Supplied, Topics, distance, worth
 from cltq.inference._anchor import Anchor, Anchored
-from cltq.inference._cells import Cells, crossed, infer
-from cltq.inference._checked import Checked, Supplied, locate, rectify, sample_of
+from cltq.inference._cells import Cells, infer
+from cltq.inference._checked import Checked, rectify
 from cltq.inference._counted import Counted, CountPrior
-from cltq.inference._design import allocate, inclusion, ranks
+from cltq.inference._design import allocate, inclusion, locate, ranks, sample_of
 from cltq.inference._findings import MOST_RANKED, decompose, findings
 from cltq.inference._intervals import deviations, mean_interval, wilson
+from cltq.inference._layout import crossed
 from cltq.inference._scores import FEW_DOCUMENTS, Columns, Scores
 from cltq.inference._shift import Contrast, Shifted, ShiftPrior, against_the_rest, student
 from cltq.inference._total import Total

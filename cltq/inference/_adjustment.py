@@ -8,12 +8,19 @@ from typing import Any
 
 import numpy as np
 
+from cltq.inference._checked import Checked
 from cltq.inference._intervals import Interval
 from cltq.inference._scores import Scores
 
 _FEWEST_IN_A_LANGUAGE = 40
 # A detector spreads up to a sixth of short texts over the neighbours of their language.
-_LEAST_DETECTED, _MISDETECTED = 0.07, 0.2
+_LEAST_DETECTED = 0.07
+_MISDETECTED = 0.2
+# For supplied predictions. The deviations are for a class of one half, and shrink with a rarer one.
+_GROUP_BIAS = 0.1  # How far a predictor's bias may differ in a group. Labels can show more.
+_BLIND_DEVIATION = 0.25  # How far a share may lie from the total where predictions say nothing.
+_LEAST_VARIANCE = 0.05  # Of a class's answers, however rare it is.
+_WEAKEST_GAP = 0.15  # A smaller gap between the classes' predictions is hardly magnified.
 
 
 @dataclass(frozen=True)
@@ -37,7 +44,7 @@ class Mix:
 
 
 class Adjustment(ABC):
-    """How each class scores, and how far that tends to stray on new documents."""
+    """How each class scores, and how far that tends to shift on new documents."""
 
     linear = True  # Whether a group's shares follow from its `Mix`. If not, `shares` gives them.
     exclusive = True  # Whether each document is in exactly one class, so that shares sum to 1.
@@ -76,7 +83,8 @@ class Topics:
     def fit(cls, sketches: np.ndarray, probabilities: np.ndarray) -> "Topics":
         """Learn from the reference collection."""
         by_class = np.linalg.lstsq(probabilities, sketches.astype(float))[0]
-        return cls(by_class, float((sketches - probabilities @ by_class).var(axis=0).sum()) + 1e-12)
+        residuals = sketches - probabilities @ by_class
+        return cls(by_class, float(residuals.var(axis=0).sum()) + 1e-12)
 
     def offsets(self, scores: Scores, rows: np.ndarray, f: np.ndarray, means: Any) -> np.ndarray:
         """Return how far `means` of the rows' sketches lie from those that `f` leads one to expect.
@@ -99,19 +107,22 @@ def distance(offset: np.ndarray, chance: np.ndarray | float) -> np.ndarray:
 
 def _by_language(scores: Scores) -> list[np.ndarray]:
     """Return the readable rows of each language. Those too small to stand alone are pooled."""
-    rows, detected = np.flatnonzero(scores.readable), "stated" not in scores.columns
-    languages = scores.columns["language"] if detected else scores.columns["stated"]
-    codes = np.unique(languages[rows], return_inverse=True)[1]
+    rows = np.flatnonzero(scores.readable)
+    is_stated = "stated" in scores.columns
+    languages = scores.columns["stated"] if is_stated else scores.columns["language"]
+    _, codes = np.unique(languages[rows], return_inverse=True)
     sizes = np.bincount(codes, scores.stands_for[rows] > 0)
-    small = sizes < max(_FEWEST_IN_A_LANGUAGE, detected * _LEAST_DETECTED * sizes.sum())
-    alone = sizes[small].sum() >= max(_FEWEST_IN_A_LANGUAGE, detected * _MISDETECTED * sizes.sum())
-    codes[small[codes]] = -1 if alone else sizes.argmax()
+    n_detected = 0 if is_stated else sizes.sum()
+    small = sizes < max(_FEWEST_IN_A_LANGUAGE, _LEAST_DETECTED * n_detected)
+    # The small languages get a new code if they are enough together, and else join the largest.
+    are_enough = sizes[small].sum() >= max(_FEWEST_IN_A_LANGUAGE, _MISDETECTED * n_detected)
+    codes[small[codes]] = -1 if are_enough else sizes.argmax()
     return [rows[codes == code] for code in np.unique(codes)]
 
 
 def distinct(scores: Scores, rows: np.ndarray, weights: np.ndarray) -> float:
     """Return what some documents are worth, given that the copies of a text all err alike."""
-    texts = np.unique(scores.keys[rows], return_inverse=True)[1]
+    _, texts = np.unique(scores.keys[rows], return_inverse=True)
     return worth(np.bincount(texts, weights))
 
 
@@ -131,9 +142,66 @@ class ByLanguage(Adjustment):
         return [self.mix(scores, rows, weights[rows], confidence) for rows in parts]
 
     def shares(self, scores: Scores, indices: np.ndarray) -> np.ndarray:
-        def of(sample: Scores) -> np.ndarray:
-            mixes = self.mixes(sample, weights := sample.stands_for, 0.95)
-            sizes = [weights[mix.rows].sum() for mix in mixes]
-            return np.average([mix.interval[0] for mix in mixes], 0, sizes)
+        shares = []
+        for sample in map(scores.take, indices):
+            mixes = self.mixes(sample, sample.stands_for, confidence=0.95)
+            sizes = [sample.stands_for[mix.rows].sum() for mix in mixes]
+            share, _, _ = np.average([mix.interval for mix in mixes], 0, sizes)
+            shares.append(share)
+        return np.array(shares)
 
-        return np.array([of(scores.take(rows)) for rows in indices])
+
+@dataclass
+class Supplied(Adjustment):
+    """The `Adjustment` of another model's predictions. Without labels, its intervals are 0 to 1."""
+
+    checked: Checked | None = None
+    exclusive: bool = True
+
+    def mixes(self, scores: Scores, weights: np.ndarray, confidence: float) -> list[Mix]:
+        """Return one `Mix`, with differences between groups magnified as ACC would."""
+        rows = np.flatnonzero(scores.readable)
+        f = scores.probabilities[rows]
+        share = np.average(f, 0, weights[rows])
+        # Without labels, the predictions are taken as they are.
+        level = share
+        scale = 1
+        lost = slope_deviation = 0
+        if checked := self.checked:
+            truth = checked.answers(len(share))
+            level = np.average(truth, 0, 1 / checked.chances)
+            gap, error = _gap(scores.probabilities[checked.rows], truth, checked.chances)
+            # ACC divides by the gap. This is 1 / gap, drawn to 0 where that is small or unsure.
+            scale = gap / (gap**2 + error**2 + _WEAKEST_GAP**2)
+            lost = 1 - scale * gap  # The part of a true difference that still does not show.
+            slope_deviation = np.hypot(error * scale, lost)
+        blind = _BLIND_DEVIATION * lost
+        spread = 2 * np.sqrt(np.maximum(level * (1 - level), _LEAST_VARIANCE))  # 1 for one half.
+        ones = np.ones_like(share)
+        mix = Mix(
+            rows,
+            interval=(share, 0 * ones, ones),
+            probabilities=f,
+            values=level + scale * (f - share),
+            level_deviation=ones,
+            pivot=level,
+            slope_deviation=slope_deviation,
+            group_deviation=spread * np.hypot(_GROUP_BIAS, blind),
+            period_deviation=spread * blind,
+        )
+        return [mix]
+
+
+def _gap(f: np.ndarray, truth: np.ndarray, chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return how much higher each class's predictions are in it than outside, and the error."""
+    # The axes are (inside the class and outside it, checked documents, classes).
+    weights = np.array([truth, 1 - truth]) / chances[:, None]
+    n = np.count_nonzero(weights, axis=1)
+    weights /= weights.sum(axis=1, keepdims=True).clip(1e-300)
+    means = (weights * f).sum(axis=1)
+    # One more document of the largest variance, since a few may agree by chance.
+    variances = (weights * f**2).sum(axis=1) - means**2 + 0.25 / n.clip(1)
+    error = np.sqrt((variances * (weights**2).sum(axis=1)).sum(axis=0))
+    inside, outside = means
+    # A class without documents on both sides shows no gap.
+    return np.where(n.all(axis=0), inside - outside, 0).clip(0), error

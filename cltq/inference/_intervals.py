@@ -28,6 +28,11 @@ def bounded(point: np.ndarray, low: np.ndarray, high: np.ndarray, lowest: float 
     return low.clip(lowest, 1), high.clip(lowest, 1)
 
 
+def widened(low: np.ndarray, high: np.ndarray, unseen: np.ndarray | float) -> Ends:
+    """Make room for a part of the documents that nothing speaks for, and may be of any class."""
+    return low * (1 - unseen), high + (1 - high) * unseen
+
+
 def mean_interval(
     values: np.ndarray, shares: Interval, exclusive: bool, correlation: np.ndarray | None
 ) -> tuple[float, float, float]:
@@ -36,12 +41,18 @@ def mean_interval(
     Without the `correlation` of the classes' errors, they are all taken to push the same way.
     """
     share, low, high = shares
-    mean, centre, least, most = values @ share, 0, values.clip(None, 0).sum(), values.clip(0).sum()
+    mean = values @ share
+    # A class's pull is how far the mean moves when its share rises by 1.
     if exclusive:  # What one class gains, others lose.
-        centre, least, most = np.average(values, weights=high - low), values.min(), values.max()
-    pull = values - centre
+        pull = values - np.average(values, weights=high - low)
+        least, most = values.min(), values.max()
+    else:
+        pull = values
+        least, most = values.clip(max=0).sum(), values.clip(min=0).sum()
     if correlation is None:
-        correlation = np.outer(np.sign(pull), np.sign(pull))
-    down, up = (pull * np.where(sign * pull > 0, high - share, share - low) for sign in (-1, 1))
+        correlation = np.sign(np.outer(pull, pull))
+    # Each class goes to that end of its interval which takes the mean down, or up.
+    down = pull * np.where(pull < 0, high - share, share - low)
+    up = pull * np.where(pull > 0, high - share, share - low)
     below, above = (np.sqrt(max(reach @ correlation @ reach, 0)) for reach in (down, up))
     return float(mean), float(max(mean - below, least)), float(min(mean + above, most))

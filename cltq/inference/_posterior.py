@@ -1,215 +1,283 @@
-"""The cells' final shares: small-area estimation from checked labels, and benchmarking."""
+"""The cells' final shares: small-area estimation from checked labels, and benchmarking.
+
+`fit_cells` starts from the synthetic shares that the scores give. Each cell's own labels give a
+`_direct` estimate, which is noisy but does not trust the scorer. `fay_herriot` weighs the two, and
+`_benchmarked` makes the cells add up to the total. book/reference/inference.md has the equations,
+under "Cells".
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import cholesky, solve_triangular
 from scipy.stats import chi2
 
 from cltq.inference._checked import rectify
-from cltq.inference._prior import Errors, Layout, averaging, from_scores
-from cltq.inference._total import Total
+from cltq.inference._layout import Layout, averaging, inverse_size, summing
+from cltq.inference._prior import Errors, from_scores
+from cltq.inference._total import Correction, Total
 
 ENOUGH_LABELS = 20  # The interval of a group with so many rests on them alone.
 _FREE = 0.5**2  # The variance of an effect that is left to the labels.
-_BORROWED_LABELS, _LEAST_DOUBT = 5, 0.02
-_DOCUMENTS_OF_TOTAL = 4
+_BORROWED_LABELS = 5  # A group's variance of a label leans on the usual one, as on so many more.
+_LEAST_UNCERTAINTY = 0.02  # Added to f(1 − f), since a scorer that is sure may still be wrong.
 _LEAST_OTHERS = 0.01  # Keeps a mean residual in a cell whose labels were all sure to be drawn.
 _NOISE_OVER_BIAS = 10  # A label's variance, over that of the bias from leaving out its weight.
-_FALSE_TREND, _FALSE_JUMP = 0.04, 0.01  # How often chance alone may pass for drift.
-_HALVINGS, _ROUNDS = 60, 200
+# How often chance alone may pass for drift.
+_FALSE_TREND = 0.04
+_FALSE_JUMP = 0.01
+_HALVINGS = 60
+_MOST_ROUNDS = 200
 
 
 class Fit(NamedTuple):
-    """The cells' shares and all that is known of their errors. Only `shares` are clipped."""
+    """The cells' shares and all that is known of their errors. Arrays are (cells, classes)."""
 
-    shares: np.ndarray  # (cells, classes). `smoothed`, benchmarked to the total.
+    shares: np.ndarray  # `smoothed`, benchmarked to the total. Only these lie between 0 and 1.
     smoothed: np.ndarray  # The best guess, in which all groups borrow.
-    values: np.ndarray  # The intervals' centres, in which a group with labels enough does not.
-    errors: list[Errors]
-    sampling: np.ndarray
+    centres: np.ndarray  # The intervals' centres, in which a group with labels enough does not.
+    errors: list[Errors]  # Those of the centres, for each class.
     counted: np.ndarray  # The part of each cell's weight that is labelled as each class,
-    unchecked: np.ndarray  # and the part that has no label.
+    unchecked: np.ndarray  # and, as one column, the part that has no label.
     drifts: bool  # Whether the labels show that the scorer errs otherwise in some periods.
 
 
-def _shrunk(cell: np.ndarray, weights: np.ndarray, n: int) -> tuple[sparse.csr_array, np.ndarray]:
-    """Return the matrix that averages each cell's labels, and one over what they are worth.
+def fit_cells(total: Total, layout: Layout) -> Fit:
+    """Estimate all cells together, one class at a time."""
+    prior = from_scores(total, layout)
+    smoothed = prior.synthetic.copy()
+    centres = prior.synthetic.copy()
+    counted = np.zeros_like(smoothed)
+    unchecked = np.ones_like(layout.one_over_n)
+    if correction := total.correction:
+        over_checked = averaging(layout.cell, total.weights)[:, correction.checked.rows]
+        counted = over_checked @ correction.checked.answers(len(total.share))
+        unchecked = (1 - over_checked.sum(axis=1)[:, None]).round(12)
+        direct, variances = _direct(total, correction, layout, over_checked, unchecked)
+    errors = []
+    drifts = False
+    for k, synthetic in enumerate(prior.synthetic.T):
+        # The variances of a group's and a period's bias are first those that the scorer expects.
+        of_groupings = [prior.group_variance[:, k] for _ in layout.groupings]
+        of_period = prior.period_variance[:, k]
+        if not correction:
+            errors.append(prior.errors(k, layout, of_groupings, of_period))
+            continue
 
-    Weights that would leave a cell to a few of its labels are shrunk towards equal ones.
-    """
-    weighted, equal = averaging(cell, weights, n), averaging(cell, 1.0 * (weights > 0), n)
-    least = equal.power(2).sum(axis=1)
-    cost = weighted.power(2).sum(axis=1) - least
-    kept = 1 / (1 + _NOISE_OVER_BIAS * cost)
-    return equal + sparse.diags_array(kept) @ (weighted - equal), least + kept * cost
+        # The labels may show that they are larger.
+        gap = direct[:, k] - synthetic
+        variance = variances[:, k]
+        precision = 1 / (prior.noise[:, k] + variance + 1e-9)
+        for i, codes in enumerate(layout.groupings):
+            of_groupings[i] = np.maximum(of_groupings[i], _shown_variance(codes, gap, precision))
+        if _drifts(layout.period, gap, precision, total.questions):
+            drifts = True
+            of_period = of_period + _FREE
+
+        # For the shares, every group borrows from the others.
+        shift, _ = fay_herriot(prior.errors(k, layout, of_groupings, of_period), gap, variance)
+        smoothed[:, k] += shift
+
+        # For the intervals, the bias of a group with labels enough is left to those labels.
+        for i, codes in enumerate(layout.groupings):
+            has_enough = np.bincount(codes, layout.labels) >= ENOUGH_LABELS
+            of_groupings[i][has_enough[codes]] += _FREE
+        shift, left = fay_herriot(prior.errors(k, layout, of_groupings, of_period), gap, variance)
+        centres[:, k] += shift
+        errors.append(left)
+    shares = _benchmarked(smoothed, counted, unchecked, total, layout)
+    return Fit(shares, smoothed, centres, errors, counted, unchecked, drifts)
 
 
 def _direct(
-    whole: Total, layout: Layout, parts: sparse.csr_array, unchecked: np.ndarray
+    total: Total,
+    correction: Correction,
+    layout: Layout,
+    over_checked: sparse.csr_array,
+    unchecked: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return each cell's prediction-powered share from its own labels, and its variance.
+    """Return each cell's prediction-powered share from its own labels, and its variance: d and v.
 
-    `parts` has each checked document's part in its cell's weight.
+    `over_checked` has each checked document's part in its cell's weight. Like the other matrices
+    named ``over_``, it has a row for each cell. A cell without labels gets an infinite variance.
     """
-    assert whole.checked is not None
-    cell, rows, f, n = layout.cell, whole.checked.rows, whole.probabilities, len(unchecked)
-    over_all = averaging(cell, whole.cell_counts)
+    checked = correction.checked
+    residuals = correction.residuals
+    f = total.probabilities
+    label_cell = layout.cell[checked.rows]
     # A label stands for others besides itself, and one that was sure to be drawn for hardly any.
-    chances = whole.checked.chances * np.sum(1 / whole.checked.chances) / len(f)
-    for_others = whole.label_weights * (1 - chances).clip(_LEAST_OTHERS)
-    over_labels, one_over_labels = _shrunk(cell[rows], for_others, n)
-    # Checked documents count as themselves, and their mean residual stands for the others'.
-    known = parts @ whole.residuals
-    share = whole.slope * (over_all @ f) + known
-    share += unchecked[:, None] * (over_labels @ whole.residuals)
+    chances = checked.chances * np.sum(1 / checked.chances) / len(f)
+    for_others = correction.weights * (1 - chances).clip(_LEAST_OTHERS)
+    over_sample, one_over_labels = _shrunk(label_cell, for_others, len(unchecked))
+    over_all = averaging(layout.cell, total.cell_counts)
 
-    # A label's variance is the overall one, scaled by the doubt in its cell,
-    total = whole.interval[0].clip(2 / (len(rows) + 4), 1 - 2 / (len(rows) + 4))
-    doubt = over_all @ (f * (1 - f)) + _LEAST_DOUBT
-    unweighted_size = rectify(f[rows], whole.checked.y, f, None, whole.counts)[1]
-    usual = total * (1 - total) * len(rows) / unweighted_size
-    usual = usual * doubt / np.average(doubt, 0, layout.weights)
+    # An answer is the slope times a probability, plus a residual. The checked documents have
+    # their own residuals, and the unchecked ones are given the mean of the cell's sample.
+    predicted = correction.slope * (over_all @ f)
+    direct = predicted + over_checked @ residuals + unchecked * (over_sample @ residuals)
+
+    # A residual's variance is the overall one, unweighted, scaled by the uncertainty in its cell,
+    n = len(label_cell)
+    rarest = 2 / (n + 4)  # No share counts as rarer than if four more labels were half of each.
+    share = total.share.clip(rarest, 1 - rarest)
+    _, size, _ = rectify(f[checked.rows], checked.y, f, None, total.counts)
+    overall = share * (1 - share) * n / size
+    uncertainty = over_all @ (f * (1 - f)) + _LEAST_UNCERTAINTY
+    usual = overall * uncertainty / np.average(uncertainty, 0, layout.weights)
     # or more, where its group's labels show more.
-    group = layout.group
-    over_group = _shrunk(group[cell[rows]], for_others, group.max() + 1)[0]
-    shown = over_group @ (whole.residuals - whole.residuals.mean(axis=0)) ** 2
-    borrowed = _BORROWED_LABELS * over_group.power(2).sum(axis=1)[group, None]
-    of_label = np.maximum(usual, (shown[group] + borrowed * usual) / (1 + borrowed))
+    group_means, _ = _shrunk(layout.group[label_cell], for_others, layout.group.max() + 1)
+    shown = (group_means @ (residuals - residuals.mean(axis=0)) ** 2)[layout.group]
+    borrowed = _BORROWED_LABELS * inverse_size(group_means)[layout.group]
+    residual_variance = np.maximum(usual, (shown + borrowed * usual) / (1 + borrowed))
 
-    others = whole.weights.copy()
-    others[rows] = 0
-    one_over_others = averaging(cell, others).power(2).sum(axis=1)
-    variance = of_label * (unchecked**2 * (one_over_labels + one_over_others))[:, None]
-    return share, np.where(one_over_labels[:, None] > 0, variance, np.inf)
+    # The error is the difference of two mean residuals: the sample's and the unchecked documents'.
+    unchecked_weights = total.weights.copy()
+    unchecked_weights[checked.rows] = 0
+    one_over_unchecked = inverse_size(averaging(layout.cell, unchecked_weights))
+    variance = unchecked**2 * residual_variance * (one_over_labels + one_over_unchecked)
+    return direct, np.where(one_over_labels > 0, variance, np.inf)
+
+
+def _shrunk(codes: np.ndarray, weights: np.ndarray, n: int) -> tuple[sparse.csr_array, np.ndarray]:
+    """Return the matrix that averages each code's labels, and one over what they are worth.
+
+    Weights that would leave a cell to a few of its labels are shrunk towards equal ones. The worth
+    allows for the bias that this may bring.
+    """
+    weighted = averaging(codes, weights, n)
+    equal = averaging(codes, np.sign(weights), n)
+    excess = inverse_size(weighted) - inverse_size(equal)  # e: what the weights add to a variance.
+    kept = 1 / (1 + _NOISE_OVER_BIAS * excess)  # γ
+    means = equal + sparse.diags_array(kept.ravel()) @ (weighted - equal)
+    return means, inverse_size(equal) + kept * excess
+
+
+def fay_herriot(prior: Errors, gap: np.ndarray, variance: np.ndarray) -> tuple[np.ndarray, Errors]:
+    """Condition the cells' errors on their direct estimates, as Fay and Herriot (1979) do.
+
+    `gap` is each cell's direct less its synthetic share, which measures the synthetic share's error
+    with the sampling `variance`. With the gain K = Σ (Σ + diag(variance))⁻¹, this returns the shift
+    K gap to add to the synthetic shares, and the errors Σ − K Σ that are left. It never forms Σ,
+    but solves for one kind of cause at a time.
+    """
+    # A gap shows the wider causes through two noises: the cell's own error, and its sample's.
+    precision = 1 / (prior.own + variance)
+
+    # First each group's cause, by itself: its prior precision of 1, plus what its cells add.
+    over_group = summing(prior.group, precision * prior.of_group)
+    group_precision = (1 + over_group @ prior.of_group)[prior.group]
+    group_gain = prior.of_group / group_precision
+    by_group = group_gain * (over_group @ gap)[prior.group]
+
+    # Then the shared causes, from the part of their effects that no group's cause can mimic. This
+    # is a ridge regression of the gaps on those parts, and `root` factors its posterior precision.
+    distinct = prior.shared - group_gain[:, None] * (over_group @ prior.shared)[prior.group]
+    weighted = distinct.T * precision
+    root = cholesky(np.eye(len(weighted)) + weighted @ prior.shared, lower=True)
+    shared = solve_triangular(root, distinct.T, lower=True).T
+    by_shared = shared @ solve_triangular(root, weighted @ gap, lower=True)
+
+    # Last each cell's own error, which takes its part of the gap that those causes leave.
+    own_gain = prior.own * precision
+    kept = 1 - own_gain
+    shift = own_gain * gap + kept * (by_group + by_shared)
+    of_group = kept * prior.of_group / np.sqrt(group_precision)
+    return shift, Errors(
+        kept[:, None] * shared, prior.group, of_group, kept * prior.own, kept[:, None] * prior.slope
+    )
 
 
 def _pooled(
-    codes: np.ndarray, surprises: np.ndarray, precision: np.ndarray
+    codes: np.ndarray, gap: np.ndarray, precision: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return how far each code's surprise lies from the mean of all, and its precision."""
-    centred = surprises - np.average(surprises, weights=precision)
+    """Return how far each code's mean gap lies from the mean of all, and its precision."""
+    centred = gap - np.average(gap, weights=precision)
     return averaging(codes, precision) @ centred, np.bincount(codes, precision)
 
 
-def _shown_variance(codes: np.ndarray, surprises: np.ndarray, precision: np.ndarray) -> np.ndarray:
-    """Return the variance that the labels ask for in the effect of each cell's group.
+def _shown_variance(codes: np.ndarray, gap: np.ndarray, precision: np.ndarray) -> np.ndarray:
+    """Return the variance that the labels ask for in the bias of each cell's group.
 
     It is that between all groups, by DerSimonian and Laird's moments, or the group's own excess.
     """
-    away, weight = _pooled(codes, surprises, precision)
-    excess = weight @ away**2 - (np.count_nonzero(weight) - 1)
-    between = excess / max(weight.sum() - weight @ weight / weight.sum(), 1)
-    return np.maximum(between, away**2 - 1 / weight.clip(1e-9))[codes]
+    bias, weight = _pooled(codes, gap, precision)
+    cochran_q = weight @ bias**2
+    freedom = np.count_nonzero(weight) - 1
+    between = (cochran_q - freedom) / max(weight.sum() - weight @ weight / weight.sum(), 1)
+    own_excess = bias**2 - 1 / weight.clip(1e-9)
+    return np.maximum(between, own_excess)[codes]
 
 
-def _drift(period: np.ndarray, surprises: np.ndarray, precision: np.ndarray, tests: int) -> bool:
-    """Say whether the surprises have a trend, or differ between periods, beyond chance."""
-    away, weight = _pooled(period, surprises, precision)
-    if (freedom := np.count_nonzero(weight) - 1) < 1:
+def _drifts(period: np.ndarray, gap: np.ndarray, precision: np.ndarray, n_tests: int) -> bool:
+    """Say whether the gaps have a trend, or differ between periods, beyond chance."""
+    bias, weight = _pooled(period, gap, precision)
+    freedom = np.count_nonzero(weight) - 1
+    if freedom < 1:
         return False
-    time = np.arange(len(weight)) - np.average(np.arange(len(weight)), weights=weight)
-    trend = (weight @ (time * away)) ** 2 / (weight @ time**2)
-    chance = min(chi2.sf(trend, 1) / _FALSE_TREND, chi2.sf(weight @ away**2, freedom) / _FALSE_JUMP)
-    return bool(chance * tests < 1)
-
-
-def _sampling(shares: np.ndarray, whole: Total, layout: Layout) -> np.ndarray:
-    """Return each cell's variance as a sample of all that might have been written."""
-    one_over_n = layout.one_over_n[:, None]
-    # Where a few heavy documents make a cell look pure, its variance is not near 0.
-    borrowed = _DOCUMENTS_OF_TOTAL * one_over_n
-    shares = (shares.clip(0, 1) + borrowed * whole.interval[0]) / (1 + borrowed)
-    return shares * (1 - shares) * one_over_n
-
-
-def fit_cells(whole: Total, layout: Layout) -> Fit:
-    """Estimate all cells together."""
-    prior = from_scores(whole, layout)
-    if whole.checked is None:
-        known = 0 * prior.values, np.ones(len(prior.values))
-        errors = [
-            prior.errors(k, layout, [of_group] * len(layout.groupings), prior.period_variance[:, k])
-            for k, of_group in enumerate(prior.group_variance.T)
-        ]
-        shares = _benchmarked(prior.values, *known, whole, layout)
-        sampling = _sampling(prior.values, whole, layout)
-        return Fit(shares, prior.values, prior.values, errors, sampling, *known, False)
-    cell, rows = layout.cell, whole.checked.rows
-    parts = averaging(cell, whole.weights)[:, rows]
-    counted = parts @ whole.checked.answers(prior.values.shape[1])
-    unchecked = (1 - parts.sum(axis=1)).round(12)
-    direct, variances = _direct(whole, layout, parts, unchecked)
-    labels = layout.labels
-    enough = [(np.bincount(codes, labels) >= ENOUGH_LABELS)[codes] for codes in layout.groupings]
-    smoothed = prior.values.copy()
-    values = prior.values.copy()
-    errors, drifts = [], []
-    for k, (surprises, variance) in enumerate(zip((direct - values).T, variances.T, strict=True)):
-        precision = 1 / (prior.noise[:, k] + variance + 1e-9)
-        shown = [_shown_variance(codes, surprises, precision) for codes in layout.groupings]
-        of_groups = [np.maximum(prior.group_variance[:, k], own) for own in shown]
-        period = layout.period
-        drifts.append(period is not None and _drift(period, surprises, precision, whole.questions))
-        of_period = prior.period_variance[:, k] + _FREE * drifts[k]
-        borrowing = prior.errors(k, layout, of_groups, of_period)
-        smoothed[:, k] += borrowing.given(surprises, variance)[0]
-        freed = [own + _FREE * alone for own, alone in zip(of_groups, enough, strict=True)]
-        correction, left = prior.errors(k, layout, freed, of_period).given(surprises, variance)
-        values[:, k] += correction
-        errors.append(left)
-    shares = _benchmarked(smoothed, counted, unchecked, whole, layout)
-    sampling = _sampling(shares, whole, layout)
-    return Fit(shares, smoothed, values, errors, sampling, counted, unchecked, any(drifts))
-
-
-def _moved(
-    values: np.ndarray, weights: np.ndarray, codes: np.ndarray, means: np.ndarray
-) -> np.ndarray:
-    """Move each code's values together, within 0 and 1, until they have its mean."""
-    over = averaging(codes, weights)
-    low, high = np.full_like(means, -1e3), np.full_like(means, 1e3)
-    for _ in range(_HALVINGS):
-        step = (low + high) / 2
-        moved = (values + step[codes]).clip(0, 1)
-        short = over @ moved < means
-        low, high = np.where(short, step, low), np.where(short, high, step)
-    return moved
+    time = np.arange(len(weight))
+    time = time - np.average(time, weights=weight)
+    p_trend = chi2.sf((weight @ (time * bias)) ** 2 / (weight @ time**2), 1)
+    p_jump = chi2.sf(weight @ bias**2, freedom)
+    return n_tests * p_trend < _FALSE_TREND or n_tests * p_jump < _FALSE_JUMP
 
 
 def _benchmarked(
-    values: np.ndarray, counted: np.ndarray, unchecked: np.ndarray, whole: Total, layout: Layout
+    smoothed: np.ndarray, counted: np.ndarray, unchecked: np.ndarray, total: Total, layout: Layout
 ) -> np.ndarray:
     """Return the cells' shares. Checked documents are `counted`, and only the rest can move.
 
     The groups are fitted to the total, and then their cells to them, since those share a bias.
     """
+    # From here on, weights and shares are those of the unchecked documents.
     free = unchecked.clip(1e-12)
-    weights = layout.weights * free
-    rest = ((values - counted) / free[:, None]).clip(-100, 100)
-    total = (layout.weights @ (whole.interval[0] - counted) / weights.sum()).clip(0, 1)
+    weights = layout.weights * free.ravel()
+    shares = ((smoothed - counted) / free).clip(-100, 100)
+    target = (layout.weights @ (total.share - counted) / weights.sum()).clip(0, 1)
+
+    of_groups = averaging(layout.group, weights) @ shares
     sizes = np.bincount(layout.group, weights)
-    everything = np.zeros(len(sizes), int)
-    groups = _moved(averaging(layout.group, weights) @ rest, sizes, everything, total[None])
-    rest = _moved(rest, weights, layout.group, groups) + 1e-10
+    of_groups = _moved(of_groups, sizes, np.zeros(len(sizes), int), target[None])
+    shares = _moved(shares, weights, layout.group, of_groups) + 1e-10
+
     # This is the one step at which the cells of classes that exclude each other meet: raking.
-    for _ in range(_ROUNDS if whole.exclusive else 0):
-        rest /= rest.sum(axis=1, keepdims=True)
-        factors = (total + 1e-10) / np.average(rest, 0, weights)
-        if np.abs((factors - 1) * total).max() < 1e-8:
-            break
-        rest *= factors
-    rest /= rest.sum(axis=1, keepdims=True) if whole.exclusive else 1
-    return (counted + unchecked[:, None] * rest).round(9).clip(0, 1)
+    if total.exclusive:
+        for _ in range(_MOST_ROUNDS):
+            shares /= shares.sum(axis=1, keepdims=True)
+            factors = (target + 1e-10) / np.average(shares, 0, weights)
+            if abs((factors - 1) * target).max() < 1e-8:
+                break
+            shares *= factors
+        shares /= shares.sum(axis=1, keepdims=True)
+    return (counted + unchecked * shares).round(9).clip(0, 1)
 
 
-def matched(whole: Total, cell: np.ndarray, shares: np.ndarray) -> np.ndarray:
+def _moved(
+    shares: np.ndarray, weights: np.ndarray, codes: np.ndarray, targets: np.ndarray
+) -> np.ndarray:
+    """Move each code's shares by one step, within 0 and 1, so that their mean is its target."""
+    means = averaging(codes, weights)
+    high = np.full_like(targets, 1e3)  # The step is found by bisection, between these bounds.
+    low = -high
+    for _ in range(_HALVINGS):
+        step = (low + high) / 2
+        moved = (shares + step[codes]).clip(0, 1)
+        falls_short = means @ moved < targets
+        low = np.where(falls_short, step, low)
+        high = np.where(falls_short, high, step)
+    return moved
+
+
+def matched(total: Total, cell: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """Return the probabilities with each cell's odds changed so that their mean is its share."""
-    over = averaging(cell, whole.cell_counts + 1e-12)
-    p = whole.probabilities.clip(1e-9, 1 - 1e-9)
-    for _ in range(_ROUNDS):
-        if np.abs(miss := shares - over @ p).max() < 1e-5:
+    means = averaging(cell, total.cell_counts + 1e-12)
+    p = total.probabilities.clip(1e-9, 1 - 1e-9)
+    for _ in range(_MOST_ROUNDS):
+        miss = shares - means @ p
+        if abs(miss).max() < 1e-5:
             break
-        tilted = p * np.exp((miss / (2 * over @ (p * (1 - p)) + 1e-12)).clip(-1, 1))[cell]
-        p = tilted / (tilted.sum(axis=1, keepdims=True) if whole.exclusive else tilted + 1 - p)
+        # Half of Newton's step, in the log odds.
+        step = miss / (2 * means @ (p * (1 - p)) + 1e-12)
+        tilted = p * np.exp(step.clip(-1, 1))[cell]
+        p = tilted / (tilted.sum(axis=1, keepdims=True) if total.exclusive else tilted + 1 - p)
     return p

@@ -21,7 +21,7 @@ class Columns(TypedDict, total=False):
     wording: np.ndarray  # A number that form letters share.
     unlike: np.ndarray  # Whether it seems to be of none of the classes.
     vector: np.ndarray  # Its row in `Scores.vectors`.
-    stands_for: np.ndarray
+    stands_for: np.ndarray  # As the properties of `Scores` by these two names describe.
     stands_in_cell: np.ndarray
 
 
@@ -76,6 +76,7 @@ class Scores:
         vectors = None
         if all(part.vectors is not None for part in parts):
             vectors = np.concatenate([part.vectors for part in parts])
+            # Each part's rows of `vectors` now start after those of the parts before it.
             starts = np.cumsum([0] + [len(part.vectors) for part in parts[:-1]])
             columns["vector"] += np.repeat(starts, list(map(len, parts)))
         probabilities = np.concatenate([part.probabilities for part in parts])
@@ -85,8 +86,8 @@ class Scores:
     def take(self, rows: Any) -> Self:
         """Return the scores of some documents."""
         columns: Any = {name: np.asarray(column)[rows] for name, column in self.columns.items()}
-        probabilities, readable = self.probabilities[rows], self.readable[rows]
-        return type(self)(probabilities, readable, columns, self.scorer, self.vectors)
+        probabilities = self.probabilities[rows]
+        return type(self)(probabilities, self.readable[rows], columns, self.scorer, self.vectors)
 
     def __len__(self) -> int:
         return len(self.readable)

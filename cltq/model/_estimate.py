@@ -16,6 +16,7 @@ __all__ = ["Estimate"]
 
 # The error that is left in a document's share when labels are merely planned for.
 _PLANNING_NOISE = 0.05
+_RAREST_PLANNED = 0.05  # A rarer class is planned for as if it had this share.
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,7 @@ class Estimate:
     method : str
         How the estimate was made, in words.
     warnings : list of str
-        Reasons to doubt it.
+        Reasons to distrust it.
     """
 
     share: pd.Series
@@ -72,10 +73,12 @@ class Estimate:
         check_fraction(width, "width")
         if self.n_checked and (self.high - self.low).max() <= width:
             return 0
-        share, z = self.share.to_numpy().clip(0.05, 0.95), deviations(self.confidence)
-        plain = (2 * z / width) ** 2 * share * (1 - share)
-        needed = (1 / (self._worth / plain + 1 / self.n_documents)).max()
-        return int(min(max(np.ceil(needed), self.n_checked + 1), self.n_documents) - self.n_checked)
+        share = self.share.to_numpy().clip(_RAREST_PLANNED, 1 - _RAREST_PLANNED)
+        # The labels that counting alone would need; then with the model, in a finite collection.
+        by_counting = (2 * deviations(self.confidence) / width) ** 2 * share * (1 - share)
+        needed = 1 / (self._worth / by_counting + 1 / self.n_documents)
+        more = max(np.ceil(needed.max()) - self.n_checked, 1)
+        return int(min(more, self.n_documents - self.n_checked))
 
     def to_frame(self) -> pd.DataFrame:
         """Return ``share``, ``low`` and ``high``, one row a class."""
@@ -111,32 +114,47 @@ def class_values(classes: list[Any], values: Mapping[Any, float] | None) -> np.n
     return given.reindex(names, fill_value=0).to_numpy(float)
 
 
-def conclude(whole: Total, classes: Sequence[Any], method: str, warnings: list[str]) -> Estimate:
+def conclude(total: Total, classes: Sequence[Any], method: str, warnings: list[str]) -> Estimate:
     """Put what inference found into words."""
-    n, checked, doubts = len(whole.scores), whole.checked, []
-    share, low, high = whole.unchecked
-    if checked is None:
-        values = np.vstack([mix.values for mix in whole.mixes])
-        noise = (values.var(axis=0) - share * (1 - share)).clip(0) + _PLANNING_NOISE
-        gain = np.where(high - low < 1, 1 + share * (1 - share) / noise, 1)
-        gain = gain * worth(whole.weights) / n
-        if n < FEW_DOCUMENTS:
-            doubts.append(f"There are only {n} documents, too few for a precise share.")
-        if scored := np.count_nonzero(whole.scores.stands_for) % n:
-            method += f" A random {scored:,} of the documents were read for the total."
-    else:
-        gain = whole.size / len(checked.y)
-        method = f"Prediction-powered: the interval rests on {len(checked.y):,} checked documents."
-        if ((whole.interval[1] > high) | (whole.interval[2] < low)).any():
-            doubts.append(
+    n = len(total.scores)
+    warnings = warnings.copy()
+    index = pd.Index(classes, name="class")
+    table = pd.DataFrame(np.transpose(total.interval), index, ["share", "low", "high"])
+    share, low, high = total.unchecked
+    if total.correction:
+        n_checked = len(total.correction.weights)
+        label_worth = total.correction.size / n_checked
+        method = f"Prediction-powered: the interval rests on {n_checked:,} checked documents."
+        if any((table["low"] > high) | (table["high"] < low)):
+            warnings.append(
                 "The checked labels disagree with the model's own estimate. The labels are "
                 "trusted, which is right if they are a random sample."
             )
-    if np.ptp(whole.weights):
-        method += f" Weighted: the documents count as {worth(whole.weights):,.0f} of equal weight."
-    index = pd.Index(classes, name="class")
-    table = pd.DataFrame(np.transpose(whole.interval), index, ["share", "low", "high"])
-    ends, n_checked = (table["share"], table["low"], table["high"]), len(getattr(checked, "y", ()))
-    warnings = list(map(worded, warnings + doubts))
-    more = (gain, whole.exclusive, whole.correlation)
-    return Estimate(*ends, whole.confidence, n, n_checked, method, warnings, *more)
+    else:
+        n_checked = 0
+        # A label would be worth more, the less of the scores' variance is noise. Of predictions
+        # whose interval is 0 to 1, nothing is known.
+        of_classes = share * (1 - share)
+        values = np.vstack([mix.values for mix in total.mixes])
+        noise = (values.var(axis=0) - of_classes).clip(0) + _PLANNING_NOISE
+        label_worth = np.where(high - low < 1, 1 + of_classes / noise, 1) * worth(total.weights) / n
+        if n < FEW_DOCUMENTS:
+            warnings.append(f"There are only {n} documents, too few for a precise share.")
+        n_scored = np.count_nonzero(total.scores.stands_for)
+        if n_scored < n:
+            method += f" A random {n_scored:,} of the documents were read for the total."
+    if np.ptp(total.weights):
+        method += f" Weighted: the documents count as {worth(total.weights):,.0f} of equal weight."
+    return Estimate(
+        table["share"],
+        table["low"],
+        table["high"],
+        total.confidence,
+        n,
+        n_checked,
+        method,
+        list(map(worded, warnings)),
+        label_worth,
+        total.exclusive,
+        total.correlation,
+    )

@@ -13,7 +13,7 @@ from cltq.inference import Adjustment, Checked, Scores
 from cltq.support.checks import text_chunks
 from cltq.support.spool import text_keys
 
-_LEAST_GAIN = 0.2
+_LEAST_GAIN = 0.2  # Of the way from guessing to a perfect classifier.
 
 
 class Taught(NamedTuple):
@@ -28,17 +28,17 @@ class Scorer(ABC):
     """Scores each document from its own text alone. A model keeps its own as ``scorer_``."""
 
     classes: np.ndarray
-    adjustment: Adjustment  # How each class scores, and how far that tends to stray on new text.
+    adjustment: Adjustment  # How each class scores, and how far that tends to shift on new text.
     checksum: int  # Tells this scorer's scores from another's.
     task_documents = 5000  # How many one worker gets at a time.
 
     @abstractmethod
     def describe(self) -> tuple[str, list[str]]:
-        """Return the method in words, and the doubts that hold for every estimate."""
+        """Return the method in words, and the warnings that hold for every estimate."""
 
     @abstractmethod
     def diagnose(self, scores: Scores, periods: np.ndarray | None = None) -> list[str]:
-        """Return the doubts that these documents raise. Refuses a collection with none to read."""
+        """Return the warnings that these documents raise. Refuses them if none can be read."""
 
     @abstractmethod
     def score_chunk(self, texts: list[str]) -> Scores:
@@ -58,23 +58,26 @@ class Scorer(ABC):
 
     def score(self, texts: Iterable[str], name: str = "texts", n_jobs: int | None = None) -> Scores:
         """Score texts, holding a few chunks at a time."""
-        chunks, step = text_chunks(texts, name), self.task_documents
+        chunks = text_chunks(texts, name)
         if n_jobs not in (None, 1):
+            step = self.task_documents
             chunks = (c[start : start + step] for c in chunks for start in range(0, len(c), step))
         first = list(islice(chunks, 2))
         # A single chunk is done before a worker could start.
         parallel = Parallel(n_jobs if len(first) > 1 else 1, batch_size=1)
-        return Scores.joined(*parallel(map(delayed(self._keyed), chain(first, chunks))))
+        tasks = map(delayed(self._keyed), chain(first, chunks))
+        return Scores.joined(*parallel(tasks))
 
     def _keyed(self, texts: list[str]) -> Scores:
         return self.score_chunk(texts).noting(key=text_keys(texts))
 
 
 def near_chance(scores: np.ndarray, y: np.ndarray, n_classes: int) -> list[str]:
-    """Return a doubt, if a classifier's mean recall is little better than guessing."""
+    """Return a warning, if a classifier's mean recall is little better than guessing."""
     accuracy = recall_score(y, scores.argmax(axis=1), labels=range(n_classes), average="macro")
-    doubt = (
+    guessing = 1 / n_classes
+    warning = (
         f"The classifier is near chance: it gets {accuracy:.0%} of the labelled documents right, "
-        f"where guessing gets {1 / n_classes:.0%}. Check the labels."
+        f"where guessing gets {guessing:.0%}. Check the labels."
     )
-    return [doubt] if accuracy < 1 / n_classes + _LEAST_GAIN * (1 - 1 / n_classes) else []
+    return [warning] if accuracy < guessing + _LEAST_GAIN * (1 - guessing) else []

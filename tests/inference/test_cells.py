@@ -90,8 +90,8 @@ def test_every_table_adds_up(seed, n_classes, n_checked, weighted):
     rows = rng.permutation(n)[:n_checked]
     checked = Checked(rows, y[rows], np.ones(n_checked)) if n_checked else None
     scores = scored(y, rng, rng.normal(0, 0.5), b % 2, n_classes)
-    whole = Total(shifted(n_classes), scores, 0.9, weights, checked)
-    cells = Cells(whole, range(n_classes), {"a": a, "b": b}, month)
+    total = Total(shifted(n_classes), scores, 0.9, weights, checked)
+    cells = Cells(total, range(n_classes), {"a": a, "b": b}, month)
     for by, per_period, codes in [
         (["a"], False, a),
         ([], True, month),
@@ -134,8 +134,8 @@ def test_shuffled_dates_claim_few_changes(n_checked):
     for _ in range(40):
         y, rows = (rng.random(2400) < 0.3) * 1, rng.permutation(2400)[:n_checked]
         checked = Checked(rows, y[rows], np.ones(n_checked)) if n_checked else None
-        whole = Total(adjustment, scored(y, rng), checked=checked)
-        steps = second(Cells(whole, [0, 1], None, rng.integers(24, size=2400)).changes())
+        total = Total(adjustment, scored(y, rng), checked=checked)
+        steps = second(Cells(total, [0, 1], None, rng.integers(24, size=2400)).changes())
         claims += list(steps["low"] * steps["high"] > 0)
     assert 0.01 < np.mean(claims) <= 0.06
 
@@ -144,8 +144,8 @@ def test_the_luck_of_which_group_wrote_is_no_change():
     rng, claims = np.random.default_rng(0), []
     for _ in range(20):
         group, month = rng.integers(2, size=4800), rng.integers(48, size=4800)
-        whole = Total(shifted(), scored((rng.random(4800) < 0.05 + 0.9 * group) * 1, rng))
-        steps = second(Cells(whole, [0, 1], {"g": group}, month).changes())
+        total = Total(shifted(), scored((rng.random(4800) < 0.05 + 0.9 * group) * 1, rng))
+        steps = second(Cells(total, [0, 1], {"g": group}, month).changes())
         claims += list(steps["low"] * steps["high"] > 0)
     assert 0.02 < np.mean(claims) <= 0.06
 
@@ -167,12 +167,12 @@ def test_labels_correct_a_biased_group_and_an_unchecked_one_stays_wide():
     assert widths[2] > 1.5 * max(widths[:2])
 
 
-def test_a_sample_of_one_month_is_doubted():
+def test_a_sample_of_one_month_gets_a_warning():
     rng, month = np.random.default_rng(0), np.repeat([1, 2], 500)
     y = (rng.random(1000) < 0.5) * 1
-    for rows, doubts in [(np.arange(80), 1), (rng.permutation(1000)[:80], 0)]:
-        whole = Total(Supplied(), given_as(y * 1.0), checked=Checked(rows, y[rows], np.ones(80)))
-        assert len(Cells(whole, [0, 1], None, month).warnings()) == doubts
+    for rows, n_warnings in [(np.arange(80), 1), (rng.permutation(1000)[:80], 0)]:
+        total = Total(Supplied(), given_as(y * 1.0), checked=Checked(rows, y[rows], np.ones(80)))
+        assert len(Cells(total, [0, 1], None, month).warnings()) == n_warnings
 
 
 @pytest.mark.parametrize("weighted", [False, True])
@@ -246,8 +246,8 @@ def test_groups_that_are_read_alike_borrow_for_their_shares():
     rng, group, errors = np.random.default_rng(0), np.repeat(range(6), 500), []
     for _ in range(30):
         y, rows = (rng.random(3000) < 0.2 + 0.1 * group) * 1, rng.permutation(3000)[:180]
-        whole = Total(shifted(), scored(y, rng), checked=Checked(rows, y[rows], np.ones(180)))
-        table = second(Cells(whole, [0, 1], {"g": group}).shares(["g"]))
+        total = Total(shifted(), scored(y, rng), checked=Checked(rows, y[rows], np.ones(180)))
+        table = second(Cells(total, [0, 1], {"g": group}).shares(["g"]))
         guesses = table["share"], (table["low"] + table["high"]) / 2
         errors.append(np.abs(np.subtract(guesses, np.bincount(group, y) / 500)).mean(axis=1))
     of_share, of_direct = np.mean(errors, axis=0)
@@ -276,10 +276,10 @@ def test_no_share_leaves_the_range_that_its_labels_allow(seed, exclusive, weight
     rows, chances = equal_parts(40, group, seed)
     checked = Checked(rows, y[rows] if exclusive else truth[y[rows]], inclusion(chances))
     p = softmax(truth[y] + rng.normal(size=(120, 4)), axis=1)
-    whole = Total(Supplied(checked, exclusive), Scores(p, y >= 0, {}, 0), 0.95, weights, checked)
-    shares = Cells(whole, range(4), {"g": group}).shares(["g"])["share"].to_numpy().reshape(4, 4)
+    total = Total(Supplied(checked, exclusive), Scores(p, y >= 0, {}, 0), 0.95, weights, checked)
+    shares = Cells(total, range(4), {"g": group}).shares(["g"])["share"].to_numpy().reshape(4, 4)
     sizes = np.bincount(group, weights)
     counted = np.eye(4)[group[rows]].T * weights[rows] @ truth[y[rows]] / sizes[:, None]
     assert (shares >= counted - 1e-8).all()
     assert (shares <= counted + 1 - counted.sum(axis=1, keepdims=True) + 1e-8).all()
-    np.testing.assert_allclose(np.average(shares, 0, sizes), whole.interval[0], atol=0.002)
+    np.testing.assert_allclose(np.average(shares, 0, sizes), total.interval[0], atol=0.002)
