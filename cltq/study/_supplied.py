@@ -8,7 +8,7 @@ from cltq.inference import Checked, Scores, Supplied
 from cltq.model import OTHER, Scoring, unknown_labels
 from cltq.study._checks import Checks, Labels
 from cltq.study._tables import Coding
-from cltq.study.files import NONE, Documents, Predictions, plain_label
+from cltq.study.files import NONE, Documents, Predictions, parse_predictions, plain_label
 from cltq.support.messages import Note
 
 
@@ -23,7 +23,7 @@ def read_predictions(
     if not is_yes_or_no:
         known -= {OTHER, NONE}
     focus = None if focus is None else plain_label(focus)
-    return Predictions(documents, coding.rule, known, focus, coding.several)
+    return parse_predictions(documents, coding.rule, known, focus, coding.several)
 
 
 def with_predicted(classes: list[Any], predictions: Predictions | None, other: bool) -> list[Any]:

@@ -5,9 +5,9 @@ from collections import ChainMap
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime, timedelta
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,40 +20,62 @@ from cltq.support.messages import wording_errors
 
 _LANGUAGES = """en de fr es it pt nl pl ru tr sv da nb fi cs hu ro el bg uk ar fa he hi id vi th ca
 sk hr sr""".split()  # noqa: SIM905
-_CODES: dict[Any, str] = {"sh": "hr", "no": "nb"}
+_CODES: dict[Any, str] = {"sh": "hr", "no": "nb"}  # Ours, where the libraries have another.
+_YEAR_FIRST = ("ja", "ko", "zh", "hu")
+_ADVICE = "Say how the dates are written with --date-format, such as %d/%m/%Y."
+_MOST_UNREAD = 0.1
+_TRIED_IN_VAIN = 50  # After so many it is no column of dates, and trying every language is slow.
+_UNIX, _EXCEL = date(1970, 1, 1), date(1899, 12, 30)
+_ERAS = {"昭和": 1925, "平成": 1988, "令和": 2018, "s": 1925, "h": 1988, "r": 2018}
+_ERA = re.compile(r"(昭和|平成|令和|^[shr])\s*(\d{1,2}|元)(?=[年./])")
 # From the word before the first number to the last number that may be the year or the day.
 _CORE = re.compile(r"([^\s\d]+\.? )?(\d.*?(?:(?<!\d)\d{4}(?!\d)|$))")
 _BEFORE_YEAR = re.compile(r"([^\s\d]+?)\.?(?= \d{4}(?!\d))")
-Readings = tuple[dict[str, date], str]
-_ADVICE = "Say how the dates are written with --date-format, such as %d/%m/%Y."
-_YEAR_FIRST = ("ja", "ko", "zh", "hu")
 _CLOCK = re.compile(
     r"(?<![\d:])t?\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]\.?m\.?(?!\w))?"
     r"(?: ?(?:z|(?:gmt|utc)? ?[+-]\d\d?:?\d*)(?!\w))?"
 )
-_ERA = re.compile(r"(昭和|平成|令和|^[shr])\s*(\d{1,2}|元)(?=[年./])")
-_ERAS = {"昭和": 1925, "平成": 1988, "令和": 2018, "s": 1925, "h": 1988, "r": 2018}
 _NUMBERS = re.compile(r"(?<!\d)(\d{1,4}) ?([-/.年년 ]) ?(\d{1,2}) ?[-/.月월 ] ?(\d{1,4})(?!\d)")
 # What databases write for "no date".
 _NONE = re.compile(
     r"0+$|(0000|0001|1753|1899|9999)\D|(1900|1970)-01-01"
     r"|0?1\D0?1\D(0001|1753|1900|1970)|(31\D12|12\D31)\D9999|00\D00\D00"
 )
-_UNIX, _EXCEL = date(1970, 1, 1), date(1899, 12, 30)
-# Forms that need no guess, each with its precision. A period stands for its first day.
-_FORMS: list[tuple[str, str, Any]] = [
-    (r"([2-6]\d{4})([.,]\d+)?", "day", lambda n, _: _EXCEL + timedelta(int(n))),
-    (r"((?:19|20)\d{6})(t?\d{6}z?)?", "day", lambda n, _: date.fromisoformat(n)),
-    (r"(\d{9,10})(\d{3}){0,3}(\.\d+)?", "day", lambda n, *_: _UNIX + timedelta(seconds=int(n))),
-    (r"(\d{4})-?w(\d\d)-?(\d)", "day", lambda *n: date.fromisocalendar(*map(int, n))),
-    (r"(\d{4})[- /]?k?w ?(\d\d?)", "week", lambda y, w: date.fromisocalendar(int(y), int(w), 1)),
-    (r"[kc]?w ?(\d\d?)\D+(\d{4})", "week", lambda w, y: date.fromisocalendar(int(y), int(w), 1)),
-    (r"(\d{4})[-/.年년]? ?(\d\d?)[月월.]?", "month", lambda y, m: date(int(y), int(m), 1)),
-    (r"(\d\d?)[-/.](\d{4})", "month", lambda m, y: date(int(y), int(m), 1)),
-    (r"(\d{4})\W?q(\d)", "quarter", lambda y, q: date(int(y), 3 * int(q) - 2, 1)),
-    (r"q(\d)\W?(\d{4})", "quarter", lambda q, y: date(int(y), 3 * int(q) - 2, 1)),
-    (r"((?:19|20)\d\d)", "year", lambda y: date(int(y), 1, 1)),
-]
+# Forms that need no guess, each with its precision.
+_FORMS = {
+    r"(?P<excel>[2-6]\d{4})([.,]\d+)?": "day",
+    r"(?P<year>(19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)(t?\d{6}z?)?": "day",
+    r"(?P<unix>\d{9,10})(\d{3}){0,3}(\.\d+)?": "day",
+    r"(?P<year>\d{4})-?w(?P<week>\d\d)-?(?P<day>\d)": "day",
+    r"(?P<year>\d{4})[- /]?k?w ?(?P<week>\d\d?)": "week",
+    r"[kc]?w ?(?P<week>\d\d?)\D+(?P<year>\d{4})": "week",
+    r"(?P<year>\d{4})[-/.年년]? ?(?P<month>\d\d?)[月월.]?": "month",
+    r"(?P<month>\d\d?)[-/.](?P<year>\d{4})": "month",
+    r"(?P<year>\d{4})\W?q(?P<quarter>\d)": "quarter",
+    r"q(?P<quarter>\d)\W?(?P<year>\d{4})": "quarter",
+    r"(?P<year>(19|20)\d\d)": "year",
+}
+
+
+class _Reading(NamedTuple):
+    """What a text can mean."""
+
+    days: dict[str, date]  # Under each order that fits, or under "fixed" if there is no choice.
+    precision: str = "day"
+
+
+def _first_day(parts: dict[str, int]) -> date:
+    """Return the day on which one of the `_FORMS` begins."""
+    if "excel" in parts:
+        return _EXCEL + timedelta(parts["excel"])
+    if "unix" in parts:
+        return _UNIX + timedelta(seconds=parts["unix"])
+    year, day = parts["year"], parts.get("day", 1)
+    if "week" in parts:
+        return date.fromisocalendar(year, parts["week"], day)
+    if "quarter" in parts:
+        return date(year, 3 * parts["quarter"] - 2, day)
+    return date(year, parts.get("month", 1), day)
 
 
 @lru_cache
@@ -67,18 +89,23 @@ def _months(language: str) -> dict[str, str]:
     return {word: months.pop() for word, months in meanings.items() if len(months) == 1}
 
 
-def _in_english(texts: Iterable[str], language: str | None) -> dict[str, str]:
+def _in_english(texts: list[str], language: str | None) -> dict[str, str]:
     """Return each text with its month in English, where the name stands before the year.
 
     "Listopad" is October in Croatian and November in Czech. The given language decides, or else
     the one that knows most of the column's names.
     """
-    found = {text: _BEFORE_YEAR.findall(text) for text in texts}
-    words = {word for own in found.values() for word in own}
-    known = {code: len(words & _months(code).keys()) for code in _LANGUAGES if words}
-    ranked = sorted(known, key=lambda code: (code != _CODES.get(language, language), -known[code]))
-    months = ChainMap(*map(_months, ranked))
-    return {text: _BEFORE_YEAR.sub(lambda m: months.get(m[1], m[0]), text) for text in found}
+    words = {word for text in texts for word in _BEFORE_YEAR.findall(text)}
+    if not words:
+        return {text: text for text in texts}
+
+    def rank(code: str) -> tuple[bool, int]:
+        return code == language, len(words.intersection(_months(code)))
+
+    months = ChainMap(*map(_months, sorted(_LANGUAGES, key=rank, reverse=True)))
+    return {
+        text: _BEFORE_YEAR.sub(lambda word: months.get(word[1], word[0]), text) for text in texts
+    }
 
 
 @lru_cache
@@ -86,81 +113,105 @@ def _parser(language: str | None) -> Any:
     from dateparser.data import language_order
     from dateparser.date import DateDataParser
 
-    code = _CODES.get(language, language)
-    codes = [code] * (code in language_order) + [c for c in _LANGUAGES if c != code]
-    settings: Any = {"PARSERS": ["custom-formats", "absolute-time"], "PREFER_DAY_OF_MONTH": "first"}
-    settings["REQUIRE_PARTS"] = ["month", "year"]
-    return DateDataParser(codes, use_given_order=True, settings=settings)
+    codes = dict.fromkeys([language, *_LANGUAGES] if language in language_order else _LANGUAGES)
+    settings: Any = {
+        "PARSERS": ["custom-formats", "absolute-time"],
+        "PREFER_DAY_OF_MONTH": "first",
+        "REQUIRE_PARTS": ["month", "year"],
+    }
+    return DateDataParser(list(codes), use_given_order=True, settings=settings)
 
 
-def _by_name(text: str, language: str | None, form: str | None = None) -> Readings:
+def _by_name(text: str, language: str | None, form: str | None = None) -> _Reading:
     """Read a date with a month's name, whatever stands before and after it."""
-    core = _CORE.search(text)
-    for part in dict.fromkeys([text, *([core[0], core[2]] if core and not form else [])]):
-        found = _parser(language).get_date_data(part[:80], form and [form])
-        if found.date_obj and (form or re.search(r"[^\s\d,./:-]{2}", part)):
-            return {"fixed": found.date_obj.date()}, found.period
-    return {}, "day"
+    parts = [text]
+    if not form and (core := _CORE.search(text)):
+        parts += core.group(0, 2)  # With the word before the first number, and without it.
+    for part in dict.fromkeys(parts):
+        found = _parser(language).get_date_data(part[:80], [form] if form else None)
+        has_word = re.search(r"[^\s\d,./:-]{2}", part)
+        if found.date_obj and (form or has_word):
+            return _Reading({"fixed": found.date_obj.date()}, found.period)
+    return _Reading({})
 
 
-def _readings(text: str, language: str | None) -> Readings:
-    """Return the dates that a text can mean, by order (``fixed`` if one way), and its precision."""
-    for pattern, precision, build in _FORMS:
-        with suppress(ValueError):
-            if match := re.fullmatch(pattern, text):
-                return {"fixed": build(*match.groups())}, precision
-    if not (match := _NUMBERS.search(text)) or (match[2] == " " and re.search("[a-z]{3}", text)):
+def _by_format(text: str, language: str | None, form: str) -> _Reading:
+    precision = "day" if re.search("%[dejVWUxc]", form) else "month"
+    for candidate in (text, _without_clock(text)):
+        with suppress(ValueError, re.error):
+            return _Reading({"fixed": datetime.strptime(candidate, form).date()}, precision)
+    return _by_name(_without_clock(text), language, form) if "%b" in form.lower() else _Reading({})
+
+
+def _read(text: str, language: str | None, form: str | None) -> _Reading:
+    """Read a text by the given format, by a fixed form, as three numbers, or by a month's name."""
+    if form:
+        return _by_format(text, language, form)
+    for pattern, precision in _FORMS.items():
+        if match := re.fullmatch(pattern, text):
+            parts = {name: int(digits) for name, digits in match.groupdict().items()}
+            with suppress(ValueError):
+                return _Reading({"fixed": _first_day(parts)}, precision)
+    match = _NUMBERS.search(text)
+    if not match or (match[2] == " " and re.search("[a-z]{3}", text)):
         return _by_name(text, language)
-    a, mark, b, c = match.groups()
-    if len(a) > 2 or mark in "年년":
-        orders = {"fixed": (a, b, c)}
+    return _by_numbers(text, *match.groups())
+
+
+def _by_numbers(text: str, first: str, mark: str, second: str, third: str) -> _Reading:
+    """Read three numbers, with this mark after the first, in each order that they may be in."""
+    if len(first) > 2 or mark in "年년":
+        orders = {"fixed": (first, second, third)}
     else:
-        orders = {"day first": (c, b, a)} | ({} if mark == "." else {"month first": (c, a, b)})
-        orders |= {"year first": (a, b, c)} if len(a) == 2 and len(c) < 3 else {}
-    readings = {}
-    for order, (year, month, day) in orders.items():
-        full = int(year) if len(year) != 2 else datetime.strptime(year, "%y").year
-        if 90 < full < 200 or 1300 < full < 1500 or 2480 < full < 2600:
+        orders = {"day first": (third, second, first)}
+        if mark != ".":
+            orders["month first"] = third, first, second
+        if len(first) == 2 and len(third) <= 2:
+            orders["year first"] = first, second, third
+    days = {}
+    for order, (digits, month, day) in orders.items():
+        year = datetime.strptime(digits, "%y").year if len(digits) == 2 else int(digits)
+        if 90 < year < 200 or 1300 < year < 1500 or 2480 < year < 2600:
             raise ValueError(
                 f"The date {text!r} seems to be in the Persian, Islamic, Buddhist or Minguo "
                 "calendar. Export the dates in the Gregorian one."
             )
-        with suppress(ValueError):
-            readings[order] = date(full if full > 9 else 0, int(month), int(day))
-    return readings, "day"
+        if year > 9:  # A single digit is no year.
+            with suppress(ValueError):
+                days[order] = date(year, int(month), int(day))
+    return _Reading(days)
 
 
-def _order(open_: dict[str, dict[str, date]], language: str | None) -> str:
-    """Return the one order that fits every date of a column."""
-    every = ("day first", "month first", "year first")
-    orders = [order for order in every if all(order in r for r in open_.values())]
+def _order(choices: dict[str, dict[str, date]], language: str | None) -> str:
+    """Return the one order that fits every date of a column, from the days that each can mean."""
+    orders = ["day first", "month first", "year first"]
+    orders = [order for order in orders if all(order in days for days in choices.values())]
     if not orders:
-        examples = {tuple(r): text for text, r in open_.items() if len(r) == 1}
+        examples = {tuple(days): text for text, days in choices.items() if len(days) == 1}
         raise ValueError(f"The dates are written in different orders: {list(examples.values())}.")
-    days = {order: [r[order].toordinal() for r in open_.values()] for order in orders}
-    usual = "year first" if language in _YEAR_FIRST else "day first"
-    settled = language and usual in orders and (usual == "year first" or "." in next(iter(open_)))
-    # The language's custom decides, unless it scatters the dates over many more years.
-    if settled and (len(open_) < 5 or np.ptp(days[usual]) <= 10 * min(map(np.ptp, days.values()))):
-        return usual
-    for text, reading in open_.items():
-        if len({reading[order] for order in orders}) > 1:
+    custom = None
+    if language in _YEAR_FIRST:
+        custom = "year first"
+    elif language and "." in next(iter(choices)):
+        custom = "day first"
+    if custom in orders:
+        # The language's custom decides, unless it scatters five dates or more ten times as widely.
+        spans = {order: np.ptp([days[order] for days in choices.values()]) for order in orders}
+        if len(choices) < 5 or spans[custom] <= 10 * min(spans.values()):
+            return custom
+    for text, days in choices.items():
+        if len({days[order] for order in orders}) > 1:
             raise ValueError(f"The date {text!r} could be {' or '.join(orders)}. {_ADVICE}")
     return orders[0]
 
 
-def _by_format(form: str, text: str, language: str | None) -> Readings:
-    precision = "day" if re.search("%[dejVWUxc]", form) else "month"
-    for candidate in (text, _without_clock(text)):
-        with suppress(ValueError, re.error):
-            return {"fixed": datetime.strptime(candidate, form).date()}, precision
-    return _by_name(_without_clock(text), language, form) if "%b" in form.lower() else ({}, "day")
-
-
 def _without_clock(text: str) -> str:
-    text = re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), _CLOCK.sub(" ", text))
+    """Remove the time of day and stray marks, and write digits and Japanese eras as in the West."""
+    text = _CLOCK.sub(" ", text)
+    text = re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), text)
     text = _ERA.sub(lambda era: str(_ERAS[era[1]] + int(era[2].replace("元", "1"))), text)
-    return " ".join(text.replace("\u200e", "").replace("\u200f", "").split()).strip(", '")
+    text = re.sub("[\u200e\u200f]", "", text)
+    return " ".join(text.split()).strip(", '")
 
 
 @wording_errors()
@@ -179,29 +230,32 @@ def parse_dates(
     [3, 5, 7]
     """
     codes, unique = pd.factorize(pd.Series([as_text(value) for value in values], dtype=object))
-    texts = [plain_name(text) for text in unique]
-    texts = texts if date_format else list(map(_without_clock, texts))
-    found: dict[str, Readings] = {}
-    read: Any = partial(_by_format, date_format) if date_format else _readings
-    filled = (text for text in texts if text not in MISSING and not _NONE.match(text))
+    texts = list(map(plain_name, unique))
+    if not date_format:
+        texts = list(map(_without_clock, texts))
+    language = _CODES.get(language, language)
+    filled = [text for text in texts if text not in MISSING and not _NONE.match(text)]
+    readings = {}
     for text, english in _in_english(filled, language).items():
+        readings[text] = _read(english, language, date_format)
         # Other words of the date, such as the "de" in Spanish, can need the month as written.
-        for way in dict.fromkeys([english, text]):
-            found[text] = read(way, language)
-            if found[text][0]:
-                break
-        if len(found) == 50 and not any(readings for readings, _ in found.values()):
-            break  # This is no column of dates, and trying every language is slow.
-    open_ = {text: r for text, (r, _) in found.items() if r and "fixed" not in r}
-    order = _order(open_, language) if open_ else "fixed"
-    days = {text: r.get("fixed") or r.get(order) for text, (r, _) in found.items()}
-    days = {text: day if day and 1700 < day.year < 2200 else None for text, day in days.items()}
-    given = np.array([text in days for text in texts], bool)
-    unread = given & np.array([not days.get(text) for text in texts], bool)
-    if unread[codes].sum() > 0.1 * given[codes].sum():
-        example = unique[unread.argmax()][:40]
-        raise ValueError(f"Dates such as {example!r} cannot be read. {_ADVICE}")
-    parsed = pd.Series([days.get(text) for text in texts], dtype="datetime64[s]")
-    parsed = parsed[codes].reset_index(drop=True)
-    parsed.attrs["precisions"] = {precision for r, precision in found.values() if r}
+        if not readings[text].days and english != text:
+            readings[text] = _read(text, language, date_format)
+        if len(readings) == _TRIED_IN_VAIN and not any(days for days, _ in readings.values()):
+            break
+
+    choices = {text: days for text, (days, _) in readings.items() if days and "fixed" not in days}
+    order = _order(choices, language) if choices else "fixed"
+    day_of = {}
+    for text, (days, _) in readings.items():
+        day = days.get("fixed") or days.get(order)
+        if day and 1700 < day.year < 2200:
+            day_of[text] = day
+    parsed = pd.Series(list(map(day_of.get, texts)), dtype="datetime64[s]")[codes]
+    is_tried = np.array([text in readings for text in texts], bool)[codes]
+    unread = codes[is_tried & parsed.isna()]
+    if len(unread) > _MOST_UNREAD * is_tried.sum():
+        raise ValueError(f"Dates such as {unique[unread[0]][:40]!r} cannot be read. {_ADVICE}")
+    parsed = parsed.reset_index(drop=True)
+    parsed.attrs["precisions"] = {precision for days, precision in readings.values() if days}
     return parsed

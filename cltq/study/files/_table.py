@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from cltq.study.files._file import File, from_frame, from_path
+from cltq.study.files._file import FRAME, File, from_frame, from_path
 from cltq.study.files._formats import as_text, fields, nested
 from cltq.study.files._unpacking import plain_files
 from cltq.support.checks import is_path, listed, warn
@@ -18,12 +18,14 @@ from cltq.support.messages import Note, counted, some, wording_errors
 
 Source: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 Sources: TypeAlias = Source | Sequence[Source]
+_ROWS_LOOKED_AT = 50
 
 
 class Table:
     """Rows under one header. The columns of several files are matched by name.
 
     `names` are the columns that will be asked for. The row that holds them is the header.
+    While the rows are read, `record` is the present one's number in a spreadsheet.
     """
 
     def __init__(
@@ -44,61 +46,69 @@ class Table:
                 self._files += [from_path(p, wanted, encoding, sheet, lenient) for p in paths]
             else:
                 raise ValueError(f"A table is a DataFrame or a path, not {type(source).__name__}.")
-        files = [file.name for file in self._files]
-        if twice := [n for n in files if files.count(n) > 1 and n != "the DataFrame"]:
-            raise ValueError(f"{twice[0]} is given twice, and its rows would count double.")
+        file_names = [file.name for file in self._files]
+        for name in file_names:
+            if name != FRAME and file_names.count(name) > 1:
+                raise ValueError(f"{name} is given twice, and its rows would count double.")
+        self.name = ", ".join(file_names)
         # Without folders, for reports, which get passed on.
-        self.name, self.short_name = ", ".join(files), ", ".join(map(os.path.basename, files))
-        notes = (f"{os.path.basename(f.name)}: {note}" for f in self._files for note in f.notes)
-        self.notes: list[str] = list(map(Note, notes))
-        self.columns = list(self._files[0].columns)
-        for file in self._files[1:]:
-            self.columns += [name for name in file.columns if self._position(name) is None]
-        self._inner: list[str] = []  # The nested fields that were asked for.
-
-    def _position(self, name: str) -> int | None:
-        own = [plain_name(column) for column in self.columns]
-        return own.index(plain_name(name)) if plain_name(name) in own else None
+        self.short_name = ", ".join(map(os.path.basename, file_names))
+        self.notes: list[str] = []
+        self.columns: list[str] = []
+        self._positions: dict[str, int] = {}
+        for file in self._files:
+            self.notes += [Note(f"{os.path.basename(file.name)}: {note}") for note in file.notes]
+            self.columns += [
+                name for name in file.columns if plain_name(name) not in self._positions
+            ]
+            self._positions = {plain_name(name): i for i, name in enumerate(self.columns)}
+        self._asked_fields: list[str] = []  # Each becomes a further cell of every row.
 
     @cached_property
-    def _paths(self) -> dict[str, tuple[Any, ...]]:
-        """Return the dotted name and the keys of each nested field in the first rows."""
-        rows = islice(self._files[0].read(self.columns), 50)
-        cells = (pair for _, row in rows for pair in enumerate(row))
-        paths = (path for i, cell in cells for path in fields(nested(cell), (i,)) if path[1:])
-        return {".".join(map(str, [self.columns[path[0]], *path[1:]])): path for path in paths}
+    def _fields(self) -> dict[str, tuple[Any, ...]]:
+        """Map the dotted name of each nested field in the first rows to its column and keys."""
+        found = {}
+        for _, _, cells in islice(self._files[0].read(self.columns), _ROWS_LOOKED_AT):
+            for position, cell in enumerate(cells):
+                for keys in filter(None, fields(nested(cell))):
+                    found[".".join(map(str, [self.columns[position], *keys]))] = position, keys
+        return found
 
-    def _path(self, name: str) -> str | None:
-        """Return the path that is so named, or else the only one that ends so."""
-        ending = [p for p in self._paths if f".{plain_name(p)}".endswith(f".{plain_name(name)}")]
-        return name if name in self._paths else ending[0] if len(ending) == 1 else None
+    def _field(self, name: str) -> str | None:
+        """Return the nested field that is so named, or else the only one whose name ends so."""
+        if name in self._fields:
+            return name
+        end = f".{plain_name(name)}"
+        matches = [field for field in self._fields if f".{plain_name(field)}".endswith(end)]
+        return matches[0] if len(matches) == 1 else None
 
     def has(self, name: str) -> bool:
         """Say whether there is such a column, or such a nested field."""
-        return self._position(name) is not None or self._path(name) is not None
+        return plain_name(name) in self._positions or self._field(name) is not None
 
     def find(self, flag: str, *names: str | None) -> int:
         """Return the position of the first of these columns that is there. Every file needs it."""
         wanted = [name for name in names if name]
         name = next(filter(self.has, wanted), wanted[0])
-        inner = any(plain_name(path).startswith(f"{plain_name(name)}.") for path in self._paths)
-        if flag == "--text" and inner:  # An object, of which one field is the text.
-            ends = (f"{name}.{end}" for end in ("text", "label", "content", "value"))
-            name = next(filter(self.has, ends), f"{name}.text")
-        if self._position(name) is None and (path := self._path(name)):
-            self._inner.append(path)
-            return len(self.columns) + len(self._inner) - 1
+        start = f"{plain_name(name)}."
+        if flag == "--text" and any(plain_name(field).startswith(start) for field in self._fields):
+            # The column holds objects, of which one field is the text.
+            usual = [f"{name}.{key}" for key in ("text", "label", "content", "value")]
+            name = next(filter(self.has, usual), usual[0])
+        if plain_name(name) not in self._positions and (field := self._field(name)):
+            self._asked_fields.append(field)
+            return len(self.columns) + len(self._asked_fields) - 1
         for file in self._files:
-            n = [plain_name(column) for column in file.columns].count(plain_name(name))
+            n = list(map(plain_name, file.columns)).count(plain_name(name))
             if n > 1:
                 raise ValueError(f"{file.name} has {n} columns named {name!r}; rename one.")
             if not n:
-                columns = some([*(f"{c:.30}" for c in file.columns if c), *self._paths], 30)
+                columns = [column[:30] for column in file.columns if column]
                 raise ValueError(
-                    f"{file.name} has no column {name!r}. Its columns are: {columns}. "
-                    f"Name one with {flag}."
+                    f"{file.name} has no column {name!r}. Its columns are: "
+                    f"{some([*columns, *self._fields], 30)}. Name one with {flag}."
                 )
-        return self._position(name) or 0
+        return self._positions[plain_name(name)]
 
     def left_out(self, n: int, why: str) -> Note:
         """Say how many rows were left out, and why."""
@@ -106,26 +116,31 @@ class Table:
 
     def where(self, number: int) -> str:
         """Return the file and line of a row that has been read."""
-        start, name = next(part for part in reversed(self._starts) if part[0] < number)
-        return f"{name}, {'row' if name == 'the DataFrame' else 'line'} {number - start}"
+        start, name = next(
+            (start, name) for start, name in reversed(self._starts) if start < number
+        )
+        return f"{name}, {'row' if name == FRAME else 'line'} {number - start}"
 
     def __iter__(self) -> Iterator[Row]:
         """Yield each row's number and cells. The numbers are lines, which run on across files."""
-        self._starts, number = [], 0
+        self._starts = []
+        number = 0
         for file in self._files:
-            self._starts.append((start := number, file.name))
-            lacking = set(self._inner)
-            for line, cells in file.read(self.columns):
-                self.record = file.record
-                for name in self._inner:
-                    path = self._paths[name]
-                    found = fields(nested(cells[path[0]]), path[:1])
-                    if path in found:
-                        lacking.discard(name)
-                    cells.append(as_text(found.get(path)))
-                yield (number := start + line), cells
-            if lacking and number > start:
-                raise ValueError(f"No row of {file.name} has the field {min(lacking)!r}.")
+            start = number
+            self._starts.append((start, file.name))
+            unseen = set(self._asked_fields)
+            for line, record, cells in file.read(self.columns):
+                self.record = record
+                for name in self._asked_fields:
+                    position, keys = self._fields[name]
+                    values = fields(nested(cells[position]))
+                    if keys in values:
+                        unseen.discard(name)
+                    cells.append(as_text(values.get(keys)))
+                number = start + line
+                yield number, cells
+            if unseen and number > start:
+                raise ValueError(f"No row of {file.name} has the field {min(unseen)!r}.")
 
 
 @wording_errors()

@@ -9,12 +9,13 @@ import tempfile
 import weakref
 import zipfile
 import zlib
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO, Any
 
 MAX_UNPACKED_BYTES = 5_000_000_000
 _OPENERS: dict[bytes, Any] = {b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open, b"\xfd7zX": lzma.open}
 _DAMAGE = OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError
+_BLOCK = 2**20
 _IN_WORKBOOKS = {"[Content_Types].xml", "mimetype"}
 
 
@@ -28,30 +29,39 @@ class _Unpacked(type(Path())):  # type: ignore[misc]
 
 
 def _copy(stream: IO[bytes], name: str, shown: str) -> Path:
-    path = _Unpacked(folder := tempfile.mkdtemp(), name)
+    """Write a stream to a file of this name, which is deleted with the path that is returned."""
+    folder = tempfile.mkdtemp()
+    path = _Unpacked(folder, name)
     path.shown = shown
     weakref.finalize(path, shutil.rmtree, folder, ignore_errors=True)
     with stream, path.open("wb") as file:
-        while block := stream.read(1 << 20):
-            if file.write(block) and file.tell() > MAX_UNPACKED_BYTES:
+        while block := stream.read(_BLOCK):
+            file.write(block)
+            if file.tell() > MAX_UNPACKED_BYTES:
                 raise ValueError(f"{shown} unpacks to over {MAX_UNPACKED_BYTES:,} bytes.")
     return path
 
 
+def _is_content(name: str) -> bool:
+    """Say whether a zip's member is neither a folder, nor hidden, nor one of macOS's own."""
+    path = Path(name)
+    return not (name.endswith("/") or path.name.startswith(".") or "__MACOSX" in path.parts)
+
+
 def _members(path: Path) -> list[Path]:
+    """Unpack the tables of a zip. A workbook is a zip too, and stays as it is."""
     with zipfile.ZipFile(path) as archive:
-        if _IN_WORKBOOKS & set(archive.namelist()):
+        if _IN_WORKBOOKS.intersection(archive.namelist()):
             return [path]
-        names = {name: PurePosixPath(name) for name in archive.namelist() if name[-1] != "/"}
-        names = {n: p for n, p in names.items() if p.name[0] != "." and "__MACOSX" not in p.parts}
-        if len({inner.suffix.lower() for inner in names.values()}) != 1:
-            raise ValueError(f"{path} holds {list(names)[:8]}; unpack it, and name the tables.")
+        suffixes = {name: Path(name).suffix for name in archive.namelist() if _is_content(name)}
+        if len(set(map(str.lower, suffixes.values()))) != 1:
+            raise ValueError(f"{path} holds {list(suffixes)[:8]}; unpack it, and name the tables.")
         # zipfile reads no more of a member than the size that it declares.
-        if sum(archive.getinfo(name).file_size for name in names) > MAX_UNPACKED_BYTES:
+        if sum(archive.getinfo(name).file_size for name in suffixes) > MAX_UNPACKED_BYTES:
             raise ValueError(f"{path} unpacks to over {MAX_UNPACKED_BYTES:,} bytes.")
         return [
-            _copy(archive.open(name), f"t{inner.suffix}", f"{name} in {path}")
-            for name, inner in sorted(names.items())
+            _copy(archive.open(name), f"table{suffix}", f"{name} in {path}")
+            for name, suffix in sorted(suffixes.items())
         ]
 
 

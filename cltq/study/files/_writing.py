@@ -11,7 +11,8 @@ from cltq.support.files import replacing
 # Where a cell begins, or would begin for a spreadsheet that expects another separator.
 _CELL = r"(?:^|(?<=[;,\t\r\n]))"
 _FORMULA = r"""(?=[ "']*[-=+@＝＋－＠])"""
-_RISKY, _DEFUSED = re.compile(rf"{_CELL}{_FORMULA}|^(?=[\t\r])"), re.compile(f"{_CELL}'{_FORMULA}")
+_RISKY = re.compile(rf"{_CELL}{_FORMULA}|^(?=[\t\r])")
+_DEFUSED = re.compile(f"{_CELL}'{_FORMULA}")
 
 
 def defuse(cell: Any) -> Any:
