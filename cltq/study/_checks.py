@@ -19,7 +19,7 @@ from cltq.study.files import (
     looks_several,
     plain_label,
 )
-from cltq.study.samples import UNSURE_WORDS, Sample, read_entries
+from cltq.study.samples import UNSURE_WORDS, Sample, place_entries, read_entries
 from cltq.support.content import has_content
 from cltq.support.messages import Note, counted, graded, some
 
@@ -71,7 +71,7 @@ def read_labels(tables: Tables, documents: Documents, classes: list[Any], coding
         )
         spellings = columns.spellings | spellings
         notes += table.notes
-    sample = Sample(entries, documents)
+    sample = place_entries(entries, documents)
 
     no_class = [] if coding.several else [OTHER]
     is_answered = np.array([entry.labels is not None for entry in sample.entries], bool)

@@ -2,5 +2,5 @@
 
 from cltq.study.samples._drawing import draw
 from cltq.study.samples._files import UNSURE_WORDS, Entry, read_entries
-from cltq.study.samples._matching import Sample
+from cltq.study.samples._matching import Sample, place_entries
 from cltq.study.samples._sheet import check_replaceable, write_sheet

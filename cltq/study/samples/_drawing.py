@@ -1,6 +1,11 @@
-"""Which rows a sample needs, besides those that are checked already."""
+"""Which rows a sample needs, besides those that are checked already.
+
+This is priority sampling. A document's priority is its permanent number divided by its size, and
+it is drawn if that is below its group's threshold. Its rate is thus the threshold times its size.
+"""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,21 +14,17 @@ from cltq.inference import allocate
 from cltq.study.samples._files import Draw, Entry, permanent_numbers
 from cltq.study.samples._matching import Sample
 
-
-def _old_rates(old: Sample, kept: np.ndarray, groups: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Return the rate at which each group was sampled. A new one gets the usual rate."""
-    rows, rates = old.rows[kept], old.rates[kept]
-    lowest = pd.Series(rates / sizes[rows].clip(1e-9)).groupby(groups[rows]).min()
-    usual = np.median(lowest if len(kept) else [*old.rates[old.filled]] or [0])
-    return lowest.reindex(range(groups.max() + 1)).fillna(usual).to_numpy()
+_SMALLEST_SIZE = 0.5  # Light rows keep a fair chance, or a later export could hide added ones.
+_TINY = 1e-9
 
 
-def _covered(old: Sample, rows: np.ndarray) -> np.ndarray:
-    """Mark the rows that a sample without permanent numbers is known to have been drawn from."""
-    places = np.arange(old.documents.size)
-    # Rows that were appended can be told from the old ones. After sorting, they cannot.
-    appended = old.in_order and rows.max() < (1 - old.uncovered / 2) * len(places)
-    return (places <= rows.max()) & appended if old.uncovered else places >= 0
+class _Design(NamedTuple):
+    """What a new sample takes over from the old one."""
+
+    seed: int | None
+    numbers: np.ndarray  # For each document.
+    thresholds: np.ndarray  # For each group.
+    rates: np.ndarray  # For each entry that is kept.
 
 
 def draw(old: Sample, n: int | None, groups: np.ndarray, seed: int) -> list[tuple[int, Entry]]:
@@ -31,45 +32,82 @@ def draw(old: Sample, n: int | None, groups: np.ndarray, seed: int) -> list[tupl
 
     It has at least `n` rows, an equal part in each group, and no group's rate falls.
     """
-    # Light rows keep a fair chance, so that a later export shows whether rows were added.
-    sizes = np.maximum(old.weights / old.weights.mean(), 0.5) * (old.weights > 0)
-    kept = np.unique(old.rows, return_index=True)[1]
-    kept = kept[old.filled[kept] & (old.rows[kept] >= 0)]
-    rows, rates, seed = old.rows[kept], old.rates[kept], old.seed if old.seed >= 0 else seed
-    numbers = permanent_numbers(old.keys, old.prints, seed)
-    by_group = _old_rates(old, kept, groups, sizes)
-    if old.seed >= 0 or not len(kept):
-        rates = np.where(old.guessed[kept], 1, rates)
-    elif (covered := _covered(old, rows)).any():
-        scale = (1 / rates).sum() / covered.sum()
-        rates, by_group, seed = (rates * scale).clip(0, 1), by_group * scale, -1
-        # As if the old sample had been the lowest numbers of its part.
-        taken = (covered * by_group[groups] * sizes).clip(0, 1 - 1e-9)
-        numbers = taken + (1 - taken) * numbers
-        numbers[rows] = rates / 2
-    else:  # The old labels stand for themselves alone.
-        rates, by_group = np.ones(len(kept)), 0 * by_group
+    sizes = np.maximum(old.weights / old.weights.mean(), _SMALLEST_SIZE)
+    sizes[old.weights == 0] = 0
+    kept_rows = old.rows[old.kept]
+    stored_seed, numbers, thresholds, kept_rates = _take_over(old, groups, sizes, seed)
     with np.errstate(divide="ignore"):
         priorities = numbers / sizes
-    if (n or 0) > len(kept) or not by_group.any():
-        by_group = np.maximum(by_group, allocate(n or old.filled.sum(), groups, priorities)[1])
-    wanted = np.minimum(by_group[groups].clip(0, 1e12) * sizes, 1)
-    new = np.setdiff1d(np.flatnonzero(priorities < by_group[groups]), rows)
-    new = new[np.argsort(numbers[new] / wanted[new])]
-    if not old.entries and (wanted[new] < 1).all():
-        # The groups take turns, so that a larger sample begins with the same rows.
-        depths = numbers[new] / wanted[new]
-        new = allocate(len(new), groups, priorities)[0]
-        numbers[new] = depths * wanted[new]
-    wanted[rows] = np.maximum(wanted[rows], rates)
+    if (n or 0) > len(kept_rows) or not thresholds.any():
+        _, needed = allocate(n or old.filled.sum(), groups, priorities)
+        thresholds = np.maximum(thresholds, needed)
+    # A group that is taken whole has an infinite threshold, which a size of 0 would make NaN.
+    rates = np.minimum(thresholds[groups].clip(max=1e12) * sizes, 1)
 
-    pairs = list(zip(old.rows.tolist(), old.entries, strict=True))
-    earlier, found = dict(reversed(pairs)), []
-    for row in [*rows.tolist(), *new.tolist()]:
-        number, fingerprint = min(numbers[row], wanted[row]), int(old.prints[row])
-        how = Draw(seed, wanted[row], number, fingerprint, old.columns)
-        entry = earlier.pop(row, Entry())
-        found.append((row, replace(entry, text=old.documents.texts[row], draw=how)))
-    # Nobody's work is lost: notes on rows that were not reached, and labels of rows that are gone.
-    found += [(row, replace(e, draw=None)) for row, e in earlier.items() if row >= 0 and e.notes]
-    return found + [(row, e) for row, e in pairs if row < 0 and (e.written or e.notes)]
+    # The blank rows go by number over rate, so that the first of them are a sample too.
+    new_rows = np.setdiff1d(np.flatnonzero(priorities < thresholds[groups]), kept_rows)
+    new_rows = new_rows[np.argsort(numbers[new_rows] / rates[new_rows])]
+    if not old.entries and (rates[new_rows] < 1).all():
+        # The groups take turns, so that a larger sample begins with the same rows.
+        depths = numbers[new_rows] / rates[new_rows]
+        new_rows, _ = allocate(len(new_rows), groups, priorities)
+        numbers[new_rows] = depths * rates[new_rows]
+    rates[kept_rows] = np.maximum(rates[kept_rows], kept_rates)
+    numbers = np.minimum(numbers, rates)
+    draws = {
+        row: Draw(stored_seed, rates[row], numbers[row], int(old.prints[row]), old.columns)
+        for row in [*kept_rows, *new_rows]
+    }
+    return _entries(old, draws)
+
+
+def _take_over(old: Sample, groups: np.ndarray, sizes: np.ndarray, seed: int) -> _Design:
+    """Return a design under which the old sample could have been drawn from these documents."""
+    if old.seed is not None:
+        seed = old.seed
+    numbers = permanent_numbers(old.keys, old.prints, seed)
+    rows, rates = old.rows[old.kept], old.rates[old.kept]
+
+    # A group's threshold is the lowest that its entries show. A new group gets the usual one.
+    lowest = pd.Series(rates / sizes[rows].clip(_TINY)).groupby(groups[rows]).min()
+    usual = np.median(lowest if len(rows) else old.rates[old.filled].tolist() or 0)
+    thresholds = lowest.reindex(range(groups.max() + 1), fill_value=usual).to_numpy()
+    if old.seed is not None or not len(rows):
+        return _Design(seed, numbers, thresholds, np.where(old.guessed[old.kept], 1, rates))
+
+    # The old sample has no permanent numbers. It gets the lowest of the part that it covers.
+    n_covered = _n_covered(old, rows.max())
+    if not n_covered:  # Its labels stand for themselves alone.
+        return _Design(seed, numbers, np.zeros_like(thresholds), np.ones_like(rates))
+    scale = (1 / rates).sum() / n_covered
+    rates = np.minimum(rates * scale, 1)
+    thresholds = thresholds * scale
+    taken = np.minimum(thresholds[groups] * sizes, 1 - _TINY)
+    taken[n_covered:] = 0
+    numbers = taken + (1 - taken) * numbers
+    numbers[rows] = rates / 2
+    return _Design(None, numbers, thresholds, rates)
+
+
+def _n_covered(old: Sample, last_row: int) -> int:
+    """Return how many of the first documents the sample is known to have been drawn from."""
+    if not old.uncovered:
+        return old.documents.size
+    # Rows that were appended can be told from the old ones. After sorting, they cannot.
+    appended = old.in_order and last_row < (1 - old.uncovered / 2) * old.documents.size
+    return last_row + 1 if appended else 0
+
+
+def _entries(old: Sample, draws: dict[int, Draw]) -> list[tuple[int, Entry]]:
+    """Return an entry for each drawn row, and then the other old entries that hold some work."""
+    placed = list(zip(old.rows, old.entries, strict=True))
+    first_of_row = dict(reversed(placed))
+    entries = []
+    for row, how in draws.items():
+        entry = first_of_row.pop(row, Entry())
+        entries.append((row, replace(entry, text=old.documents.texts[row], draw=how)))
+    for row, entry in first_of_row.items():
+        if row >= 0 and entry.notes:
+            entries.append((row, replace(entry, draw=None)))
+    gone = [(row, entry) for row, entry in placed if row < 0 and (entry.written or entry.notes)]
+    return entries + gone

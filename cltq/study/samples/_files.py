@@ -24,29 +24,31 @@ _DRAW = re.compile(r"d-?\d+:")
 class Draw(NamedTuple):
     """How one row came into a sample. It is written in the column ``draw``."""
 
-    seed: int  # −1, if it was not drawn by a permanent number.
+    seed: int | None  # None if it was not drawn by a permanent number, which is written as -1.
     rate: float  # Its chance of being in the sample.
     number: float
-    fingerprint: int  # Tells it from other rows with the same text,
-    columns: str  # by the columns that have these codes.
+    fingerprint: int  # Tells it from other rows with the same text.
+    columns: str  # The codes of the columns in the fingerprint.
 
     def __str__(self) -> str:
-        return f"d{self.seed}:{self.rate:.9g}:{self.number:.9g}:{self.fingerprint:x}:{self.columns}"
+        seed = -1 if self.seed is None else self.seed
+        return f"d{seed}:{self.rate:.9g}:{self.number:.9g}:{self.fingerprint:x}:{self.columns}"
 
     @classmethod
     def parse(cls, cell: str, where: str) -> Self:
         """Undo `str`."""
         with suppress(ValueError):
-            seed, rate, number, fingerprint, columns = cell.removeprefix("d").split(":")
+            written_seed, rate, number, fingerprint, columns = cell.removeprefix("d").split(":")
+            seed = None if int(written_seed) < 0 else int(written_seed)
             if 0 < float(rate) <= 1:
-                return cls(int(seed), float(rate), float(number), int(fingerprint, 16), columns)
+                return cls(seed, float(rate), float(number), int(fingerprint, 16), columns)
         raise ValueError(f"{where}: restore the cell under 'draw'; it says how the row was drawn.")
 
 
 def _scrambled(x: np.ndarray) -> np.ndarray:
     """Return a hash of each 64-bit number, by the constants of Vigna's SplitMix64."""
     for shift, factor in [(30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)]:
-        x = (x ^ (x >> np.uint64(shift))) * np.uint64(factor)
+        x = (x ^ (x >> shift)) * factor
     return x
 
 
@@ -57,10 +59,12 @@ def column_codes(documents: Documents) -> dict[str, str]:
 
 def fingerprints(documents: Documents, columns: str) -> np.ndarray:
     """Return a hash of each row's text and these columns. Rows that are equal are counted off."""
-    found, names = documents.texts.keys, column_codes(documents)
-    for code in (columns[start : start + 4] for start in range(0, len(columns), 4)):
-        found = _scrambled(found + documents.checksums.get(names.get(code, ""), np.uint64(0)))
-    return _scrambled(found + pd.Series(found).groupby(found).cumcount().to_numpy(np.uint64))
+    checksums = {code: documents.checksums[name] for code, name in column_codes(documents).items()}
+    hashes = documents.texts.keys
+    for code in re.findall("....", columns):
+        hashes = _scrambled(hashes + checksums.get(code, 0))
+    earlier_copies = pd.Series(hashes).groupby(hashes).cumcount().to_numpy(np.uint64)
+    return _scrambled(hashes + earlier_copies)
 
 
 def repeated(keys: np.ndarray) -> np.ndarray:
@@ -71,7 +75,8 @@ def repeated(keys: np.ndarray) -> np.ndarray:
 def permanent_numbers(keys: np.ndarray, prints: np.ndarray, seed: int) -> np.ndarray:
     """Return a number between 0 and 1 for each row: from its text, unless that is repeated."""
     salt = _scrambled(np.array([seed % 2**63 + 1], np.uint64))
-    return (_scrambled(np.where(repeated(keys), prints, keys) ^ salt) + 0.5) / 2**64
+    hashes = np.where(repeated(keys), prints, keys)
+    return (_scrambled(hashes ^ salt) + 0.5) / 2**64
 
 
 @dataclass(frozen=True)
@@ -89,44 +94,62 @@ class Entry:
     notes: str = ""
 
 
-def read_entries(table: Table, text: int, labels: LabelColumns, names: set[str]) -> list[Entry]:
+def read_entries(table: Table, text: int, columns: LabelColumns, names: set[str]) -> list[Entry]:
     """Read one file. `names` are the classes that are known so far."""
     rows = [(table.record, cells) for _, cells in table if cells[text]]
-    own = {name.casefold() for name in table.columns}
+    headings = set(map(str.casefold, table.columns))
 
     def column(name: str) -> list[str]:
-        i = table.find(name, name) if name in own else None
-        return ["" if i is None else cells[i] for _, cells in rows]
+        if name not in headings:
+            return [""] * len(rows)
+        position = table.find(name, name)
+        return [cells[position] for _, cells in rows]
 
-    lines, chances = (read_numbers(column(name), name) for name in ("row", "chance"))
-    draws = column("draw")
-    if not any(map(_DRAW.match, draws)):  # The table may have a column of its own by that name.
-        draws = [""] * len(rows)
-    entries, others = [], [draws, column("language"), column("notes")]
-    for (record, cells), line, cell, *facts in zip(rows, lines, *others, strict=True):
-        where, found = f"{table.short_name} row {record}", labels.read(cells, names)
-        written = labels.written(cells)
+    lines = read_numbers(column("row"), "row")
+    chances = read_numbers(column("chance"), "chance")
+    draws, languages, notes = map(column, ["draw", "language", "notes"])
+    has_draws = any(map(_DRAW.match, draws))  # A user's own column may have that name.
+    entries = []
+    for i, (record, cells) in enumerate(rows):
+        where = f"{table.short_name} row {record}"
+        written = columns.written(cells)
+        labels = columns.read(cells, names)
         # A blank is unchecked, and so "none" has to be written out.
-        unsure = any(k.rstrip("?") in UNSURE_WORDS and k not in names for k in found or ())
-        found = None if unsure or written.casefold() in MISSING - {*names} else found
-        draw = Draw.parse(cell, where) if cell else None
-        rate = draw.rate if draw else np.nan
-        entries.append(Entry(restore(cells[text]), found, written, where, line, rate, draw, *facts))
-    if any(entry.draw for entry in entries):
+        is_blank = written.casefold() in MISSING - names
+        is_unsure = any(label.rstrip("?") in UNSURE_WORDS for label in set(labels or ()) - names)
+        draw = Draw.parse(draws[i], where) if has_draws and draws[i] else None
+        entry = Entry(
+            restore(cells[text]),
+            None if is_blank or is_unsure else labels,
+            written,
+            where,
+            lines[i],
+            draw.rate if draw else np.nan,
+            draw,
+            languages[i],
+            notes[i],
+        )
+        entries.append(entry)
+    if has_draws:
         return entries
+
     if all(entry.labels is None for entry in entries):
         raise ValueError(f"No row of {table.name} has both a text and a class.")
     # Without draws, only the order tells which rows were reached: those down to the last label.
-    last = max((i for i, entry in enumerate(entries) if entry.written), default=-1)
-    entries, chances = entries[: last + 1], chances[: last + 1]
-    if "chance" not in own:
-        return entries
+    while entries and not entries[-1].written:
+        entries.pop()
+    return _with_rates(entries, chances[: len(entries)], table) if "chance" in headings else entries
+
+
+def _with_rates(entries: list[Entry], chances: np.ndarray, table: Table) -> list[Entry]:
+    """Give the entries their rates, from their chances in a single draw."""
     if not ((chances > 0) & (chances <= 1)).all():
         raise ValueError(
             f"The column 'chance' of {table.name} must hold the numbers between 0 and 1 that "
             "cltq sample wrote. Restore them, or the estimate would be biased."
         )
-    # Counting each row once, since a file may have been pasted in twice.
-    once = {(str(e.row), e.text): chance for e, chance in zip(entries, chances, strict=True)}
-    rates = dict(zip(once, inclusion(np.array(list(once.values()))), strict=True))
-    return [replace(entry, rate=rates[str(entry.row), entry.text]) for entry in entries]
+    # Each row counts once, since a file may have been pasted in twice.
+    keys = [(str(entry.row), entry.text) for entry in entries]
+    chance_of = dict(zip(keys, chances, strict=True))
+    rate_of = dict(zip(chance_of, inclusion(np.array([*chance_of.values()])), strict=True))
+    return [replace(entry, rate=rate_of[key]) for entry, key in zip(entries, keys, strict=True)]

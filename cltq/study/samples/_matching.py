@@ -1,7 +1,7 @@
 """Samples of any earlier exports, as one sample of today's: which rows, and what they stand for."""
 
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
 import numpy as np
@@ -14,130 +14,47 @@ from cltq.study.samples._files import Entry, column_codes, fingerprints, permane
 from cltq.support.messages import Note, some
 from cltq.support.spool import text_keys
 
-_ALIKE, _COMPARED = 0.9, 300
-_UNLIKELY = 1e-3
+_LEAST_SIMILARITY = 0.9
+_CHARACTERS_COMPARED = 300
+_SIGNIFICANCE = 1e-3
+_ROUNDING = 1e-6  # Allows for the rounding of the stored rates.
 
 
-def _alike(a: str, b: str) -> bool:
-    """Say whether two texts differ only as a trip through a spreadsheet makes them."""
-    a, b = ("".join(text.split())[:_COMPARED] for text in (a, b))
-    if len(a) == len(b):  # An old code page turns the letters that it lacks into "?".
-        a = "".join(y if x == "?" else x for x, y in zip(a, b, strict=True))
-    digits = [[c for c in text if c.isdigit()] for text in (a, b)]
-    return digits[0] == digits[1] and SequenceMatcher(None, a, b, autojunk=False).ratio() > _ALIKE
-
-
-def _uncovered(places: np.ndarray, weights: np.ndarray) -> float:
-    """Return the part of an export that a sample's places, from 0 to 1, clearly fail to cover.
-
-    It is Kolmogorov's distance from an even spread, or the gap at either end.
-    """
-    order, n = np.argsort(places), worth(weights)
-    passed = np.r_[0, weights[order].cumsum()] / weights.sum()
-    distance = max((passed[1:] - places[order]).max(), (places[order] - passed[:-1]).max())
-    gap, fewest = max(places.min(), 1 - places.max()), weights.sum() / weights.max()
-    clear = kolmogorov(distance * np.sqrt(n)) < _UNLIKELY or 2 * (1 - gap) ** fewest < _UNLIKELY
-    return min(distance, 1) if clear else 0
-
-
+@dataclass(frozen=True)
 class Sample:
-    """The entries of some sample files, placed in a documents.
+    """The entries of some sample files, placed in a collection."""
 
-    `rows` has each one's position, or −1, and `rates` its chance of being checked, or 0 if it was
-    not reached. `seed` is that of the permanent numbers, or −1 if the files have none. `uncovered`
-    is the part of the documents that the sample was not drawn from.
-    """
+    documents: Documents
+    keys: np.ndarray  # The hash of each document's text.
+    prints: np.ndarray  # Each document's fingerprint.
+    weights: np.ndarray  # Each document's weight.
+    seed: int | None  # That of the permanent numbers, if the files have any.
+    columns: str  # The codes of the columns in the fingerprints.
+    in_order: bool  # Whether most entries are still on the lines that they were drawn from.
+    entries: list[Entry]
+    rows: np.ndarray  # Each entry's position among the documents, or −1 if it is gone.
+    filled: np.ndarray  # Whether it has anything written for a label.
+    guessed: np.ndarray  # Whether its row was picked at random among copies of its text.
+    rates: np.ndarray  # Its chance of being checked, or 0 if the checker did not reach it.
+    uncovered: float = 0  # The part of the documents that the sample was not drawn from.
 
-    def __init__(self, entries: list[Entry], documents: Documents):
-        # Of copies of one row, that with a label comes first, and so counts.
-        self.entries = entries = sorted(entries, key=lambda entry: entry.labels is None)
-        self.documents, self.keys = documents, documents.texts.keys
-        given = documents.weights
-        self.weights = np.ones(documents.size) if given is None else given
-        self.filled = np.array([bool(entry.written) for entry in entries], bool)
-        draws = Counter((e.draw.seed, e.draw.columns) for e in entries if e.draw)
-        usual = -1, "".join(sorted(column_codes(documents)))
-        self.seed, self.columns = max(draws, key=draws.__getitem__, default=usual)
-        self.prints, self.uncovered = fingerprints(documents, self.columns), 0.0
-        self._place()
-        if self.seed >= 0:
-            self._by_numbers()
-        else:
-            self._by_places()
-
-    def _place(self) -> None:
-        """Find each entry by its hash, else by its line if lines still hold, else by its text."""
-        entries, documents = self.entries, self.documents
-        wanted = text_keys(e.text for e in entries)
-        lines = np.array([e.row for e in entries])
-        prints = np.array([e.draw.fingerprint if e.draw else 0 for e in entries], np.uint64)
-        by_print = pd.Index(self.prints).get_indexer(prints)
-        by_line = pd.Index(documents.rows).get_indexer(lines)
-        there = np.isin(wanted, self.keys)
-        copied = np.isin(wanted, self.keys[repeated(self.keys)])
-        for i, row in enumerate(by_line):
-            same = row >= 0 and self.keys[row] == wanted[i]
-            garbled = row >= 0 and not there[i] and _alike(entries[i].text, documents.texts[row])
-            if not (same or garbled):
-                by_line[i] = -1
-
-        def trusted(found: np.ndarray) -> bool:  # Texts that stand once show whether they hold.
-            proof = there & ~copied if (there & ~copied).any() else there
-            return 2 * (found[proof] >= 0).sum() > proof.sum()
-
-        self.in_order, self.intact = trusted(by_line), trusted(by_print)
-        places = np.where(by_print >= 0, by_print, np.where(self.in_order | ~there, by_line, -1))
-        gone = copied & self.intact & (prints > 0) & (by_print < 0)  # Other copies remain.
-        self.guessed = copied & (places < 0) & ~gone
-        self.rows = locate(self.keys, np.where(gone, 0, wanted), np.where(gone, -1, places))
-
-    def _by_numbers(self) -> None:
-        """Find the rates of a sample by permanent numbers, and the rows that it still owes."""
-        own = np.array([bool(e.draw and e.draw.seed == self.seed) for e in self.entries])
-        draws = [e.draw[1:3] if e.draw and own[i] else (1, 0) for i, e in enumerate(self.entries)]
-        table = pd.DataFrame(draws, columns=["rate", "number"])
-        rows = np.where(self.rows < 0, -1 - np.arange(len(own)), self.rows)
-        rate = table["rate"].where(own).groupby(rows).transform("max").fillna(1)
-        filled = pd.Series(self.filled).groupby(rows).transform("any")
-        # A sheet is sorted by this. Each language may have been filled in to another depth.
-        depth = (table["number"] / rate).clip(0, 1)
-        languages = np.array([e.language for e in self.entries])
-        last = depth.where(filled & own).groupby(languages).transform("max")
-        stop = depth.where(depth > last).groupby(languages).transform("min")
-        reach = np.fmin(stop.fillna(1), depth[filled & own].max())
-        self.rates = np.where(own, rate * reach * (filled | (depth < reach)), self.filled)
-        cut = (rate * reach)[own].min() * (1 - 1e-6)
-        below = permanent_numbers(self.keys, self.prints, self.seed) < cut
-        if not self.intact:  # Then repeated texts have new numbers, which tell nothing.
-            below &= ~repeated(self.keys)
-        missing = below & ~np.isin(np.arange(len(below)), self.rows)
-        self.uncovered = self.weights[missing].sum() / max(self.weights[below].sum(), 1e-300)
-
-    def _by_places(self) -> None:
-        """Take the rates as given or as equal, and test whether the rows are spread evenly."""
-        found, size = self.rows >= 0, self.documents.size
-        rates = np.array([entry.rate for entry in self.entries])
-        self.rates = np.nan_to_num(rates, nan=len(set(self.rows[found].tolist())) / size)
-        once = np.unique(self.rows, return_index=True)[1]
-        if not len(once := once[(found & self.filled)[once]]):
-            return
-        lines = np.array([entry.row for entry in self.entries])[once]
-        # In a re-sorted export, the old lines still tell whether it was shorter.
-        if not self.in_order and np.isfinite(lines).all():
-            end = lines.max() / self.documents.rows[-1]
-            self.uncovered = 1 - end if end ** len(lines) < _UNLIKELY else 0
-        self.uncovered = max(
-            self.uncovered, _uncovered((self.rows[once] + 0.5) / size, 1 / self.rates[once])
-        )
+    @property
+    def kept(self) -> np.ndarray:
+        """The position of the first entry of each document, where that entry is filled in."""
+        rows, first = np.unique(self.rows, return_index=True)
+        return first[(rows >= 0) & self.filled[first]]
 
     def conflicts(self) -> list[str]:
         """Return a note on the rows that were labelled twice, and differently."""
-        pairs = zip(self.rows.tolist(), self.entries, strict=True)
-        labelled = [(row, {*e.labels}, e.where) for row, e in pairs if e.labels is not None]
-        first = {row: labels for row, labels, _ in reversed(labelled) if row >= 0}
-        differing = some(where for row, own, where in labelled if own != first.get(row, own))
-        note = f"These rows differ from an earlier label, which is used: {differing}."
-        return [Note(note)] if differing else []
+        first_labels: dict[int, set[str]] = {}
+        differing = []
+        for row, entry in zip(self.rows, self.entries, strict=True):
+            if row >= 0 and entry.labels is not None:
+                labels = set(entry.labels)
+                if first_labels.setdefault(row, labels) != labels:
+                    differing.append(entry.where)
+        note = Note(f"These rows differ from an earlier label, which is used: {some(differing)}.")
+        return [note] if differing else []
 
     def checked(
         self, usable: np.ndarray, y: np.ndarray, outside: np.ndarray
@@ -146,12 +63,151 @@ class Sample:
 
         The entries that are `outside` the study's scope count for nothing.
         """
-        parts = self.rows[usable], self.guessed[usable], y, self.rates[usable]
-        checked = sample_of(self.keys, *parts, lasting=self.seed >= 0)
+        lasting = self.seed is not None
+        checked = sample_of(
+            self.keys, self.rows[usable], self.guessed[usable], y, self.rates[usable], lasting
+        )
         reached = (self.rows >= 0) & (self.rates > 0)
-        open_ = reached & ~usable & ~outside & ~np.isin(self.rows, checked.rows)
-        rows, first = np.unique(self.rows[open_], return_index=True)
-        blank = self.weights[rows] @ (1 / self.rates[open_][first])
-        filled = self.weights[checked.rows] @ (1 / checked.chances)
-        skipped = blank / max(blank + filled, 1e-300)
-        return replace(checked, skipped=1 - (1 - skipped) * (1 - self.uncovered)), skipped
+        is_skipped = reached & ~usable & ~outside & ~np.isin(self.rows, checked.rows)
+        rows, first = np.unique(self.rows[is_skipped], return_index=True)
+        # The weight of the documents that the rows stand for, by Horvitz and Thompson.
+        skipped_weight = self.weights[rows] @ (1 / self.rates[is_skipped][first])
+        checked_weight = self.weights[checked.rows] @ (1 / checked.chances)
+        skipped = _part(skipped_weight, skipped_weight + checked_weight)
+        known = (1 - skipped) * (1 - self.uncovered)
+        return replace(checked, skipped=1 - known), skipped
+
+
+def place_entries(entries: list[Entry], documents: Documents) -> Sample:
+    """Find each entry by its fingerprint, else by its line if lines still hold, else by text."""
+    # Of copies of one row, that with a label comes first, and so counts.
+    entries = sorted(entries, key=lambda entry: entry.labels is None)
+    designs = Counter((entry.draw.seed, entry.draw.columns) for entry in entries if entry.draw)
+    all_columns = "".join(sorted(column_codes(documents)))
+    seed, columns = max(designs, key=designs.__getitem__, default=(None, all_columns))
+
+    keys = documents.texts.keys
+    entry_keys = text_keys(entry.text for entry in entries)
+    is_present = np.isin(entry_keys, keys)
+    is_repeated = np.isin(entry_keys, keys[repeated(keys)])
+
+    prints = fingerprints(documents, columns)
+    entry_prints = np.array(
+        [entry.draw.fingerprint if entry.draw else 0 for entry in entries], "u8"
+    )
+    by_print = pd.Index(prints).get_indexer(entry_prints)
+    by_line = pd.Index(documents.rows).get_indexer(np.array([entry.row for entry in entries]))
+    for i, row in enumerate(by_line):
+        is_changed = row >= 0 and keys[row] != entry_keys[i]
+        if is_changed and (is_present[i] or not _alike(entries[i].text, documents.texts[row])):
+            by_line[i] = -1
+
+    # Lines and fingerprints are trusted if they find most of the texts that stand only once.
+    is_single = is_present & ~is_repeated
+    evidence = is_single if is_single.any() else is_present
+    in_order = (by_line[evidence] >= 0).sum() > evidence.sum() / 2
+    prints_hold = (by_print[evidence] >= 0).sum() > evidence.sum() / 2
+    if not in_order:
+        by_line[is_present] = -1
+    places = np.where(by_print >= 0, by_print, by_line)
+    # If its own row is gone, an entry does not move to another copy of its text.
+    is_gone = is_repeated & prints_hold & (entry_prints > 0) & (by_print < 0)
+    places[is_gone] = -1
+
+    sample = Sample(
+        documents,
+        keys,
+        prints,
+        np.ones(documents.size) if documents.weights is None else documents.weights,
+        seed,
+        columns,
+        in_order,
+        entries,
+        rows=locate(keys, np.where(is_gone, 0, entry_keys), places),
+        filled=np.array([entry.written != "" for entry in entries], bool),
+        guessed=is_repeated & (places < 0) & ~is_gone,
+        rates=np.array([entry.rate for entry in entries]),
+    )
+    return (
+        _rated_by_places(sample) if seed is None else _rated_by_numbers(sample, seed, prints_hold)
+    )
+
+
+def _alike(text: str, original: str) -> bool:
+    """Say whether two texts differ only as a trip through a spreadsheet makes them."""
+    a, b = ("".join(each.split())[:_CHARACTERS_COMPARED] for each in (text, original))
+    if len(a) == len(b):  # An old code page turns the letters that it lacks into "?".
+        a = "".join(y if x == "?" else x for x, y in zip(a, b, strict=True))
+    same_digits = list(filter(str.isdigit, a)) == list(filter(str.isdigit, b))
+    return same_digits and SequenceMatcher(None, a, b, autojunk=False).ratio() > _LEAST_SIMILARITY
+
+
+def _part(weight: float, total: float) -> float:
+    return weight / total if total else 0
+
+
+def _rated_by_numbers(sample: Sample, seed: int, prints_hold: bool) -> Sample:
+    """Cut the rates to the depth that was checked, and see which documents below it are missing.
+
+    A sheet is sorted by depth, which is a row's number over its rate. An entry that was not drawn
+    with this seed stands for itself alone.
+    """
+    entries = sample.entries
+    draws = [entry.draw if entry.draw and entry.draw.seed == seed else None for entry in entries]
+    is_drawn = np.array([draw is not None for draw in draws])
+    numbers = pd.Series([draw.number if draw else 0 for draw in draws])
+    # Entries of one document share its highest rate. Those that are gone share nothing.
+    document = np.where(sample.rows < 0, -1 - np.arange(len(entries)), sample.rows)
+    rates = pd.Series(sample.rates).where(is_drawn).groupby(document).transform("max").fillna(1)
+    filled = pd.Series(sample.filled).groupby(document).transform("any")
+
+    # Each language may have been filled in to another depth.
+    depth = (numbers / rates).clip(0, 1)
+    filled_depth = depth.where(filled & is_drawn)
+    languages = np.array([entry.language for entry in entries])
+    last_filled = filled_depth.groupby(languages).transform("max")
+    next_blank = depth.where(depth > last_filled).groupby(languages).transform("min")
+    reach = np.fmin(next_blank.fillna(1), filled_depth.max())
+    rates *= reach
+
+    lowest_rate = rates[is_drawn].min() * (1 - _ROUNDING)
+    expected = permanent_numbers(sample.keys, sample.prints, seed) < lowest_rate
+    if not prints_hold:  # Then repeated texts have new numbers, which tell nothing.
+        expected &= ~repeated(sample.keys)
+    missing = np.setdiff1d(np.flatnonzero(expected), sample.rows)
+    return replace(
+        sample,
+        rates=np.where(is_drawn, rates.where(filled | (depth < reach), 0), sample.filled),
+        uncovered=_part(sample.weights[missing].sum(), sample.weights[expected].sum()),
+    )
+
+
+def _rated_by_places(sample: Sample) -> Sample:
+    """Take the rates as given or as equal, and test whether the rows are spread evenly."""
+    documents, kept = sample.documents, sample.kept
+    equal_rate = len(set(sample.rows) - {-1}) / documents.size
+    rates = np.nan_to_num(sample.rates, nan=equal_rate)
+    if not len(kept):
+        return replace(sample, rates=rates)
+    uncovered = _unevenness((sample.rows[kept] + 0.5) / documents.size, 1 / rates[kept])
+    # In a re-sorted export, the old lines still tell whether it was shorter.
+    lines = np.array([sample.entries[i].row for i in kept])
+    old_length = lines.max() / documents.rows[-1]  # NaN, if a line is unknown.
+    if not sample.in_order and old_length ** len(lines) < _SIGNIFICANCE:
+        uncovered = max(uncovered, 1 - old_length)
+    return replace(sample, rates=rates, uncovered=uncovered)
+
+
+def _unevenness(places: np.ndarray, weights: np.ndarray) -> float:
+    """Return Kolmogorov's distance of places in 0 to 1 from an even spread, if it is significant.
+
+    It also is so if the gap at either end is too long for chance.
+    """
+    order = np.argsort(places)
+    places = places[order]
+    cumulative = np.r_[0, weights[order].cumsum()] / weights.sum()
+    distance = max((cumulative[1:] - places).max(), (places - cumulative[:-1]).max())
+    p_of_distance = kolmogorov(distance * np.sqrt(worth(weights)))
+    gap = max(places[0], 1 - places[-1])
+    p_of_gap = 2 * (1 - gap) ** (weights.sum() / weights.max())
+    return distance if min(p_of_distance, p_of_gap) < _SIGNIFICANCE else 0

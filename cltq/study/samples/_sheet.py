@@ -4,7 +4,6 @@ import io
 import re
 import zipfile
 from contextlib import suppress
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,24 +14,29 @@ from cltq.study.files import NONE, UNSURE, Table, defuse, plain_label, write_csv
 from cltq.support.files import replacing
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_LONGEST_CELL, _TEXT_WIDTH, _LINE_HEIGHT, _TALLEST_ROW = 32_767, 80, 15, 409
+_LONGEST_CELL, _LONGEST_HINT, _TALLEST_ROW = 32_767, 250, 409  # Within Excel's limits.
+_TEXT_WIDTH = 80
+_LINE_HEIGHT = 15
+_WIDTHS = {"text": _TEXT_WIDTH, "label": 22, "notes": 22, "row": 8}
+_WRAPPED = {"text_wrap": True, "valign": "top"}
+_CELL = _WRAPPED | {"align": "left", "border": 1, "border_color": "#D5DBE1"}
+_GUIDE = "How to check"
+_ABOVE_CLASSES = 5  # The guide's rows for the instructions, a gap and the header.
 _UNTOUCHED = b"cltq: as written"  # The archive's comment. A spreadsheet drops it on saving.
 _HOLDS_WORK = ("xl/worksheets/sheet", "xl/comments", "xl/drawings/")
-_WRAPPED = {"text_wrap": True, "valign": "top"}
-_WIDTHS = {"text": _TEXT_WIDTH, "label": 22, "notes": 22, "row": 8}
-_GUIDE = "How to check"
 
 
 def _untouched(path: Path, data: Table) -> bool:
+    """Say whether a file is a sample that nobody has worked on."""
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             # A sample that an earlier release wrote has one sheet, and no mark.
             if sum(name.startswith(_HOLDS_WORK) for name in archive.namelist()) != 1:
                 return archive.comment == _UNTOUCHED
     table = Table(path)
-    added = set(table.columns[3:]) - {"chance", "language", "draw"}
     if table.columns[:3] != ["row", "text", "label"] or any(cells[2] for _, cells in table):
         return False
+    added = set(table.columns[3:]) - {"chance", "language", "draw"}
     return all(data.has(name.removesuffix(" (group)")) for name in added)
 
 
@@ -46,84 +50,96 @@ def check_replaceable(path: Path, data: Table) -> None:
     raise ValueError(f"{path} is already there and may hold your work; choose another name.")
 
 
-def _instructions(several: bool, ticks: bool) -> list[str]:
-    how = ("list its classes, as in a;b," if several else "choose its class") + " under 'label'"
-    how = "put an x under every class that it touches" if ticks else how
-    return [
-        f"1. Read each text, and {how}. The sheet '{_GUIDE}' describes them.",
+def write_sheet(table: pd.DataFrame, path: Path, classes: dict[str, str], several: bool) -> None:
+    """Write a sample. Each label is a list of classes, and `classes` has their descriptions."""
+    labels = table["label"]
+    table = table.assign(label=labels.map(";".join))
+    if path.suffix.lower() != ".xlsx":
+        if not table["notes"].any():
+            table = table.drop(columns="notes")
+        write_csv([list(table), *table.itertuples(index=False)], path)
+        return
+    if table["text"].str.len().max() >= _LONGEST_CELL:
+        raise ValueError(f"A workbook's cell holds {_LONGEST_CELL:,} characters; use .csv.")
+
+    added = {name: "" for names in labels for name in names if name not in (*classes, NONE, UNSURE)}
+    classes = classes | added | {NONE: "None of the classes fits.", UNSURE: "I cannot tell."}
+    names_are_free = set(map(plain_label, classes)).isdisjoint(map(plain_label, table))
+    task = "choose its class under 'label'"
+    if several and classes.keys() != {NONE, UNSURE} and names_are_free:
+        task = "put an x under every class that it touches"
+        ticks = {name: ["x" if name in names else "" for names in labels] for name in classes}
+        table = pd.concat([table[["row", "text"]], pd.DataFrame(ticks), table.iloc[:, 3:]], axis=1)
+    elif several:
+        task = "list its classes, as in a;b, under 'label'"
+    instructions = [
+        f"1. Read each text, and {task}. The sheet '{_GUIDE}' describes them.",
         f"2. Use '{NONE}' if no class fits, and '{UNSURE}' only if you cannot tell. Skip no row.",
         "3. Work from the top. To share the work, filter by 'language' in a copy of this file.",
     ]
 
-
-def _fill_guide(book: Any, guide: Any, classes: dict[str, str], lines: list[str]) -> None:
-    wrapped = book.add_format(_WRAPPED)
-    bold = book.add_format({"bold": True})
-    guide.set_column(0, 0, 24, wrapped)
-    guide.set_column(1, 1, _TEXT_WIDTH, wrapped)
-    for row, line in enumerate(lines):
-        guide.merge_range(row, 0, row, 1, line, wrapped)
-    guide.write_row(4, 0, ["class", "description"], bold)
-    for row, pair in enumerate(classes.items(), 5):
-        guide.write_row(row, 0, pair)
-
-
-def _workbook(table: pd.DataFrame, classes: dict[str, str], several: bool) -> bytes:
+    content = io.BytesIO()
     options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
-    book, ticks = xlsxwriter.Workbook(content := io.BytesIO(), options), "label" not in table
-    sheet, guide = book.add_worksheet("Texts"), book.add_worksheet(_GUIDE)
-    _fill_guide(book, guide, classes, lines := _instructions(several, ticks))
-    plain = _WRAPPED | {"align": "left", "border": 1, "border_color": "#D5DBE1"}
-    cell, answer = book.add_format(plain), book.add_format(plain | {"bg_color": "#FFF8DC"})
-    header = book.add_format(plain | {"bold": True, "bg_color": "#DDE7F2"})
-    sheet.write_row(0, 0, list(table), header)
-    answers = [table.columns.get_loc(name) for name in (classes if ticks else ["label"])]
-    for j, name in enumerate(table):
-        width = _WIDTHS.get(name, min(len(name) + 5, 18))
-        sheet.set_column(j, j, width, options={"hidden": name in ("chance", "draw")})
-        for i, value in enumerate(table[name], 1):
-            value = defuse(_NOT_IN_XML.sub(" ", value)) if isinstance(value, str) else value
-            sheet.write(i, j, value, answer if j in answers else cell)
-        if j in answers and len(classes) > 2:
-            source = ["x"] if ticks else f"='{_GUIDE}'!$A$6:$A${5 + len(classes)}"
-            hint = {"input_message": classes[name][:250]} if ticks else {}
-            rule = {"validate": "list", "source": source, "error_type": "warning"}
-            sheet.data_validation(1, j, len(table), j, rule | hint)
-    for i, text in enumerate(table["text"], 1):
-        widths = map(len, text.encode("gb18030", "replace").split(b"\n"))  # Han letters are double.
-        height = sum(1 + width // _TEXT_WIDTH for width in widths)
-        sheet.set_row(i, min(_LINE_HEIGHT * height + 3, _TALLEST_ROW))
-    # The same three lines stand where the sheet opens.
-    box = {"width": 330, "height": 190, "x_offset": 10, "y_offset": 5}
-    sheet.insert_textbox(1, len(table.columns), "\n".join(lines), box)
-    sheet.print_area(0, 0, len(table), len(table.columns) - 1)
-    sheet.freeze_panes(1, 0)
-    sheet.autofilter(0, 0, len(table), len(table.columns) - 1)
-    sheet.set_landscape()
-    sheet.fit_to_pages(1, 0)
-    guide.fit_to_pages(1, 0)
-    book.close()
-    if not table.iloc[:, answers].ne("").to_numpy().any():
+    with xlsxwriter.Workbook(content, options) as book:
+        sheet = book.add_worksheet("Texts")
+        _add_guide(book, classes, instructions)
+        _fill(book, sheet, table, classes)
+        _lay_out(sheet, table, instructions)
+    if not any(labels):
         with zipfile.ZipFile(content, "a") as archive:
             archive.comment = _UNTOUCHED
-    return content.getvalue()
-
-
-def write_sheet(table: pd.DataFrame, path: Path, classes: dict[str, str], several: bool) -> None:
-    """Write a sample. `classes` has their descriptions; under `several`, a label is a list."""
-    labels, table = table["label"], table.assign(label=table["label"].map(";".join))
-    if path.suffix.lower() != ".xlsx":
-        table = table if table["notes"].any() else table.drop(columns="notes")
-        write_csv(chain([list(table)], table.itertuples(index=False)), path)
-        return
-    if table["text"].str.len().max() >= _LONGEST_CELL:
-        raise ValueError(f"A workbook's cell holds {_LONGEST_CELL:,} characters; use .csv.")
-    used = {name: "" for own in labels for name in own if name not in (*classes, NONE, UNSURE)}
-    classes = classes | used | {NONE: "None of the classes fits.", UNSURE: "I cannot tell."}
-    clash = {*map(plain_label, classes)} & {*map(plain_label, table)}
-    if several and len(classes) > 2 and not clash:
-        ticks = pd.DataFrame({k: ["x" * (k in own) for own in labels] for k in classes})
-        table = pd.concat([table.iloc[:, :2], ticks, table.iloc[:, 3:]], axis=1)
-    content = _workbook(table, classes, several)
     with replacing(path) as scratch:
-        scratch.write_bytes(content)
+        scratch.write_bytes(content.getvalue())
+
+
+def _add_guide(book: Any, classes: dict[str, str], instructions: list[str]) -> None:
+    guide = book.add_worksheet(_GUIDE)
+    wrapped = book.add_format(_WRAPPED)
+    guide.set_column("A:A", 24, wrapped)
+    guide.set_column("B:B", _TEXT_WIDTH, wrapped)
+    for row, line in enumerate(instructions):
+        guide.merge_range(row, 0, row, 1, line, wrapped)
+    guide.write_row(f"A{_ABOVE_CLASSES}", ["class", "description"], book.add_format({"bold": True}))
+    for row, described in enumerate(classes.items(), _ABOVE_CLASSES):
+        guide.write_row(row, 0, described)
+    guide.fit_to_pages(1, 0)
+
+
+def _fill(book: Any, sheet: Any, table: pd.DataFrame, classes: dict[str, str]) -> None:
+    """Write the cells. Those for answers are tinted, and offer a list if any class is known."""
+    plain = book.add_format(_CELL)
+    tinted = book.add_format(_CELL | {"bg_color": "#FFF8DC"})
+    sheet.write_row("A1", table, book.add_format(_CELL | {"bold": True, "bg_color": "#DDE7F2"}))
+    answers = ["label"] if "label" in table else classes
+    for column, name in enumerate(table):
+        width = _WIDTHS.get(name, min(len(name) + 5, 18))
+        sheet.set_column(column, column, width, options={"hidden": name in ("chance", "draw")})
+        for row, cell in enumerate(table[name], 1):
+            if isinstance(cell, str):
+                cell = defuse(_NOT_IN_XML.sub(" ", cell))
+            sheet.write(row, column, cell, tinted if name in answers else plain)
+        if name in answers and classes.keys() != {NONE, UNSURE}:
+            rule: dict[str, Any] = {"validate": "list", "error_type": "warning"}
+            if name == "label":
+                first, last = _ABOVE_CLASSES + 1, _ABOVE_CLASSES + len(classes)
+                rule["source"] = f"='{_GUIDE}'!$A${first}:$A${last}"
+            else:
+                rule |= {"source": ["x"], "input_message": classes[name][:_LONGEST_HINT]}
+            sheet.data_validation(1, column, len(table), column, rule)
+
+
+def _lay_out(sheet: Any, table: pd.DataFrame, instructions: list[str]) -> None:
+    """Make the rows as tall as their texts, put the instructions beside them, and fit the page."""
+    for row, text in enumerate(table["text"], 1):
+        # In this encoding, the letters that are twice as wide take two bytes.
+        paragraphs = text.encode("gb18030", "replace").split(b"\n")
+        n_lines = sum(1 + len(paragraph) // _TEXT_WIDTH for paragraph in paragraphs)
+        sheet.set_row(row, min(_LINE_HEIGHT * n_lines + 3, _TALLEST_ROW))
+    n_rows, n_columns = table.shape
+    box = {"width": 330, "height": 190, "x_offset": 10, "y_offset": 5}
+    sheet.insert_textbox(1, n_columns, "\n".join(instructions), box)
+    sheet.print_area(0, 0, n_rows, n_columns - 1)
+    sheet.autofilter(0, 0, n_rows, n_columns - 1)
+    sheet.freeze_panes("A2")
+    sheet.set_landscape()
+    sheet.fit_to_pages(1, 0)
