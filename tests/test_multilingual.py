@@ -215,7 +215,7 @@ def test_without_the_model_or_the_extra(task, tmp_path, encoder, monkeypatch):
     def fit(name):
         MultilingualQuantifier(name).fit(task.train["text"], task.train["label"])
 
-    with pytest.raises(EncoderError, match=r"Go online once.*word method"):
+    with pytest.raises(EncoderError, match=r"could not be loaded.*name a folder.*word method"):
         fit(tmp_path)
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
     with pytest.raises(EncoderError, match=r"'encoder' extra.*word method"):

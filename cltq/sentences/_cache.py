@@ -11,6 +11,8 @@ from tqdm import tqdm
 
 from cltq.support.downloads import cache_folder
 
+_STORED_TYPE = "<f4"
+
 
 @contextmanager
 def _opened(path: Path) -> Iterator[sqlite3.Connection]:
@@ -26,22 +28,24 @@ def _opened(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 def cached(
-    texts: Sequence[str], name: str, encode: Callable[[list[str]], np.ndarray], batch: int
+    texts: Sequence[str], name: str, encode: Callable[[list[str]], np.ndarray], batch_size: int
 ) -> np.ndarray:
     """Return one vector a text. `encode` is given, in batches, those not yet kept under `name`."""
-    keys = [hashlib.sha256(f"{name}\0{t}".encode(errors="replace")).digest() for t in texts]
+    keys = [hashlib.sha256(f"{name}\0{text}".encode(errors="replace")).digest() for text in texts]
     with _opened(cache_folder() / "vectors.sqlite") as cache:
         cache.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
-        query = "SELECT key, vector FROM vectors WHERE key = ?"
-        known = dict(row for key in keys for row in cache.execute(query, (key,)))
+        known: dict[bytes, bytes] = {}
+        for key in keys:
+            known.update(cache.execute("SELECT key, vector FROM vectors WHERE key = ?", (key,)))
         missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in known}
         # Texts of like length share a batch, so little of it is padding.
-        todo = sorted(missing, key=lambda key: len(missing[key]))
-        parts = [todo[start : start + batch] for start in range(0, len(todo), batch)]
-        for part in tqdm(parts, "Encoding", delay=2, leave=False, disable=not parts[1:]):
-            vectors = encode([missing[key] for key in part])
-            rows = [(k, v.astype("<f4").tobytes()) for k, v in zip(part, vectors, strict=True)]
+        by_length = sorted(missing, key=lambda key: len(missing[key]))
+        starts = range(0, len(missing), batch_size)
+        for start in tqdm(starts, "Encoding", delay=2, leave=False, disable=len(starts) < 2):
+            batch = by_length[start : start + batch_size]
+            vectors = encode([missing[key] for key in batch]).astype(_STORED_TYPE)
+            rows = dict(zip(batch, map(np.ndarray.tobytes, vectors), strict=True))
             with cache:
-                cache.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
-            known.update(rows)
-    return np.stack([np.frombuffer(known[key], "<f4") for key in keys])
+                cache.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows.items())
+            known |= rows
+    return np.stack([np.frombuffer(known[key], _STORED_TYPE) for key in keys])

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from functools import cache, cached_property, lru_cache
 from importlib.util import find_spec
 from itertools import chain, groupby
 from pathlib import Path
@@ -24,11 +24,13 @@ from cltq.sentences._networks import (
     loading,
     model_file,
 )
+from cltq.support.checks import listed
 
 # Saved models score by these, so a change to one needs a new format.
 _DOCUMENT_PIECES = 160
 _END_CHARACTERS = 2000  # More than the pieces that are read from either end.
 _MOST_SENTENCES = 40
+_FEWEST_PASSAGES = 2  # So that a long opening cannot hide the end.
 # A full stop ends a sentence only before a space, and not after a number or an initial.
 _BREAK = regex.compile(
     r"\s*\n\s*|(?<=[.!?…])(?<!\b(?:\d+|\p{L})\.)\s+(?![.!?…])"
@@ -39,16 +41,18 @@ _LINK = regex.compile(r"https?://\S+")
 _PICTURE = regex.compile(r"\p{Extended_Pictographic}")
 _RUN = regex.compile(r"(\p{Extended_Pictographic}\X??)(?:\s*\1)+")
 _LETTER = regex.compile(r"\p{L}")
-_BATCH_DOCUMENTS, _BATCH_PIECES = 500, 512
+_SKIN_TONE = regex.compile(r"_[a-z-]+_skin_tone")
+_BATCH_DOCUMENTS = 500
+_BATCH_PIECES = 512
 
 
 def _from_both_ends(items: list[Any]) -> list[Any]:
     pairs = zip(items, reversed(items), strict=True)
-    return [item for pair in pairs for item in pair][: len(items)]
+    return list(chain(*pairs))[: len(items)]
 
 
-def _named(picture: str, facts: dict[str, Any]) -> str:
-    name = regex.sub(r"_[a-z-]+_skin_tone", "", facts["en"].strip(":"))
+def _emoji_name(picture: str, facts: dict[str, Any]) -> str:
+    name = _SKIN_TONE.sub("", facts["en"].strip(":"))
     return f" {name.replace('_', ' ')} "
 
 
@@ -59,53 +63,68 @@ def sentences(text: str) -> list[str]:
     """
     if len(text) > 2 * _END_CHARACTERS:
         text = f"{text[:_END_CHARACTERS]}\n{text[-_END_CHARACTERS:]}"
-    text = _LINK.sub(" ", text.encode(errors="replace").decode())
+    text = text.encode(errors="replace").decode()  # The tokenizer refuses half an emoji.
+    text = _LINK.sub(" ", text)
     if _PICTURE.search(text):
-        text = replace_emoji(_RUN.sub(r"\1", text), _named)
+        text = replace_emoji(_RUN.sub(r"\1", text), _emoji_name)
     parts = [" ".join(part.split()) for part in _BREAK.split(text) if _LETTER.search(part)]
     return _from_both_ends(parts)[:_MOST_SENTENCES]
 
 
-def _windows(sentence: str, tokenizer: Any, longest: int, prompt: Passage) -> list[Passage]:
+def _windows(sentence: str, network: Any) -> list[Passage]:
     """Cut a sentence into passages, each with the model's own marks around it.
 
     Some releases of tokenizers lose the overflow of a text that they truncate, so we cut it here.
     """
-    encoded = tokenizer.encode(sentence)
+    encoded = network.tokenizer.encode(sentence)
     inner = [i for i, special in enumerate(encoded.special_tokens_mask) if not special]
     if not inner:
         return []
-    ids, first, last = tuple(encoded.ids), inner[0], inner[-1] + 1
-    opening, pieces, closing = ids[:first] + prompt, ids[first:last], ids[last:]
-    size = min(PASSAGE_PIECES + len(prompt), longest) - len(opening) - len(closing)
+    ids = tuple(encoded.ids)
+    opening = ids[: inner[0]] + network.prompt
+    pieces = ids[inner[0] : inner[-1] + 1]
+    closing = ids[inner[-1] + 1 :]
+    longest = min(PASSAGE_PIECES + len(network.prompt), network.longest)
+    size = longest - len(opening) - len(closing)
     return [opening + pieces[at : at + size] + closing for at in range(0, len(pieces), size)]
 
 
-def passages(text: str, tokenizer: Any, longest: int, prompt: Passage) -> list[Passage]:
+def _passages(text: str, network: Any) -> list[Passage]:
     """Return the word pieces that are read of a document, a tuple for each passage."""
     found: list[Passage] = []
     left = _DOCUMENT_PIECES
     for sentence in sentences(text):
-        for pieces in _from_both_ends(_windows(sentence, tokenizer, longest, prompt)):
-            left -= len(pieces) - len(prompt)
-            # The first two are always read, so that a long opening cannot hide the end.
-            if left < 0 and len(found) >= 2:
+        for pieces in _from_both_ends(_windows(sentence, network)):
+            left -= len(pieces) - len(network.prompt)
+            if left < 0 and len(found) >= _FEWEST_PASSAGES:
                 return found
             found.append(pieces)
     return found
 
 
-@lru_cache(maxsize=1)
-def _network(encoder: "DocumentEncoder") -> Any:
+@cache
+def _torch_has_gpu() -> bool:
     from ctranslate2 import get_cuda_device_count
 
-    name, revision = encoder.name, encoder.revision
-    on_gpu = get_cuda_device_count() and find_spec("sentence_transformers")
-    with loading(name):
-        if name in REVISIONS and not on_gpu:
-            network: Any = CTranslateNetwork(name, revision, encoder.precision)
+    # Asked first, since importing torch takes seconds.
+    if not get_cuda_device_count() or not find_spec("sentence_transformers"):
+        return False
+    import torch
+
+    return torch.cuda.is_available()
+
+
+def _runs_in_ctranslate(name: str) -> bool:
+    return name in REVISIONS and not _torch_has_gpu()
+
+
+@lru_cache(maxsize=1)
+def _network(encoder: "DocumentEncoder") -> Any:
+    with loading(encoder.name):
+        if _runs_in_ctranslate(encoder.name):
+            network: Any = CTranslateNetwork(encoder.name, encoder.revision, encoder.precision)
         else:
-            network = TorchNetwork(name, revision, encoder.prompted)
+            network = TorchNetwork(encoder.name, encoder.revision, encoder.prompted)
     if network.tokenizer:
         network.tokenizer.no_truncation()
         network.tokenizer.no_padding()
@@ -116,7 +135,8 @@ def _batches(distinct: set[Passage]) -> list[list[Passage]]:
     """Put passages of one length together, so that nothing is padding."""
     batches = []
     for length, alike in groupby(sorted(distinct, key=len), len):
-        group, size = list(alike), _BATCH_PIECES // length
+        group = list(alike)
+        size = _BATCH_PIECES // length
         batches += [group[start : start + size] for start in range(0, len(group), size)]
     return batches
 
@@ -149,28 +169,29 @@ class DocumentEncoder:
             return cls(os.path.abspath(name))
         if name in REVISIONS:
             return cls(name, REVISIONS[name], "int8")
-        _network(cls(name))
+        _network(cls(name))  # Downloads it, into a folder that is named after the revision.
         config = model_file(name, None, "config.json")
         return cls(name, config.parent.name if config else None)
 
     def languages(self) -> list[str]:
         """Return the codes of the languages that the encoder's model card lists, if it has one."""
         if not model_file(self.name, self.revision, "README.md"):
-            _network(self)
+            _network(self)  # Downloads the card too.
         card = model_file(self.name, self.revision, "README.md")
         facts = (card and hub.metadata_load(card)) or {}
-        listed = np.hstack([facts.get(key) or [] for key in ("language", "language_bcp47")])
-        return sorted({str(code).partition("-")[0] for code in listed} - {"multilingual"})
+        codes = chain(*(listed(facts.get(key) or []) for key in ("language", "language_bcp47")))
+        return sorted({str(code).partition("-")[0] for code in codes} - {"multilingual"})
 
     def __call__(self, texts: list[str]) -> np.ndarray:
         """Return the vectors, from the cache where it has them."""
-        return cached(texts, self._cache_name, self.encode, _BATCH_DOCUMENTS)
+        precision = self.precision if _runs_in_ctranslate(self.name) else "float32"
+        name = f"documents/{self.name}@{self._version}/{precision}/{self.prompted}"
+        return cached(texts, name, self.encode, _BATCH_DOCUMENTS)
 
     @cached_property
-    def _cache_name(self) -> str:
+    def _version(self) -> str | list[int]:
         files = sorted(Path(self.name).rglob("*")) if os.path.isdir(self.name) else []
-        version = self.revision or [file.stat().st_mtime_ns for file in files]
-        return f"documents/{self.name}@{version}/{self.precision}/{self.prompted}"
+        return self.revision or [file.stat().st_mtime_ns for file in files]
 
     def encode(self, texts: list[str]) -> np.ndarray:
         """Return the vectors, computed afresh."""
@@ -178,10 +199,14 @@ class DocumentEncoder:
         zero = np.zeros(network.dimensions, np.float32)
         if network.tokenizer is None:
             # Static word vectors, for one, have no pieces to count, and cost next to nothing.
-            encode = partial(network.model.encode, normalize_embeddings=True)
-            return normalize([sum(encode(sentences(text)), zero) for text in texts])
-        found = [passages(t, network.tokenizer, network.longest, network.prompt) for t in texts]
-        batches = _batches(set(chain(*found)))
-        rows = chain.from_iterable(map(normalize, network(batches)))
-        vectors = dict(zip(chain(*batches), rows, strict=True))
-        return normalize([sum((vectors[p] for p in document), zero) for document in found])
+            vectors = (
+                network.model.encode(sentences(text), normalize_embeddings=True) for text in texts
+            )
+        else:
+            documents = [_passages(text, network) for text in texts]
+            batches = _batches(set(chain(*documents)))
+            known: dict[Passage, np.ndarray] = {}
+            for batch, means in zip(batches, network(batches), strict=True):
+                known.update(zip(batch, normalize(means), strict=True))
+            vectors = (map(known.get, passages) for passages in documents)
+        return normalize([sum(of_document, zero) for of_document in vectors])

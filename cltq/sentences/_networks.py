@@ -1,9 +1,12 @@
 """Finds an encoder's files, and runs any encoder in torch."""
 
+import errno
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from http import HTTPStatus
+from http.client import responses
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +30,29 @@ class EncoderError(ImportError, ValueError):
     """The sentence encoder cannot be had: its library is not installed, or its files are absent."""
 
 
+def _cause(error: BaseException) -> str:
+    """Say why an encoder did not load. The libraries wrap the cause in errors of their own."""
+    from huggingface_hub.errors import LocalEntryNotFoundError
+
+    chain = [error]
+    while earlier := chain[-1].__cause__:
+        chain.append(earlier)
+    for link in chain:
+        if (response := getattr(link, "response", None)) is not None:
+            status = response.status_code
+            answer = f"Hugging Face answered {status} {responses.get(status, 'Error')}."
+            if status == HTTPStatus.TOO_MANY_REQUESTS or status >= HTTPStatus.INTERNAL_SERVER_ERROR:
+                return f"{answer} Try again later."
+            return f"{answer} Check the name, your token (HF_TOKEN) and any proxy."
+        if isinstance(link, OSError) and link.errno in (errno.ENOSPC, errno.EDQUOT):
+            return "The disk is full. Make room, or set HF_HOME and CLTQ_CACHE to other folders."
+    if not any(isinstance(link, LocalEntryNotFoundError) for link in chain):
+        return str(error).partition("\n")[0].rstrip(". ") + "."
+    if hub.constants.HF_HUB_OFFLINE:
+        return "It is not on this machine, and offline mode is on. Unset HF_HUB_OFFLINE once."
+    return "Hugging Face cannot be reached. Go online once to download it."
+
+
 @contextmanager
 def loading(name: str) -> Iterator[None]:
     """Turn any failure to load an encoder into one error that says what to do."""
@@ -40,10 +66,9 @@ def loading(name: str) -> Iterator[None]:
             f'".[encoder]" in cltq\'s folder. {_ALTERNATIVE}'
         ) from error
     except Exception as error:  # The hub, the network and each kind of file have their own.
-        cause = str(error).partition("\n")[0]
         raise EncoderError(
-            f"The sentence encoder {name!r} could not be loaded ({cause:.150}). Go online once to "
-            f"download it, or name a folder that holds it as the encoder. {_ALTERNATIVE}"
+            f"The sentence encoder {name!r} could not be loaded. {_cause(error)} You can also "
+            f"name a folder that holds a sentence-transformers model. {_ALTERNATIVE}"
         ) from error
 
 
@@ -57,9 +82,8 @@ def model_file(name: str, revision: str | None, file: str) -> Path | None:
 
 def fetched(name: str, revision: str | None, file: str) -> Path:
     """Return a file of an encoder. The network is used only if it is not on this machine."""
-    return model_file(name, revision, file) or Path(
-        hub.hf_hub_download(name, file, revision=revision)
-    )
+    path = model_file(name, revision, file) or hub.hf_hub_download(name, file, revision=revision)
+    return Path(path)
 
 
 @lru_cache(maxsize=1)
@@ -75,23 +99,27 @@ def load_network(name: str, revision: str | None = None) -> Any:
         disable_progress_bar()
         # The pooling settings are fetched after the weights, so a download that has them is whole.
         here = model_file(name, revision, "1_Pooling/config.json") is not None
-        settings = {"revision": revision, "model_kwargs": {"dtype": "float32"}}
-        return SentenceTransformer(name, local_files_only=here, **settings).eval()
+        return SentenceTransformer(
+            name, revision=revision, local_files_only=here, model_kwargs={"dtype": "float32"}
+        ).eval()
 
 
 class TorchNetwork:
     """Turns passages into vectors, as the model's own ``encode`` would."""
 
+    tokenizer: Any = None  # Stays so for a model that has no word pieces.
+    prompt: Passage = ()
+
     def __init__(self, name: str, revision: str | None, prompted: bool):
         self.model = model = load_network(name, revision)
         self.dimensions = model.get_embedding_dimension()
-        self.tokenizer: Any = None
-        self.prompt: Passage = ()
-        if getattr(getattr(model, "tokenizer", None), "is_fast", False):
-            self.tokenizer = Tokenizer.from_str(model.tokenizer.backend_tokenizer.to_str())
+        tokenizer: Any = getattr(model, "tokenizer", None)
+        if getattr(tokenizer, "is_fast", False):
+            self.tokenizer = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
             self.longest = model.max_seq_length or PASSAGE_PIECES
             if prompted and (prompt := model.prompts.get(model.default_prompt_name)):
-                self.prompt = tuple(self.tokenizer.encode(prompt.strip(), None, False, False).ids)
+                encoded = self.tokenizer.encode(prompt.strip(), add_special_tokens=False)
+                self.prompt = tuple(encoded.ids)
 
     def __call__(self, batches: list[list[Passage]]) -> Iterator[np.ndarray]:
         import torch

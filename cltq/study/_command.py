@@ -48,4 +48,8 @@ def sample_command(flags: list[str], n: int | None = None) -> str:
 
 def _quote_for_windows(word: str) -> str:
     """Quote a word as both cmd and PowerShell take it. cmd would keep single quotation marks."""
-    return word if _SAFE_ON_WINDOWS.fullmatch(word) else '"{}"'.format(word.replace('"', '""'))
+    if _SAFE_ON_WINDOWS.fullmatch(word):
+        return word
+    # A folder's last backslash would escape the closing mark.
+    escaped = re.sub(r'"|\\+$', r"\g<0>\g<0>", word)
+    return f'"{escaped}"'

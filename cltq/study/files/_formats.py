@@ -19,10 +19,13 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 from cltq.support.delimited import MAX_LINE_CHARACTERS, Row, Rows, plain_name, read_lines
 
 MAX_HELD_BYTES = 1_000_000_000  # For formats that are read whole.
+_PARQUET_BATCH_ROWS = 1000
+_LOOK_AHEAD_CHARACTERS = 4096
 _Objects = Callable[[], Iterable[tuple[int, dict[str, Any]]]]
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_ODS_CONTENT = "content.xml"
 _SHEET_ID = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
-_Range = tuple[tuple[int, int], tuple[int, int]]
+_Range = tuple[tuple[int, int], tuple[int, int]]  # (top, left), (bottom, right)
 
 
 def as_text(value: Any) -> str:
@@ -54,7 +57,10 @@ def fields(value: Any, path: tuple[Any, ...] = ()) -> dict[tuple[Any, ...], Any]
     if not deep and not isinstance(value, dict):
         return {path: value}
     parts = enumerate(value) if deep else value.items()
-    return {p: v for key, part in parts for p, v in fields(part, (*path, key)).items()}
+    found: dict[tuple[Any, ...], Any] = {}
+    for key, part in parts:
+        found |= fields(part, (*path, key))
+    return found
 
 
 def check_size(path: Path, size: int) -> None:
@@ -67,15 +73,17 @@ def check_size(path: Path, size: int) -> None:
 def numbered(columns: Iterable[Any], rows: Iterable[Iterable[Any]]) -> Iterator[Row]:
     """Yield the header as row 0, and then the others."""
     yield 0, [str(name) for name in columns]
-    yield from ((number, list(map(as_text, cells))) for number, cells in enumerate(rows, 1))
+    for number, cells in enumerate(rows, 1):
+        yield number, list(map(as_text, cells))
 
 
 def _by_name(value: Any, kind: Any) -> Any:
     """Return the name for which Hugging Face's datasets store a number; −1 has none."""
-    if isinstance(kind, dict) and isinstance(value, list):
+    if not isinstance(kind, dict):
+        return value
+    if isinstance(value, list):
         return [_by_name(part, kind.get("feature")) for part in value]
-    named = isinstance(kind, dict) and "names" in kind
-    return dict(enumerate(kind["names"])).get(value) if named else value
+    return dict(enumerate(kind["names"])).get(value) if "names" in kind else value
 
 
 def parquet(path: Path) -> Iterator[Row]:
@@ -84,10 +92,14 @@ def parquet(path: Path) -> Iterator[Row]:
         with ParquetFile(path) as file:
             for group in range(file.num_row_groups):
                 check_size(path, file.metadata.row_group(group).total_byte_size)
-            about = json.loads((file.schema_arrow.metadata or {}).get(b"huggingface", "{}"))
+            metadata = file.schema_arrow.metadata or {}
+            about = json.loads(metadata.get(b"huggingface", "{}"))
             kinds = about.get("info", {}).get("features", {})
-            records = (row for batch in file.iter_batches(1000) for row in batch.to_pylist())
-            rows = ([_by_name(v, kinds.get(key)) for key, v in row.items()] for row in records)
+            rows = (
+                [_by_name(value, kinds.get(column)) for column, value in record.items()]
+                for batch in file.iter_batches(_PARQUET_BATCH_ROWS)
+                for record in batch.to_pylist()
+            )
             yield from numbered(file.schema_arrow.names, rows)
     except (ArrowException, OSError) as error:
         raise ValueError(f"{path} cannot be read as Parquet: {error}") from None
@@ -99,19 +111,21 @@ def _records(value: Any, wanted: Sequence[str]) -> list[Any]:
         return value if isinstance(value, list) else [None]
     if {"columns", "data"} <= value.keys():
         return [dict(zip(value["columns"], row, strict=True)) for row in value["data"]]
-    parts, named = value.values(), not set(map(plain_name, value)).isdisjoint(wanted)
-    if len(value) == 1 and not named and isinstance(inner := next(iter(parts)), dict):
-        lists = [part for part in inner.values() if isinstance(part, list)]
-        if lists:  # An envelope around a feed.
-            return max(lists, key=len)
+    parts = list(value.values())
+    keys_are_wanted = any(plain_name(key) in wanted for key in value)
+    if len(parts) == 1 and not keys_are_wanted and isinstance(parts[0], dict):
+        feeds = [part for part in parts[0].values() if isinstance(part, list)]
+        if feeds:  # An envelope around a feed.
+            return max(feeds, key=len)
     if all(isinstance(part, dict) for part in parts):
-        inside = any(plain_name(key) in wanted for part in parts for key in part)
-        by_row = not named and (all(map(str.isdigit, value)) or inside)
-        return list(parts) if by_row else pd.DataFrame(value, dtype=object).to_dict("records")
-    if named and all(isinstance(part, list) for part in parts):
+        parts_are_records = any(plain_name(key) in wanted for part in parts for key in part)
+        if not keys_are_wanted and (parts_are_records or all(map(str.isdigit, value))):
+            return parts
+        return pd.DataFrame(value, dtype=object).to_dict("records")
+    if keys_are_wanted and all(isinstance(part, list) for part in parts):
         return pd.DataFrame(value, dtype=object).to_dict("records")
     lists = [part for part in parts if isinstance(part, list) and part]
-    return [value] if named or len(lists) != 1 else lists[0]
+    return lists[0] if len(lists) == 1 and not keys_are_wanted else [value]
 
 
 def _json_lines(path: Path, encoding: str) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -124,15 +138,18 @@ def _json_lines(path: Path, encoding: str) -> Iterator[tuple[int, dict[str, Any]
 
 def _json_objects(path: Path, encoding: str, wanted: Sequence[str]) -> _Objects:
     with path.open(encoding=encoding, errors="replace") as file:
-        first, more = file.readline(MAX_LINE_CHARACTERS).strip("\ufeff \n"), file.read(4096).strip()
-    if more and first[:1] + first[-1:] in ("{}", ""):
+        first_line = file.readline(MAX_LINE_CHARACTERS).strip("\ufeff \n")
+        more_lines = file.read(_LOOK_AHEAD_CHARACTERS).strip()
+    is_object = first_line.startswith("{") and first_line.endswith("}")
+    if more_lines and (is_object or not first_line):
         return lambda: _json_lines(path, encoding)
     check_size(path, path.stat().st_size)
     try:
-        value = json.loads(path.read_text(encoding).lstrip("\ufeff") or "[]", strict=False)
-        records = [{"text": r} if isinstance(r, str) else r for r in _records(value, wanted)]
+        text = path.read_text(encoding).lstrip("\ufeff")
+        rows = _records(json.loads(text or "[]", strict=False), wanted)
     except (ValueError, TypeError, RecursionError) as error:
         raise ValueError(f"{path} cannot be read as JSON: {error}.") from None
+    records = [{"text": row} if isinstance(row, str) else row for row in rows]
     if not all(isinstance(record, dict) for record in records):
         raise ValueError(f'{path} should hold a list of objects, such as [{{"text": "…"}}].')
     return lambda: enumerate(records, 1)
@@ -155,25 +172,26 @@ def json_rows(path: Path, encoding: str, wanted: Sequence[str]) -> Rows:
 
 
 def _merged_in_ods(path: Path, title: str) -> Iterator[_Range]:
-    """Yield the merged ranges of an ods sheet, which calamine does not report."""
+    """Yield the ranges of an ods sheet that are merged downwards. calamine cannot report them."""
     with zipfile.ZipFile(path) as archive:
-        if "content.xml" not in archive.namelist():
-            return
-        tables = ElementTree.parse(archive.open("content.xml")).iter(f"{_ODS}table")
+        tables = ElementTree.parse(archive.open(_ODS_CONTENT)).iter(f"{_ODS}table")
+    table = next(table for table in tables if table.get(f"{_ODS}name") == title)
     top = 0
-    for row in next(t for t in tables if t.get(f"{_ODS}name") == title).iter(f"{_ODS}table-row"):
+    for row in table.iter(f"{_ODS}table-row"):
         left = 0
         for cell in row:
-            yield (top, left), (top + int(cell.get(f"{_ODS}number-rows-spanned", 1)) - 1, left)
+            if height := cell.get(f"{_ODS}number-rows-spanned"):
+                yield (top, left), (top + int(height) - 1, left)
             left += int(cell.get(f"{_ODS}number-columns-repeated", 1))
         top += int(row.get(f"{_ODS}number-rows-repeated", 1))
 
 
-def _rows(path: Path, sheet: Any) -> list[Row]:
+def _rows(path: Path, book: Any, title: str, is_ods: bool) -> list[Row]:
+    sheet = book.get_sheet_by_name(title, load_merged_cells=not is_ods)
     cells = [list(map(as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
-    merged = sheet.merged_cell_ranges
+    merged = _merged_in_ods(path, title) if is_ods else sheet.merged_cell_ranges
     # A cell merged downwards holds for each of its rows. One merged across is a title.
-    for (top, left), (bottom, _) in _merged_in_ods(path, sheet.name) if merged is None else merged:
+    for (top, left), (bottom, _) in merged:
         for row in cells[top + 1 : bottom + 1]:
             if any(row) and left < len(row):
                 row[left] = cells[top][left]
@@ -182,17 +200,25 @@ def _rows(path: Path, sheet: Any) -> list[Row]:
 
 def sheets(path: Path) -> dict[str, list[Row]]:
     """Return the rows of each sheet that is visible."""
+    is_ods = False
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             check_size(path, sum(member.file_size for member in archive.infolist()))
+            is_ods = _ODS_CONTENT in archive.namelist()
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        shown = SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible
-        names = [s.name for s in book.sheets_metadata if (s.typ, s.visible) == shown]
-        return {name: _rows(path, book.get_sheet_by_name(name)) for name in names}
-    except Exception as error:  # Damage can surface anywhere in zip, XML or calamine.
-        raise ValueError(f"{path} cannot be read as a workbook ({error}). Is it locked?") from None
+        return {
+            sheet.name: _rows(path, book, sheet.name, is_ods)
+            for sheet in book.sheets_metadata
+            if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+        }
+    except KeyboardInterrupt:
+        raise
+    # Damage can surface anywhere in zip, XML or calamine, whose PanicException is no Exception.
+    except BaseException as error:
+        advice = "Is it locked, or is a date in it out of range?"
+        raise ValueError(f"{path} cannot be read as a workbook ({error}). {advice}") from None
 
 
 def hidden_rows(path: Path, title: str) -> int:
