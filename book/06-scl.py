@@ -121,9 +121,9 @@ helpers.show(solvers.set_axis(["accuracy, paper setting"], axis=1))
 # %% [markdown]
 # ## Standardising
 #
-# SCL's program never sees the test set. It standardises each dimension of $\mathbf z$ over the
-# unlabelled reviews of both languages together. Let $S$ and $T$ be the source and the target reviews
-# in the task's domain. Each language has an equal say:
+# Prettenhofer and Stein's program never sees the test set. It standardises each dimension of $\mathbf z$ over
+# both languages together. Let $S$ be the source reviews in the task's domain, labelled or not, and $T$ the
+# target pool's reviews in that domain. Each language has an equal say:
 #
 # $$
 # \mu = \tfrac12 (\bar z_S + \bar z_T),
@@ -133,9 +133,10 @@ helpers.show(solvers.set_axis(["accuracy, paper setting"], axis=1))
 # \sigma^2 = \tfrac12 \big(\overline{(z - \mu)^2}_S + \overline{(z - \mu)^2}_T\big).
 # $$
 #
-# The two languages' means then mirror each other. If English lies at $+\delta$, German lies at $-\delta$.
-# The hard classifier is an elastic net with weights $\mathbf w$ and *no intercept*. Its English reviews
-# are half positive, so it has to learn $\mathbf w \cdot \delta \approx 0$. That centres the German scores too.
+# Let $\delta$ be the mean English vector after this step. The mean German vector is then $-\delta$.
+# The hard classifier is an elastic net with weights $\mathbf w$ and *no intercept*, so the mean English score is
+# $\mathbf w \cdot \delta$. Half of the English reviews are positive, so their scores must straddle zero, and the
+# classifier learns $\mathbf w \cdot \delta \approx 0$. The mean German score, $-\mathbf w \cdot \delta$, is then near zero too.
 
 # %%
 setting = PaperSetting(task, scl, centre=False)
@@ -152,7 +153,7 @@ helpers.show(means.to_frame("mean German score, in standard deviations"), 2)
 # from all of their rows, and standardises over the in-domain rows alone.
 #
 # The table shows what that step is worth, over all nine tasks. Each row changes one thing. The
-# *shift* is the mean change of the classifier's tpr and fpr between the languages, which ACC cannot know.
+# *shift* is the target's tpr minus the source's, averaged with the same difference in fpr. ACC assumes that it is zero.
 
 # %% tags=["hide-input"]
 runs = helpers.results("scl-causes").assign(size=lambda table: table["shift"].abs())
@@ -171,8 +172,9 @@ names = {
 helpers.show(table.loc[list(names)].rename(index=names).rename_axis(None))
 
 # %% [markdown]
-# Over the whole pools, the mirror holds for the wrong reviews, and the error nearly doubles. An
-# intercept does the same harm, since the classifier then has no need for $\mathbf w \cdot \delta \approx 0$.
+# Standardising over the whole pools centres the other domains' reviews too, so the task's own are off
+# centre, and the error nearly doubles. On average an intercept does as much harm, since the classifier then has
+# no need for $\mathbf w \cdot \delta \approx 0$.
 #
 # The last two rows show what the step assumes. It puts the boundary between the classes at the mean of
 # the target pool, which is right only if that pool is half positive. **So SCL leans on a balanced pool,

@@ -21,6 +21,8 @@
 # Everything is in the paper setting. The chapter needs the `quapy` extra.
 
 # %% tags=["hide-input"]
+from dataclasses import dataclass
+
 import helpers
 import numpy as np
 import quapy
@@ -46,12 +48,18 @@ from cltq.quantifiers import Quantifier
 # with a column for each class, and their labels as 0 and 1. `aggregate` gets one sample's
 # posteriors, and returns its class shares. The base class trains the classifier, and repeats
 # `aggregate` for every sample.
+#
+# A method that learns nothing leaves `fit_scores` out. One that counts predicted classes sets
+# `soft = False`. A parameter is a field of a dataclass, and scikit-learn's searches can then set it.
 
 
 # %%
+@dataclass(repr=False, eq=False)
 class MedianSweep(Quantifier):
+    n_thresholds: int = 13
+
     def fit_scores(self, scores, y):
-        self.thresholds_ = np.quantile(scores[:, 1], np.linspace(0.2, 0.8, 13))
+        self.thresholds_ = np.quantile(scores[:, 1], np.linspace(0.2, 0.8, self.n_thresholds))
         above = scores[:, [1]] > self.thresholds_
         self.fpr_ = above[y == 0].mean(axis=0)
         self.tpr_ = above[y == 1].mean(axis=0)
@@ -91,7 +99,6 @@ def pmi(words, pivots):
 #
 # One task crosses languages. The other stays in English and crosses domains, from books to music.
 # A task in one language needs no dictionary, since each pivot is a word that both domains use.
-# For a corpus of your own, with any two labels and any source language, build a `cltq.datasets.Task`.
 
 # %%
 across_languages = helpers.get_task("de", "books")
@@ -101,12 +108,31 @@ else:
     across_domains = helpers.synthetic_domains()
 
 # %% [markdown]
+# A corpus of your own becomes a `Task` from four DataFrames. Each has a column `text`, and the first
+# and the last have `label`. Any two labels will do, and `positive_label` says whose share is reported.
+# As in the papers, the test set should have the training set's mix of classes.
+
+# %%
+tables = (
+    across_languages.train[["text", "label"]],
+    across_languages.source_in_domain[["text"]],
+    across_languages.in_domain[["text"]],
+    across_languages.test[["text", "label"]],
+)
+cltq.datasets.Task(
+    "my corpus", "de", "books", *tables, source_language="en", positive_label="negative"
+).name
+
+# %% [markdown]
 # ## The comparison
 #
-# `compare_methods` runs each quantifier with each projection on each task, on all cores. A name
-# stands for a built-in method. Anything with `fit` and `predict` can take part, as QuaPy's MAX
-# does here; it adjusts the count at the one threshold where tpr − fpr is largest. All methods get the same 2,100 samples. Those that work from scores, as ours does,
-# also share one classifier, so only their aggregation differs.
+# `compare_methods` runs each quantifier with each projection on each task, and shares the tasks out
+# among the cores. A name stands for a built-in method. Anything whose `predict` returns class shares
+# can take part, as QuaPy's MAX does here. MAX adjusts the count at the one threshold where tpr − fpr is largest.
+#
+# All methods get the same 2,100 samples. Methods that read posteriors, as ours does, share one logistic
+# regression, and CC and ACC share one linear SVM, so only their aggregation differs. A method that brings
+# its own classifier, as MAX does, is trained on the same vectors.
 
 # %%
 from_quapy = quapy.method.aggregative.MAX(LogisticRegression(C=0.01))
@@ -132,7 +158,7 @@ ax = cltq.plots.diagonal(true, estimates[["CC", "sweep"]], title="DCI, German bo
 #
 # `paper_table` gives each method's mean error, and sets the best of a row in bold. It tests every
 # other method against the best by Wilcoxon's signed-rank test, paired by sample. A dagger marks a
-# method that the test can hardly tell from the best: † for p > 0.05, and †† for p > 0.005.
+# method that the test can hardly tell from the best: † for p > 0.05, and †† for 0.005 < p ≤ 0.05.
 
 # %%
 table = paper_table(results, measure="AE")

@@ -29,8 +29,8 @@ class Task:
     dictionary : path, mapping or None
         None stands for Wiktionary's. A task in one language needs none.
     positive_label : optional
-        The class whose share is reported. By default it is ``"positive"`` if that is a label, and
-        otherwise the label that sorts last.
+        The class whose share is reported. By default it is ``"positive"``, in any letter case, if
+        that is a label, and otherwise the label that sorts last.
     """
 
     data: str
@@ -91,7 +91,10 @@ class Task:
 
     def corpus(self) -> Corpus:
         """Count the words of the training set and both pools."""
-        source_pool, source_background = _split(self.source_pool, self.source_domain or self.domain)
+        source_domain = self.source_domain or self.domain
+        source_pool, source_background = _split(self.source_pool, source_domain)
+        if source_pool.empty and len(source_background):
+            raise ValueError(f"No document of the source pool has the domain {source_domain!r}.")
         if self.in_domain.empty:
             raise ValueError(f"No document of the target pool has the domain {self.domain!r}.")
         return Corpus(
@@ -123,7 +126,7 @@ def _two_classes(documents: pd.DataFrame, positive_label: Any) -> list[Any]:
     if len(classes) > 2:
         raise ValueError(f"Two classes are needed here, and the labels hold {classes}.")
     if positive_label is None:
-        positive_label = "positive" if "positive" in classes else classes[1]
+        positive_label = classes[0] if str(classes[0]).lower() == "positive" else classes[1]
     if positive_label not in classes:
         raise ValueError(f"positive_label={positive_label!r} is not one of the labels, {classes}.")
     return classes if classes[1] == positive_label else classes[::-1]

@@ -4,6 +4,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from copy import deepcopy
+from inspect import signature
 from typing import Any
 
 import pandas as pd
@@ -39,7 +40,7 @@ def compare_methods(
     projections
         Names that `PaperSetting.published` takes, or unfitted projections. Of those, only a `DCI`
         is standardised over the test set. Any other needs ``fit(corpus)`` and
-        ``transform(texts, side)``.
+        ``transform(texts, side)``. ``DCI()`` has the drift filter, which ``"DCI"`` has not.
     n_jobs : int, optional
         The joblib workers, which share out the tasks and projections. The default uses every core.
 
@@ -75,7 +76,8 @@ def _run(
 ) -> tuple[dict[tuple[str, str, str], pd.DataFrame], list[str]]:
     """Return each method's errors on one task, and the warnings that a worker would swallow."""
     corpus = task.corpus()
-    errors, messages = {}, []
+    errors = {}
+    messages = []
     for projection_name, projection in projections.items():
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", QuantificationWarning)
@@ -133,8 +135,10 @@ def _quantifier_name(quantifier: Any) -> str:
 def _projection_name(projection: Any) -> str:
     if isinstance(projection, str):
         return check_name(projection, PROJECTIONS, "projection")
-    has_methods = hasattr(projection, "fit") and hasattr(projection, "transform")
-    if isinstance(projection, type) or not has_methods:
+    try:
+        signature(projection.fit).bind("corpus")
+        signature(projection.transform).bind("texts", "side")
+    except (AttributeError, TypeError):
         needs = "pass an instance with fit(corpus) and transform(texts, side)"
-        raise ValueError(f"{projection!r:.60} is no projection: {needs}.")
+        raise ValueError(f"{projection!r:.60} is no projection: {needs}.") from None
     return type(projection).__name__

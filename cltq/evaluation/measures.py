@@ -15,20 +15,37 @@ _LABELLED = (pd.Series, pd.DataFrame)
 
 def aligned(true: Any, other: Any, name: str) -> Any:
     """Return `other` with its classes, and any samples, in the order that `true` has."""
+    true, other = _stacked(true), _stacked(other)
     if not (isinstance(true, _LABELLED) and isinstance(other, _LABELLED)):
         return other
-    classes, others = true.axes[-1], other.axes[-1]
-    if not classes.equals(others):
-        if classes.has_duplicates or others.has_duplicates or set(classes) != set(others):
-            raise ValueError(f"true has the classes {[*classes]}, but {name} has {[*others]}.")
-        other = other.reindex(classes, axis=other.ndim - 1)
-    if true.ndim == other.ndim and other.index.is_unique and set(true.index) == set(other.index):
-        other = other.reindex(true.index)
+    other = _reordered(other, true.axes[-1], other.ndim - 1, "classes", name)
+    if true.ndim == other.ndim == 2:
+        numbered = isinstance(true.index, pd.RangeIndex) or isinstance(other.index, pd.RangeIndex)
+        if not numbered or set(true.index) == set(other.index):
+            other = _reordered(other, true.index, 0, "samples", name)
     return other
 
 
+def _stacked(shares: Any) -> Any:
+    """Return a list of Series as a DataFrame, in which their classes line up."""
+    if isinstance(shares, list) and shares and isinstance(shares[0], pd.Series):
+        return pd.DataFrame(shares).reset_index(drop=True)
+    return shares
+
+
+def _reordered(shares: Any, labels: pd.Index, axis: int, kind: str, name: str) -> Any:
+    wanted = labels.tolist()
+    given = shares.axes[axis].tolist()
+    if given == wanted:
+        return shares
+    place = {label: i for i, label in enumerate(given)}
+    if len(place) < len(given) or set(given) != set(wanted):
+        raise ValueError(f"true has the {kind} {wanted!s:.200}, but {name} has {given!s:.200}.")
+    return shares.take([place[label] for label in wanted], axis=axis)
+
+
 def _pair(true: Any, estimated: Any) -> tuple[np.ndarray, np.ndarray]:
-    p = check_shares(true, "true")
+    p = check_shares(_stacked(true), "true")
     q = check_shares(aligned(true, estimated, "estimated"), "estimated")
     if p.shape != q.shape:
         raise ValueError(f"true has shape {p.shape}, but estimated has {q.shape}.")

@@ -26,7 +26,7 @@ from cltq.quantifiers import (
     tune,
 )
 from cltq.quantifiers.protocol import Samples, draw_samples
-from cltq.support.checks import check_name
+from cltq.support.checks import check_name, warn
 from cltq.text import tfidf
 
 __all__ = ["PaperSetting", "accuracy_2015", "translation_accuracy", "upper_accuracy"]
@@ -50,6 +50,8 @@ _ELASTIC_NET = SGDClassifier(
     random_state=0,
 )
 _FOLDS, _SEED = 10, 0
+_FLAT = 0.6  # Posteriors say too little if that of the likelier class has a lower mean.
+_SAME_MIX = 0.05  # How far the test set's positive share may lie from the training set's.
 
 
 @dataclass
@@ -64,7 +66,7 @@ class PaperSetting:
         Whether to standardise the target vectors over the test set. The authors' code does for
         DCI, and does not for SCL.
     C : float, optional
-        Replaces the search for the classifiers' C.
+        Replaces the search for the classifiers' C. SCL's hard classifier has none.
     """
 
     task: Task
@@ -94,6 +96,12 @@ class PaperSetting:
         target = self.projection.transform(self.task.test["text"], "target").astype(float)
         if not self.centre:
             return source, target
+        trained, tested = self.y.mean(), self.task.is_positive(self.task.test).mean()
+        if abs(tested - trained) > _SAME_MIX:
+            warn(
+                f"The test set is {tested:.0%} positive, and the training set {trained:.0%}. "
+                "Standardising assumes one mix; cltq.datasets.thin gives a table another."
+            )
         # SCL's vectors keep their mean length of 1, which its classifier's penalty assumes.
         scale = np.sqrt(source.shape[1]) if isinstance(self.projection, SCL) else 1
         source, target = (StandardScaler().fit_transform(X) / scale for X in (source, target))
@@ -101,20 +109,30 @@ class PaperSetting:
 
     @cached_property
     def classifiers(self) -> dict[str, Any]:
-        """The ``"hard"`` and the ``"soft"`` classifier, tuned and not fitted."""
+        """The ``"hard"`` and the ``"soft"`` classifier, tuned and not fitted.
 
-        def tuned(soft: bool) -> Any:
-            model = classifiers.default_classifier(soft)
-            return model.set_params(C=self.C) if self.C else tune(model, self.vectors[0], self.y)
+        Both are tuned by accuracy, as in the paper. Where that leaves every posterior near one
+        half, which no method that reads their values can use, the soft one is tuned by likelihood.
+        """
+        hard = clone(_ELASTIC_NET) if isinstance(self.projection, SCL) else self._tuned(soft=False)
+        soft = self._tuned(soft=True)
+        source = self.vectors[0]
+        posteriors = classifiers.trained(soft, source, self.y).predict_proba(source)
+        if posteriors.max(axis=1).mean() < _FLAT:
+            soft = self._tuned(soft=True, by="likelihood")
+        return {"hard": hard, "soft": soft}
 
-        if not isinstance(self.projection, SCL):
-            return {"hard": tuned(False), "soft": tuned(True)}
-        return {"hard": clone(_ELASTIC_NET), "soft": tuned(True)}
+    def _tuned(self, soft: bool, by: str = "accuracy") -> Any:
+        model = classifiers.default_classifier(soft)
+        if self.C:
+            return model.set_params(C=self.C)
+        return tune(model, self.vectors[0], self.y, by=by)
 
     @cached_property
     def scores(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         """For each classifier, its held-out training scores and its test scores."""
-        (source, target), found = self.vectors, {}
+        source, target = self.vectors
+        found = {}
         folds = classifiers.stratified_folds(self.y, _FOLDS, _SEED)
         for kind, model in self.classifiers.items():
             held_out = classifiers.held_out_scores(model, kind == "soft", source, self.y, folds)
@@ -126,6 +144,8 @@ class PaperSetting:
     def samples(self) -> Samples:
         """The protocol's 2,100 samples, the same for every method, by rising positive share."""
         y = self.task.is_positive(self.task.test)
+        if np.ptp(y) == 0:
+            raise ValueError("The test set holds one class, and samples are drawn from both.")
         # The first document's class is drawn first, so that the classes' names change no sample.
         indices = draw_samples(y != y[0]).indices
         share = y[indices].mean(axis=1)
@@ -134,7 +154,8 @@ class PaperSetting:
 
     def rates(self) -> pd.DataFrame:
         """Return each classifier's target accuracy, and its rates in both languages."""
-        truth, rows = self.task.is_positive(self.task.test), []
+        truth = self.task.is_positive(self.task.test)
+        rows = []
         for kind, (source, target) in self.scores.items():
             row = {"classifier": kind, "C": getattr(self.classifiers[kind], "C", np.nan)}
             row["accuracy"] = np.mean(target.argmax(axis=1) == truth)
@@ -163,7 +184,8 @@ class PaperSetting:
 
     def _estimates(self, given: Any) -> np.ndarray:
         """Return a quantifier's shares in every sample."""
-        method, indices = deepcopy(given), self.samples.indices
+        method = deepcopy(given)
+        indices = self.samples.indices
         if isinstance(method, Quantifier) and method.classifier is None:
             kind = "soft" if method.soft else "hard"
             if _needs_only_scores(method):

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from scipy.stats import wilcoxon
 
-from cltq.support.checks import check_choice
+from cltq.support.checks import check_name
 
 _METHOD = ["projection", "quantifier"]
 _KEYS = ["task", *_METHOD, "sample"]
@@ -17,8 +17,8 @@ _ONE_DAGGER, _TWO_DAGGERS = 0.05, 0.005  # The p-values above which the 2019 pap
 class PaperTable:
     """A row for each task and one for their mean, and a column for each method.
 
-    The lowest error in a row is marked as the best. A dagger marks an error that Wilcoxon's
-    signed-rank test can hardly tell from the best: † for p > 0.05, and †† for p > 0.005.
+    The lowest error in a row is marked as the best. Wilcoxon's signed-rank test compares the others
+    with it: † marks p > 0.05, and †† marks 0.005 < p ≤ 0.05.
 
     Attributes
     ----------
@@ -31,22 +31,28 @@ class PaperTable:
     errors: pd.DataFrame
     p_values: pd.DataFrame
 
-    def to_frame(self, best: str = "*{}*", dagger: str = "†") -> pd.DataFrame:
+    def to_frame(self, best: str = "*{}*", dagger: str = "†", digits: int = 3) -> pd.DataFrame:
         """Return the cells as text. The best error of each row is put into the pattern `best`."""
         errors = pd.concat([self.errors, self.errors.mean(skipna=False).to_frame("mean").T])
         p_values = self.p_values.reindex_like(errors)
-        cells = errors.map("{:.3f}".format)
-        cells = cells.mask(p_values > _TWO_DAGGERS, cells + 2 * dagger)
-        cells = cells.mask(p_values > _ONE_DAGGER, errors.map("{:.3f}".format) + dagger)
+        numbers = errors.map(lambda error: f"{error:.{digits}f}")
+        cells = numbers.mask(p_values > _TWO_DAGGERS, numbers + 2 * dagger)
+        cells = cells.mask(p_values > _ONE_DAGGER, numbers + dagger)
         is_best = errors.eq(errors.min(axis=1), axis=0)
-        cells = cells.mask(is_best, errors.map("{:.3f}".format).map(best.format))
+        cells = cells.mask(is_best, numbers.map(best.format))
         return cells.mask(errors.isna(), "").rename_axis(index=None, columns=[None, None])
 
-    def to_latex(self, **options: Any) -> str:
-        """Return a LaTeX table, which needs ``booktabs``. Options go to ``Styler.to_latex``."""
-        style = self._style(self.to_frame(r"\textbf{{{}}}", r"$^\dagger$"), "latex")
+    def to_latex(self, buf: Any = None, *, digits: int = 3, **options: Any) -> str | None:
+        """Write a LaTeX table to a file, or return it. The table needs ``booktabs``.
+
+        Further options go to pandas's ``Styler.to_latex``.
+        """
+        cells = self.to_frame(r"\textbf{{{}}}", r"$^\dagger$", digits)
+        style = self._style(cells, "latex")
+        # Without braces, LaTeX takes a name such as "[new]" for the length of the line break.
+        style.format_index("{{{}}}", escape="latex")
         defaults = {"hrules": True, "multicol_align": "c"}
-        return style.to_latex(**defaults | options)
+        return style.to_latex(buf, **defaults | options)
 
     def _repr_html_(self) -> str:
         table = self._style(self.to_frame("<b>{}</b>"), "html").to_html(exclude_styles=True)
@@ -78,11 +84,16 @@ def paper_table(results: pd.DataFrame, measure: str = "AE") -> PaperTable:
     """
     if not isinstance(results, pd.DataFrame) or results.empty or not set(_KEYS) <= set(results):
         raise ValueError(f"results must have rows with the columns {_KEYS}, as compare_methods's.")
-    check_choice(measure, results.columns.difference([*_KEYS, "true", "estimate"]), "measure")
+    measures = results.columns.difference([*_KEYS, "true", "estimate"])
+    measure = check_name(measure, measures, "measure")
     methods = pd.MultiIndex.from_frame(results[_METHOD].drop_duplicates())
-    errors, p_values = {}, {}
+    errors = {}
+    p_values = {}
     for task, rows in results.groupby("task", sort=False):
         by_sample = rows.pivot_table(measure, "sample", _METHOD)
+        other_shares = "true" in rows and rows.groupby("sample")["true"].nunique().max() > 1
+        if other_shares or by_sample.isna().any(axis=None):
+            raise ValueError(f"The methods on {task!r} did not all get the same samples.")
         errors[task] = by_sample.mean()
         best = by_sample[errors[task].idxmin()]
         p_values[task] = by_sample.sub(best, axis=0).apply(_p_value)
@@ -91,5 +102,4 @@ def paper_table(results: pd.DataFrame, measure: str = "AE") -> PaperTable:
 
 def _p_value(differences: pd.Series) -> float:
     """Return the two-sided p-value of Wilcoxon's signed-rank test."""
-    differences = differences.dropna()
     return wilcoxon(differences).pvalue if differences.any() else 1.0

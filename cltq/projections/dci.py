@@ -11,7 +11,7 @@ from sklearn.preprocessing import normalize
 
 from cltq.corpus import Corpus
 from cltq.projections._base import SIDES, WordProjection
-from cltq.support.checks import check_choice
+from cltq.support.checks import check_name
 from cltq.text import document_frequency, idf, tfidf, weigh
 
 _FEWEST_TARGET_DOCUMENTS = 3
@@ -72,8 +72,6 @@ class DCI(WordProjection):
     unify_shared: bool = False
 
     def _fit(self, corpus: Corpus) -> None:
-        if not callable(self.function):
-            check_choice(self.function, _FUNCTIONS, "function")
         shared = sorted(set.intersection(*map(self._common, SIDES))) if self.unify_shared else []
         self._unified = {s: np.r_[self.pivot_columns_[s], self._columns(shared, s)] for s in SIDES}
         with ThreadPoolExecutor(1) as beside:  # SciPy's sparse products let other threads run.
@@ -106,7 +104,9 @@ class DCI(WordProjection):
     def _profiles(
         self, pool: sparse.csr_matrix, pivots: np.ndarray, in_use: np.ndarray
     ) -> np.ndarray:
-        function = self.function if callable(self.function) else _FUNCTIONS[self.function]
+        function = self.function
+        if not callable(function):
+            function = _FUNCTIONS[check_name(function, _FUNCTIONS, "function")]
         weights = tfidf(pool, pool).tocsc()
         values = function(weights[:, in_use], weights[:, pivots])
         values = _checked(values, (int(in_use.sum()), len(pivots)), function)

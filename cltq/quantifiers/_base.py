@@ -7,6 +7,7 @@ from inspect import signature
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
@@ -55,6 +56,14 @@ class Quantifier(ClassifierMixin, BaseEstimator, ABC):
 
     soft = True  # Whether the scores are posteriors, or a 1 for the predicted class.
     tuned_by = "likelihood"  # How the default soft classifier's C is chosen.
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters, as scikit-learn's searches do. A classifier's own need a classifier."""
+        nested = [name for name in params if name.startswith("classifier__")]
+        if nested and params.get("classifier", self.classifier) is None:
+            example = f"{type(self).__name__}(LogisticRegression())"
+            raise ValueError(f"{nested[0]} needs a classifier that you give, as in {example}.")
+        return super().set_params(**params)
 
     def fit_scores(self, scores: Any, y: Any) -> Self:
         """Learn how the classifier errs, from its scores on documents that it was not trained on.
@@ -179,4 +188,6 @@ def _checked(shares: Any, shape: tuple[int, int], name: str) -> np.ndarray:
         if np.shape(row) != (n_classes,):
             found = f"an array of shape {np.shape(row)}" if np.ndim(row) else row
             raise ValueError(f"{expected}, and returned {found}.")
+        if isinstance(row, pd.Series) and not row.index.is_monotonic_increasing:
+            raise ValueError(f"{expected}, in sorted order, and returned {row.index.tolist()}.")
     return check_shares(shares, f"the answer of {name}")

@@ -187,7 +187,7 @@ def check_shares(shares: Any, name: str) -> np.ndarray:
     if array.ndim == 0 or array.size == 0 or array.shape[-1] < 2:
         raise ValueError(f"{name} needs a share for each of two or more classes.")
     if not ((array >= 0) & (array <= 1 + 1e-9)).all():
-        raise ValueError(f"Every share in {name} must lie between 0 and 1.")
+        raise ValueError(f"Every share in {name} must lie between 0 and 1, and none be NaN.")
     totals = np.ravel(array.sum(axis=-1))
     if abs((worst := totals[np.abs(totals - 1).argmax()]) - 1) > 1e-5:
         raise ValueError(f"The shares in {name} must sum to 1, not {worst:g}.")

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import wilcoxon
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from cltq import QuantificationWarning
@@ -14,7 +15,7 @@ from cltq.datasets import Task, load_task, make_reviews, thin
 from cltq.evaluation import compare_methods, paper_table
 from cltq.evaluation.paper import PaperSetting, accuracy_2015
 from cltq.evaluation.parallel import ParallelSetting
-from cltq.projections import DCI, SSMC
+from cltq.projections import DCI, LSI, SSMC
 from cltq.quantifiers import PACC, DyS, QuaNet, Quantifier, classifiers
 from experiments.field import fit_field
 
@@ -34,6 +35,11 @@ class OwnPACC(Quantifier):
 class Scalar(Quantifier):
     def aggregate(self, scores):
         return 0.5
+
+
+class ByFrequency(Quantifier):
+    def aggregate(self, scores):
+        return pd.Series([0, 1, *scores.argmax(axis=1)]).value_counts(normalize=True)
 
 
 @pytest.fixture(scope="module")
@@ -79,6 +85,7 @@ def test_the_positive_class_is_the_one_named(small):
     german = relabelled(small, "schlecht", "gut")
     for task, label in [
         (relabelled(small, "rest", "positive"), "positive"),
+        (relabelled(small, "rest", "Positive"), "Positive"),
         (german, "schlecht"),
         (replace(german, positive_label="gut"), "gut"),
     ]:
@@ -97,7 +104,7 @@ def test_the_source_may_be_german(small):
     assert task.name == "de books to en books"
     assert task.corpus().vocabulary["source"].language == "de"
     assert PaperSetting.published(task, "DCI").errors("PACC")["AE"].mean() < 0.08
-    assert not [doubt for doubt in fit_field(task).warnings_ if "language" in doubt]
+    assert not [text for text in fit_field(task).warnings_ if "language" in text]
 
 
 def test_one_language_needs_no_dictionary_and_no_further_columns(small, no_data):
@@ -117,6 +124,35 @@ def test_a_new_quantifier_shares_the_classifier_and_the_samples(setting, monkeyp
     mine = OwnPACC()
     pd.testing.assert_frame_equal(setting.errors(mine), expected)
     assert not hasattr(mine, "tpr")
+
+
+def test_the_shared_posteriors_are_not_flat(small):
+    class Separable:
+        """Every C classifies these vectors alike, so accuracy picks the smallest."""
+
+        def transform(self, texts, side):
+            y = small.is_positive(small.train if side == "source" else small.test)
+            return 6 * y[:, None] + np.random.default_rng(0).uniform(size=(len(y), 3))
+
+    setting = PaperSetting(small, Separable(), centre=True)
+    for method in ("PCC", "EMQ", "KDEy"):
+        assert setting.errors(method)["AE"].mean() < 0.01
+
+
+def test_a_task_that_cannot_be_run_as_the_papers_is_named(small):
+    skewed = replace(small, test=thin(small.test, 0.8))
+    with pytest.warns(QuantificationWarning, match="test set is 80% positive, and the training"):
+        PaperSetting.published(skewed, "DCI").errors("CC")
+    one_class = replace(small, test=small.test.query("label == 'positive'"))
+    with pytest.raises(ValueError, match="The test set holds one class"):
+        PaperSetting.published(one_class, "SCL").errors("CC")
+    with pytest.raises(ValueError, match="source pool has the domain 'toys'"):
+        replace(small, source_domain="toys").corpus()
+
+
+def test_a_search_over_a_missing_classifier_says_so():
+    with pytest.raises(ValueError, match=r"as in PACC\(LogisticRegression"):
+        PACC().set_params(classifier__C=1)
 
 
 def test_an_instance_keeps_its_parameters(setting):
@@ -150,6 +186,7 @@ def test_a_method_of_quapy_runs(setting):
     [
         (Scalar(), "Scalar.aggregate must return one share for each of the 2 classes.*0.5"),
         (LogisticRegression(), r"LogisticRegression.predict must return one share.*\(200,\)"),
+        (ByFrequency(), r"ByFrequency.aggregate must .* in sorted order, and returned \[1, 0\]"),
         (PACC, "PACC is a class"),
         ("hdy", "'hdy' is not one of 'cc'"),
         (3, "3 is no quantifier"),
@@ -189,6 +226,8 @@ def test_workers_give_the_same_errors_and_pass_on_their_warnings(small, results,
         ({"quantifiers": []}, "quantifiers is empty"),
         ({"projections": "LSI"}, "'LSI' is not one of 'DCI'"),
         ({"projections": DCI}, "is no projection"),
+        ({"projections": LSI()}, "is no projection"),
+        ({"projections": TfidfVectorizer()}, "is no projection"),
         ({"tasks": "de books"}, "is no Task"),
     ],
 )
@@ -209,7 +248,7 @@ def test_the_table_has_the_means_and_scipys_tests(results):
         paper_table(results, "MSE")
 
 
-def test_the_table_marks_the_best_and_those_near_it():
+def test_the_table_marks_the_best_and_those_near_it(tmp_path):
     signs = {"best": 0, "level": 22, "near": 27, "worse": 40}  # How many of 40 samples are worse.
     rows = [
         ("a_task", "P", name, i, 0.2 + (0.01 if i < n else -0.01) * bool(n))
@@ -220,8 +259,19 @@ def test_the_table_marks_the_best_and_those_near_it():
         pd.DataFrame(rows, columns=["task", "projection", "quantifier", "sample", "AE"])
     )
     assert table.to_frame().loc["a_task"].tolist() == ["*0.200*", "0.201†", "0.204††", "0.210"]
-    row = r"a\_task & \textbf{0.200} & 0.201$^\dagger$ & 0.204$^\dagger$$^\dagger$ & 0.210 \\"
+    row = r"{a\_task} & \textbf{0.200} & 0.201$^\dagger$ & 0.204$^\dagger$$^\dagger$ & 0.210 \\"
     assert row in table.to_latex(caption="AE")
+    table.to_latex(tmp_path / "ae.tex", digits=2)
+    assert r"\textbf{0.20} & 0.20$" in (tmp_path / "ae.tex").read_text()
+
+
+def test_a_table_refuses_methods_that_had_other_samples(results):
+    is_cc = results["quantifier"] == "CC"
+    fewer = results[~is_cc | (results["sample"] < 100)]
+    others = results.assign(true=results["true"].mask(is_cc, 0.5))
+    for changed in (fewer, others):
+        with pytest.raises(ValueError, match="on 'de books' did not all get the same samples"):
+            paper_table(changed, "ae")
 
 
 def test_names_stay_text_in_a_table(results):

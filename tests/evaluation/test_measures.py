@@ -58,3 +58,13 @@ def test_series_and_frames_are_matched_by_class(measure):
 def test_the_ends_of_intervals_are_matched_by_class():
     true, low = pd.Series({"a": 0.2, "b": 0.8}), pd.Series({"b": 0.7, "a": 0.1})
     assert interval_score(true, low, low + 0.2) == pytest.approx([0.2, 0.2])
+
+
+def test_lists_of_series_and_named_samples_are_matched():
+    true = [pd.Series({"a": 0.1, "b": 0.9}), pd.Series({"b": 0.3, "a": 0.7})]
+    assert ae(true, [shares[::-1] for shares in true]).tolist() == [0, 0]
+    assert ae(pd.Series({True: 0.1, False: 0.9}), pd.Series({0: 0.9, 1: 0.1})) == 0
+    named = pd.DataFrame(true, index=["May", "June"])
+    assert ae(named, named[::-1]).tolist() == [0, 0]
+    with pytest.raises(ValueError, match=r"but estimated has \['June', 'July'\]"):
+        ae(named, named.set_axis(["June", "July"]))

@@ -80,7 +80,8 @@ def _from_labels(
     names = {*known, *rule}
     # Cells of one word show which labels to look for at the start of longer ones.
     usual = names | {bare(cell, names) for cell in counts if cell.strip(" .*").isalnum()}
-    labels, spellings = {}, {}
+    labels = {}
+    spellings: dict[str, str] = {}
     for cell in counts:
         parts = split_labels(cell, names) if several else [cell]
         labels[cell] = {rule(bare(part, usual)) for part in parts}
@@ -88,7 +89,7 @@ def _from_labels(
     no_class = ({*MISSING, NONE} if several else MISSING) - names
     written = set().union(*labels.values()) - no_class
     if usual & written:  # Sentences among short labels are a model's excuses.
-        written -= set(filter(_PROSE.match, written - known))
+        written -= {label for label in written - known if _PROSE.match(label)}
 
     if len(written) > MOST_CLASSES and not rule:
         raise ValueError(
