@@ -20,13 +20,14 @@ _Path = str | os.PathLike[str]
 def _holds_scores(path: Path) -> bool:
     """Say whether a table ends in its classes' probabilities, as no sample does."""
     table = Table(path)
-    of_a_sample = any(map(table.has, ("label", "draw", "chance")))
-    if of_a_sample or table.columns[:2] != ["row", "text"]:
+    if table.columns[:2] != ["row", "text"] or any(map(table.has, ("label", "draw", "chance"))):
         return False
-    with path.open("rb") as file:  # A file of one class is known by our own way of quoting.
-        n_classes = 1 if file.read(8) == '"row"'.encode("utf-8-sig") else 2
-    ends = (cell for _, cells in table for cell in cells[-n_classes:])
-    return all(re.fullmatch(r"0\.\d+|1\.0+|[\d.]+e-\d+", cell) for cell in ends)
+    # One column of probabilities could be anyone's, unless the file begins as `write_csv`'s do.
+    with path.open("rb") as file:
+        is_ours = file.readline().startswith('"row"'.encode("utf-8-sig"))
+    n_columns = 1 if is_ours else 2
+    last_cells = (cell for _, cells in table for cell in cells[-n_columns:])
+    return all(re.fullmatch(r"0\.\d+|1\.0+|[\d.]+e-\d+", cell) for cell in last_cells)
 
 
 def _is_model(path: Path) -> bool:

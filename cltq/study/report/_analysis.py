@@ -12,20 +12,21 @@ import pandas as pd
 from cltq.model import Estimate
 from cltq.study.files import defuse
 from cltq.study.report._page import check_report_path, render
-from cltq.study.report._summary import INTERVALS, NO_DRIFT, group_name
+from cltq.study.report._summary import INTERVALS, NO_DRIFT, breakdowns, by_columns, group_name
 from cltq.study.report._terminal import to_text
 from cltq.support.files import check_output, replacing
 from cltq.support.messages import wording_errors
 
-_SHARE_COLUMNS = ["kind", "group", "class", "documents", "share", "low", "high"]
+_KINDS = {0: "all", 1: "group"}  # By the number of columns that name a group. More are crossed.
 
 
 def _beside(table: pd.DataFrame, name: str, parts: list[pd.DataFrame]) -> pd.DataFrame:
     """Add a change and its ends, under this name, to the rows of the same kind, group and class."""
     keys = ["kind", "group", "class"]
-    figures = pd.concat(part.astype(object) for part in parts).drop_duplicates(keys).set_index(keys)
-    figures = figures[["change", "low", "high"]].astype(float)
-    return table.join(figures.set_axis([name, f"{name}_low", f"{name}_high"], axis=1), on=keys)
+    changes = pd.concat(part.astype(object) for part in parts).drop_duplicates(keys).set_index(keys)
+    figures = changes[["change", "low", "high"]].astype(float)
+    figures.columns = [name, f"{name}_low", f"{name}_high"]
+    return table.join(figures, on=keys)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -107,13 +108,12 @@ class Analysis:
 
     def table(self) -> pd.DataFrame:
         """Return the cells: each ``by``, any ``period``, ``class, documents, share, low, high``."""
-        table = self.cells.drop(columns=["by", *["period"] * (self.periods is None)])
+        table = self.cells.drop(columns=["by", "period"] if self.periods is None else "by")
         groups = pd.DataFrame(self.cells["by"].tolist(), table.index)
-        return groups.rename(columns=lambda c: f"{c}_group" if c in table else c).join(table)
+        return groups.join(table, lsuffix="_group")
 
-    def _parts(self) -> list[pd.DataFrame]:
-        parts = {"group": self.groups, "period": self.periods}
-        return [part.assign(kind=kind) for kind, part in parts.items() if part is not None]
+    def _breakdowns(self) -> list[pd.DataFrame]:
+        return [table.assign(kind=kind) for kind, table in breakdowns(self).items()]
 
     def to_frame(self) -> pd.DataFrame:
         """Return every share in one table.
@@ -121,16 +121,18 @@ class Analysis:
         ``kind`` is ``all``, ``group``, ``period``, ``crossed`` for groups of several columns, or
         ``cell`` for groups in a period.
         """
-        whole = self.estimate.to_frame().reset_index()
-        parts = [whole.assign(kind="all", group="all", documents=self.estimate.n_documents)]
-        parts += self._parts()
-        if several := "column" in parts[min(1, len(parts) - 1)]:
-            groups = self.crossed["by"].map(group_name)
-            parts.append(self.crossed.assign(kind="crossed", group=groups))
+        columns = ["kind", "group", "class", "documents", "share", "low", "high"]
+        total = self.estimate.to_frame().reset_index()
+        tables = [total.assign(kind="all", group="all", documents=self.estimate.n_documents)]
+        tables += self._breakdowns()
+        if len(by_columns(self)) > 1:
+            columns.append("column")
+            names = self.crossed["by"].map(group_name)
+            tables.append(self.crossed.assign(kind="crossed", group=names))
         if self.groups is not None and self.periods is not None:
             names = list(map(group_name, self.cells["by"], self.cells["period"]))
-            parts.append(self.cells.assign(kind="cell", group=names))
-        return pd.concat(parts, ignore_index=True)[_SHARE_COLUMNS + ["column"] * several]
+            tables.append(self.cells.assign(kind="cell", group=names))
+        return pd.concat(tables, ignore_index=True)[columns]
 
     def to_csv(self) -> str:
         """Return `to_frame` as CSV in which no text can become a formula.
@@ -141,15 +143,16 @@ class Analysis:
         """
         table = self.to_frame()
         if self.changes is not None:
-            steps, trends = self.group_changes, self.trends
-            cells = list(map(group_name, steps["by"], steps["after"]))
             of_periods = self.changes.assign(kind="period", group=self.changes["after"])
-            table = _beside(table, "change", [of_periods, steps.assign(kind="cell", group=cells)])
-            kinds = [("all", "group", "crossed")[min(len(by), 2)] for by in trends["by"]]
-            trends = trends.assign(kind=kinds, group=trends["by"].map(group_name))
+            names = list(map(group_name, self.group_changes["by"], self.group_changes["after"]))
+            of_cells = self.group_changes.assign(kind="cell", group=names)
+            table = _beside(table, "change", [of_periods, of_cells])
+            kinds = [_KINDS.get(len(by), "crossed") for by in self.trends["by"]]
+            trends = self.trends.assign(kind=kinds, group=self.trends["by"].map(group_name))
             table = _beside(table, "trend", [trends])
         if self.means is not None:
-            means = self.means[["mean", "low", "high"]].to_numpy(float)  # In the same order.
+            # The means are in the table's order, with one row where that has one for each class.
+            means = self.means[["mean", "low", "high"]].to_numpy(float)
             table[["mean", "mean_low", "mean_high"]] = means.repeat(len(self.estimate.share), 0)
         return table.map(defuse).to_csv(index=False, lineterminator="\n")
 
@@ -166,15 +169,16 @@ class Analysis:
             "findings": self.findings.to_dict("records"),
         }
         if self.means is not None:
-            whole, *means = self.means.to_dict("records")
-            result |= {"mean": {key: whole[key] for key in ("mean", "low", "high")}, "means": means}
-        for name in ("parts", "examples"):
-            if (table := getattr(self, name)) is not None and len(table):
+            total, *means = self.means.to_dict("records")
+            result["mean"] = {key: total[key] for key in ("mean", "low", "high")}
+            result["means"] = means
+        for name, table in [("parts", self.parts), ("examples", self.examples)]:
+            if table is not None and len(table):
                 result[name] = table.to_dict("records")
-        if parts := self._parts():
-            result["groups"] = [row for part in parts for row in part.to_dict("records")]
+        if tables := self._breakdowns():
+            result["groups"] = [row for table in tables for row in table.to_dict("records")]
             result["cells"] = self.cells.to_dict("records")
-            result["intervals"] = INTERVALS + f" {NO_DRIFT}" * (self.periods is not None)
+            result["intervals"] = INTERVALS if self.periods is None else f"{INTERVALS} {NO_DRIFT}"
         if self.groups is not None:
             result["differences"] = self.differences.to_dict("records")
         if self.changes is not None:

@@ -1,85 +1,136 @@
 """The report: one HTML page, with its charts drawn in CSS and SVG."""
 
+import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-import cltq.study.report._summary as _summary
 from cltq.inference import FEW_DOCUMENTS
 from cltq.study.files import NO_DATE
-from cltq.study.report._summary import INTERVALS, Analysis, Row, first_day, group_name, rows_of
+from cltq.study.report._summary import (
+    INTERVALS,
+    Analysis,
+    Row,
+    answers,
+    breakdowns,
+    by_columns,
+    first_day,
+    group_name,
+    is_binary,
+    is_uncorrected,
+    named_findings,
+    overall,
+    quoted,
+    remarks,
+    rounded,
+    rows_of,
+    span,
+    verdict,
+)
 from cltq.support.files import check_kind, check_not_a_table
 from cltq.support.version import __version__
 
+_MOST_SERIES, _MOST_COLUMNS, _MOST_CHARTS = 24, 8, 3  # The rest is left to the CSV.
+_LABEL_GAP = 0.3  # The least distance between the labels of periods, as a part of the axis.
+_AXIS_STEPS = 5  # An axis of shares ends at a multiple of a fifth.
+_FOLDER = re.compile(r"""(?<= )(?:(')[^']*|(")[^"]*|[^ '"]*)[/\\]""")
+
+
+def _without_folders(text: str) -> str:
+    """Remove the folders from a command that is quoted, since a report gets passed on."""
+    return re.sub(r"cltq sample --.*", lambda command: _FOLDER.sub(r"\1\2", command[0]), text)
+
+
 _LOADER = PackageLoader("cltq.study", "report")
 _JINJA = Environment(loader=_LOADER, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-_JINJA.filters["percent"] = "{:.0%}".format
-_JINJA.filters["number"] = "{:,}".format
-_JINJA.filters["span"] = _summary.span
-_JINJA.filters["place"] = lambda share: f"{100 * share:.1f}%"
-_FOLDER = re.compile(r"""(?<= )(?:(')[^']*|(")[^"]*|[^ '"]*)[/\\]""")
-# A report gets passed on, so the commands that it quotes name no folder.
-_JINJA.filters["local"] = lambda text: re.sub(
-    r"cltq sample --.*", lambda command: _FOLDER.sub(r"\1\2", command[0]), text
-)
-_MOST_SERIES, _MOST_COLUMNS, _MOST_CHARTS = 24, 8, 3  # The rest is left to the CSV.
+_JINJA.filters |= {
+    "percent": "{:.0%}".format,
+    "place": "{:.1%}".format,
+    "number": "{:,}".format,
+    "span": span,
+    "local": _without_folders,
+}
 
 
-def _timeline(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _timeline(rows: list[Row]) -> list[Row]:
     """Place the periods in time, from 0 to 1, and choose the few that get a label."""
     rows = [row for row in rows if row["group"] != NO_DATE]
-    if not rows:
-        return []
-    starts = np.array([first_day(row["group"]) for row in rows])
-    places = (starts - starts[0]) / (starts[-1] - starts[0]) if len(rows) > 1 else [0.5]
-    last, placed = -1.0, []
-    for row, place in zip(rows, places, strict=True):
-        labelled = place in (places[0], places[-1]) or (place - last > 0.3 and place < 0.7)
-        last = place if labelled else last
+    days = [first_day(row["group"]) for row in rows]
+    last_label = 0.0
+    placed = []
+    for row, day in zip(rows, days, strict=True):
+        place = (day - days[0]) / (days[-1] - days[0]) if len(days) > 1 else 0.5
+        has_room = place - last_label > _LABEL_GAP and place < 1 - _LABEL_GAP
+        labelled = has_room or day in (days[0], days[-1])
+        if labelled:
+            last_label = place
         placed.append(row | {"place": place, "labelled": labelled})
     return placed
 
 
-def _chart(found: Analysis, name: Any) -> Row:
-    """Return all that is shown of one class. A group is `named` if a finding is about it."""
-    named = [row for row in _summary.named_findings(found) if row["class"] == name]
-    differing = [row["by"] for row in named if row["kind"] == "difference"]
-    moving = [row["by"] for row in named if row["kind"] != "difference"]
-    groups, series, columns = dict[str, list[Row]](), dict[str, Row](), list(found.cells["by"][0])
-    for row in rows_of(found.groups, name):
-        column = row.get("column") or columns[0]
-        groups.setdefault(column, []).append(row | {"named": {column: row["group"]} in differing})
-    timeline = _timeline(periods := rows_of(found.periods, name))
+def _series(rows: list[Row], timeline: list[Row], moving: list[dict[str, Any]]) -> list[Row]:
+    """Return each group's cells along the timeline. The groups that are `moving` come first."""
     places = {row["group"]: row["place"] for row in timeline}
-    for row in rows_of(found.cells, name) if timeline and columns else ():
-        new: Row = {"name": group_name(row["by"]), "named": row["by"] in moving, "rows": []}
-        if row["period"] in places:
+    series: dict[str, Row] = {}
+    for row in rows:
+        if row["by"] and row["period"] in places:
+            name = group_name(row["by"])
+            series.setdefault(name, {"name": name, "named": row["by"] in moving, "rows": []})
             point = {"group": row["period"], "place": places[row["period"]], "labelled": False}
-            series.setdefault(new["name"], new)["rows"].append(row | point)
-    shown = sorted(series.values(), key=lambda one: not one["named"])[:_MOST_SERIES]
-    points = periods + [row for one in shown for row in one["rows"]]
-    end = "share" if _summary.is_uncorrected(found) else "high"
-    top = max(np.ceil(5 * max((row[end] for row in points), default=1)), 1) / 5
-    chart = {"name": found.spelt(name), "groups": groups, "series": shown, "periods": periods}
-    return chart | {"timeline": timeline, "top": top}
+            series[name]["rows"].append(row | point)
+    return sorted(series.values(), key=lambda one: not one["named"])[:_MOST_SERIES]
 
 
-def _grids(found: Analysis, names: list[Any]) -> Iterator[Row]:
-    """Yield the class × group picture, for each column and for the latest periods."""
-    views = [] if found.periods is None else [("period", found.periods)]
-    if (groups := found.groups) is not None:
-        only = [*found.cells["by"][0]] * len(groups)
-        views = [*groups.groupby(groups.get("column", only), sort=False), *views]
+def _chart(found: Analysis, name: Any) -> Row:
+    """Return all that is shown of one class. A group is ``named`` if a finding is about it."""
+    findings = [row for row in named_findings(found) if row["class"] == name]
+    differing = [row["by"] for row in findings if row["kind"] == "difference"]
+    moving = [row["by"] for row in findings if row["kind"] != "difference"]
+    groups = {}
+    for column, table in _groups_by_column(found).items():
+        groups[column] = [
+            row | {"named": {column: row["group"]} in differing} for row in rows_of(table, name)
+        ]
+    periods = rows_of(found.periods, name)
+    timeline = _timeline(periods)
+    series = _series(rows_of(found.cells, name), timeline, moving)
+    points = periods + [row for one in series for row in one["rows"]]
+    end = "share" if is_uncorrected(found) else "high"
+    highest = max((row[end] for row in points), default=1)
+    return {
+        "name": found.spelt(name),
+        "groups": groups,
+        "periods": periods,
+        "timeline": timeline,
+        "series": series,
+        "top": max(math.ceil(_AXIS_STEPS * highest), 1) / _AXIS_STEPS,
+    }
+
+
+def _groups_by_column(found: Analysis) -> dict[str, Any]:
+    """Return the table of each column's groups."""
+    columns = by_columns(found)
+    if len(columns) == 1:
+        return {columns[0]: found.groups}
+    return {column: found.groups[found.groups["column"] == column] for column in columns}
+
+
+def _grids(found: Analysis, classes: list[Any]) -> Iterator[Row]:
+    """Yield the classes × groups picture, for each column's largest groups and the last periods."""
+    views = list(_groups_by_column(found).items())
+    if found.periods is not None:
+        views.append(("period", found.periods))
     for title, table in views:
         sizes = table.groupby("group", sort=False)["documents"].first()
-        choose = sizes.tail if table is found.periods else sizes.nlargest
+        shown = (
+            sizes.tail(_MOST_COLUMNS) if table is found.periods else sizes.nlargest(_MOST_COLUMNS)
+        )
         shares = table.pivot(index="class", columns="group", values="share")
-        shares = shares.loc[names, sorted(choose(_MOST_COLUMNS).index)]
-        points = shares.apply(_summary.rounded, summed=not found.several).rename(found.spelt)
+        shares = shares.loc[classes, sorted(shown.index)]
+        points = shares.apply(rounded, summed=not found.several).rename(found.spelt)
         most = max(points.max(axis=None), 1)
         yield {"title": title, "points": points, "of": len(sizes), "most": most}
 
@@ -106,26 +157,27 @@ def _is_report(path: Path) -> bool:
 
 def render(found: Analysis, page: bool = True) -> str:
     """Return the report as a whole page, or as a part of one."""
-    whole = _summary.overall(found)
-    classes = [row["class"] for row in whole]
-    charted = [row["class"] for row in _summary.named_findings(found)] + [found.focus]
-    means = [] if found.means is None else found.means.groupby("kind")
+    totals = overall(found)
+    classes = [row["class"] for row in totals]
+    charted = dict.fromkeys([*(row["class"] for row in named_findings(found)), found.focus])
+    means = {}
+    if found.means is not None:
+        for kind in breakdowns(found):
+            means[kind] = found.means[found.means["kind"] == kind].to_dict("records")
     return _JINJA.get_template("page.html").render(
         page=page,
         found=found,
         estimate=found.estimate,
-        ranged=not _summary.is_uncorrected(found),
-        answers=_summary.answers(found),
-        remarks=list(_summary.remarks(found)),
-        verdict=_summary.verdict(found),
-        whole=[row | {"group": found.spelt(row["class"])} for row in whole],
-        means={
-            kind: rows.to_dict("records") for kind, rows in means if kind in ("group", "period")
-        },
-        grids=_grids(found, classes) if len(classes) > 2 or found.several else [],
-        charts=[_chart(found, name) for name in list(dict.fromkeys(charted))[:_MOST_CHARTS]],
+        ranged=not is_uncorrected(found),
+        answers=answers(found),
+        remarks=remarks(found),
+        verdict=verdict(found),
+        totals=[row | {"group": found.spelt(row["class"])} for row in totals],
+        means=means,
+        grids=[] if is_binary(found) else _grids(found, classes),
+        charts=[_chart(found, name) for name in list(charted)[:_MOST_CHARTS]],
         words={found.spelt(name): rows for name in classes if (rows := rows_of(found.words, name))},
-        examples=_summary.quoted(found),
+        examples=quoted(found),
         method=_method(found.model),
         intervals=INTERVALS,
         version=__version__,

@@ -11,7 +11,9 @@ from cltq.support.messages import counted
 
 # The widths of the widest range, as book/reference/command.md lists them.
 _NARROW, _TOO_WIDE = 0.2, 0.4
-_MOST_FINDINGS, _MOST_SHARES = 5, 3
+_MOST_FINDINGS = 4
+_MOST_SHARES = 3
+_MOST_PARTS = 4
 Row = dict[str, Any]
 Analysis = Any  # `cltq.Analysis` calls these modules, so they cannot import it.
 INTERVALS = (
@@ -22,7 +24,8 @@ NO_DRIFT = "A change assumes no drift: that the model makes the same mistakes in
 
 def group_name(by: dict[str, Any], period: str | None = None) -> str:
     """Return one name for a crossed group, with its period if it has one."""
-    return " / ".join(map(str, [*by.values(), *([period] if period else [])])) or "all"
+    names = [*by.values(), period] if period else by.values()
+    return " / ".join(map(str, names)) or "all"
 
 
 def first_day(period: str) -> int:
@@ -46,19 +49,35 @@ def rows_of(table: pd.DataFrame | None, name: Any) -> list[Row]:
     return [] if table is None or table.empty else table[table["class"] == name].to_dict("records")
 
 
-def rounded(parts: Any, summed: bool = True) -> np.ndarray:
+def breakdowns(found: Analysis) -> dict[str, pd.DataFrame]:
+    """Return the shares by group and by period, as far as there are any."""
+    tables = {"group": found.groups, "period": found.periods}
+    return {kind: table for kind, table in tables.items() if table is not None}
+
+
+def by_columns(found: Analysis) -> list[str]:
+    """Return the names of the columns that make the groups."""
+    return list(found.cells["by"][0])
+
+
+def percent(share: float) -> int:
+    """Return a fraction in whole points."""
+    return round(100 * share)
+
+
+def rounded(shares: Any, summed: bool = True) -> np.ndarray:
     """Return fractions in whole points. If `summed`, they keep their sum, by largest remainders."""
-    exact = 100 * np.asarray(parts, float)
+    exact = 100 * np.asarray(shares, float)
     if not summed:
         return exact.round().astype(int)
-    whole = np.floor(exact).astype(int)
-    whole[np.argsort(whole - exact, kind="stable")[: round(exact.sum()) - whole.sum()]] += 1
-    return whole
+    points = np.floor(exact).astype(int)
+    by_remainder = np.argsort(points - exact, kind="stable")
+    points[by_remainder[: round(exact.sum()) - points.sum()]] += 1
+    return points
 
 
-def points(n: int) -> str:
-    """Return a number of points with its sign."""
-    return f"{n:+d}".replace("-", "−").replace("+0", "0")
+def _signed(n: int) -> str:
+    return f"{n:+d}".replace("-", "−") if n else "0"
 
 
 def is_uncorrected(found: Analysis) -> bool:
@@ -66,60 +85,82 @@ def is_uncorrected(found: Analysis) -> bool:
     return found.model is None and not found.estimate.n_checked
 
 
+def is_binary(found: Analysis) -> bool:
+    """Say whether one class's share tells all."""
+    return len(found.estimate.share) <= 2 and not found.several
+
+
 def overall(found: Analysis) -> list[Row]:
-    """Return each class's row, with its share in whole `percent`: by size, or else by number."""
+    """Return each class's row, with its share in whole ``percent``.
+
+    Classes that are numbers go in their order. Others go by size, with "other" last.
+    """
     table = found.estimate.to_frame().reset_index()
     table["percent"] = rounded(table["share"], summed=not found.several)
-    numbers = pd.to_numeric(table["class"].astype(str), errors="coerce")
-    order = numbers if numbers.notna().all() else (table["class"] == "other") - table["share"]
-    return table.iloc[np.argsort(order, kind="stable")].to_dict("records")
+    order = pd.to_numeric(table["class"].astype(str), errors="coerce")
+    if order.hasnans:
+        order = -table["share"].mask(table["class"] == "other", -1)
+    return table.iloc[order.argsort(kind="stable")].to_dict("records")
+
+
+def shown_share(row: Row) -> int:
+    """Return a row's share in whole points, as it is printed."""
+    return row.get("percent", percent(row["share"]))
 
 
 def span(row: Row) -> str:
-    """Return a share's range."""
-    percent = row.get("percent", round(100 * row["share"]))
-    return f"{min(round(100 * row['low']), percent)}% to {max(round(100 * row['high']), percent)}%"
+    """Return a share's range, which holds the share as it is printed."""
+    share = shown_share(row)
+    return f"{min(percent(row['low']), share)}% to {max(percent(row['high']), share)}%"
 
 
 def _level(found: Analysis) -> str:
-    rows, ranged = overall(found), not is_uncorrected(found)
+    """Return a sentence on the mean, or else on the main shares."""
     if found.means is not None:
-        mean, low, high = found.means.iloc[0][["mean", "low", "high"]]
-        measured = f"The mean is {mean:.2f} ({low:.2f} to {high:.2f})."
-        return measured if ranged else f"The predicted mean is {mean:.2f}."
-    rows.sort(key=lambda row: (row["class"] != found.focus, -row["share"]))
-    named = rows[: 1 if len(rows) == 2 and not found.several else _MOST_SHARES]
+        total = found.means.iloc[0]
+        if is_uncorrected(found):
+            return f"The predicted mean is {total['mean']:.2f}."
+        return f"The mean is {total['mean']:.2f} ({total['low']:.2f} to {total['high']:.2f})."
+    rows = sorted(overall(found), key=lambda row: (row["class"] != found.focus, -row["share"]))
+    rows = rows[: 1 if is_binary(found) else _MOST_SHARES]
+    if is_uncorrected(found):
+        verb = "are predicted to mention" if found.several else "are predicted to be"
+        shares = [f"{row['percent']}% {verb} “{found.spelt(row['class'])}”" for row in rows]
+        return f"Overall, {', '.join(shares)}."
     verb = "mention" if found.several else "are"
-    verb = verb if ranged else f"are predicted to {verb.replace('are', 'be')}"
-    parts = [
-        f"{r['percent']}% {verb} “{found.spelt(r['class'])}”" + f" ({span(r)})" * ranged
-        for r in named
+    shares = [
+        f"{row['percent']}% {verb} “{found.spelt(row['class'])}” ({span(row)})" for row in rows
     ]
-    return f"Overall, {'about ' * ranged}{', '.join(parts)}."
+    return f"Overall, about {', '.join(shares)}."
 
 
 def _finding(found: Analysis, row: Row) -> str:
-    old, new = round(100 * row["old"]), round(100 * row["new"])
-    new = new if new != old else old + round(100 * row["change"])  # Both were held at 0 or 100.
-    low, high = sorted(round(100 * abs(row[end])) for end in ("low", "high"))
-    gap, before, after = abs(new - old), row["before"], row["after"]
-    size = f"{counted(gap, 'point')} (at least {min(low, gap)}, at most {max(high, gap)})"
-    share = f"the share {'that mentions' if found.several else 'of'} “{found.spelt(row['class'])}”"
+    old, new = percent(row["old"]), percent(row["new"])
+    if new == old:  # Both were held at 0 or 100.
+        new += percent(row["change"])
+    gap = abs(new - old)
+    size = counted(gap, "point")
+    share = f"share {'that mentions' if found.several else 'of'} “{found.spelt(row['class'])}”"
     if is_uncorrected(found):
-        size, share = counted(gap, "point"), share.replace("the", "the predicted", 1)
+        share = f"predicted {share}"
+    else:
+        low, high = sorted(abs(percent(row[end])) for end in ("low", "high"))
+        size += f" (at least {min(low, gap)}, at most {max(high, gap)})"
+    before, after = row["before"], row["after"]
     if row["kind"] in ("difference", "peak"):
         side = "higher" if row["change"] > 0 else "lower"
-        return f"In {after}, {share} is {new}%, against {old}% in {before}: {side} by {size}."
-    where = f"In {group_name(row['by'])}" if row["by"] else "Overall"
-    course = f"from {old}% before {after.partition(' to ')[0]} to {new}% since then"
+        return f"In {after}, the {share} is {new}%, against {old}% in {before}: {side} by {size}."
     if row["kind"] == "trend":
         course = f"from {old}% in {before} to {new}% in {after}"
-    return f"{where}, {share} {'rose' if row['change'] > 0 else 'fell'} {course}: by {size}."
+    else:
+        course = f"from {old}% before {after.partition(' to ')[0]} to {new}% since then"
+    where = f"In {group_name(row['by'])}" if row["by"] else "Overall"
+    return f"{where}, the {share} {'rose' if row['change'] > 0 else 'fell'} {course}: by {size}."
 
 
 def named_findings(found: Analysis) -> list[Row]:
-    """Return the findings that the answer opens with. One place is kept for the shares."""
-    return found.findings.head(_MOST_FINDINGS - 1).to_dict("records")
+    """Return the findings that the answer opens with."""
+    return found.findings.head(_MOST_FINDINGS).to_dict("records")
 
 
 def answers(found: Analysis) -> list[str]:
@@ -127,76 +168,101 @@ def answers(found: Analysis) -> list[str]:
     return [*(_finding(found, row) for row in named_findings(found)), _level(found)]
 
 
+def _why(found: Analysis, total: Row) -> str:
+    """Return the groups' parts in a change of the total. They sum to the change as printed."""
+    change = percent(total["new"]) - percent(total["old"])
+    parts = found.parts["part"]
+    rounding_error = change / 100 - parts.sum()
+    points = rounded(parts + parts.abs() / parts.abs().sum() * rounding_error)
+    names = found.parts["group"].fillna("the groups' changing sizes")
+    largest = np.argsort(-abs(points), kind="stable")[:_MOST_PARTS]
+    listed = [f"{_signed(points[i])} from {names[i]}" for i in largest if points[i]]
+    if rest := points.sum() - points[largest].sum():
+        listed.append(f"{_signed(rest)} from the rest")
+    return (
+        f"Why “{found.spelt(total['class'])}” moved overall by {_signed(change)} points, in "
+        f"{total['after']} against {total['before']}: {', '.join(listed)}."
+    )
+
+
 def remarks(found: Analysis) -> Iterator[str]:
     """Yield why the total moved, and what was looked at in vain."""
     rows = found.findings.to_dict("records")
-    if len(found.parts) and (total := next((row for row in rows if not row["by"]), None)):
-        change, parts = round(100 * total["new"]) - round(100 * total["old"]), found.parts["part"]
-        whole = rounded(parts + parts.abs() / parts.abs().sum() * (change / 100 - parts.sum()))
-        names = found.parts["group"].fillna("the groups' changing sizes")
-        order = np.argsort(-np.abs(whole), kind="stable")
-        listed = [f"{points(whole[i])} from {names[i]}" for i in order[:4] if whole[i]]
-        listed += [f"{points(rest)} from the rest"] if (rest := whole[order[4:]].sum()) else []
-        name = found.spelt(total["class"])
-        when = f"in {total['after']} against {total['before']}"
-        yield f"Why “{name}” moved overall by {points(change)} points, {when}: {', '.join(listed)}."
-    if (more := len(rows) - len(named_findings(found))) > 0:
+    of_total = [row for row in rows if not row["by"]]
+    if of_total and len(found.parts):
+        yield _why(found, of_total[0])
+    if more := len(rows[_MOST_FINDINGS:]):
         yield f"The table of findings, which --all prints, has {counted(more, 'smaller one')}."
-    kinds = {row["kind"] == "difference" for row in rows}
-    if found.periods is not None and False not in kinds:
+    kinds = {row["kind"] for row in rows}
+    changes = kinds - {"difference"}
+    if found.periods is not None and not changes:
         yield "No change over time stands out from chance, in any class."
-    if found.groups is not None and True not in kinds:
-        over = "With all periods taken together, no" if found.periods is not None else "No"
-        yield f"{over} {' or '.join(found.cells['by'][0])} clearly differs from the others."
-    if False in kinds and found.examples is None:
+    if found.groups is not None and "difference" not in kinds:
+        opening = "No" if found.periods is None else "With all periods taken together, no"
+        yield f"{opening} {' or '.join(by_columns(found))} clearly differs from the others."
+    if changes and found.examples is None:
         yield "To read some of the texts behind a change, run it again with --examples 3."
 
 
 def verdict(found: Analysis) -> Verdict:
     """Judge by the widest range, the warnings and the checked labels."""
-    estimate, scorer = found.estimate, getattr(found.model, "scorer_", None)
-    width, n = (estimate.high - estimate.low).max(), estimate.n_checked
-    advice = "To put it to the test, have someone label a random sample; 150 is a good start:"
+    width = max(found.estimate.high - found.estimate.low)
     if is_uncorrected(found):
-        reason = "These are the predictions, counted as they are. Their errors shift every share."
-    elif n:
-        reason = f"The overall ranges rest on {counted(n, 'checked document')}. If those were "
-        reason += "drawn at random, they hold even where the model reads poorly."
-    elif calibrated := getattr(scorer, "n_calibration", 0):
-        reason = f"The model was tuned on {calibrated:,} checked documents, but none of these."
-    elif getattr(scorer, "mix_given", False):
-        reason = "The overall level was supplied, not measured. The text shows only differences."
+        tone, word = "bad", "Not yet."
+    elif width > _TOO_WIDE:
+        tone, word = "bad", "No: the range is too wide to act on."
+    elif found.warnings:
+        tone, word = "bad", "Take care, and read the warnings."
+    elif width <= _NARROW and found.estimate.n_checked >= FEW_DOCUMENTS:
+        tone, word = "good", "Yes, within the ranges."
     else:
-        reason = "Nobody has checked any of these documents. The ranges allow for what a model "
-        reason += "usually loses on new text."
+        tone, word = "fair", "As a rough guide."
+    reason = _basis(found)
     if found.periods is not None and not found.drifts:
         reason += f" {NO_DRIFT}"
+    return Verdict(tone, word, reason, _advice(found))
+
+
+def _basis(found: Analysis) -> str:
+    """Say what the ranges rest on."""
     if is_uncorrected(found):
-        return Verdict("bad", "Not yet.", reason, advice)
-    if not (more := estimate.checks_to_halve):
-        advice = ""
-    elif found.incomplete:
-        advice = (
-            "First label the rows that the sample lacks, or that were skipped. This lists them:"
+        return "These are the predictions, counted as they are. Their errors shift every share."
+    if n := found.estimate.n_checked:
+        return (
+            f"The overall ranges rest on {counted(n, 'checked document')}. If those were drawn at "
+            "random, they hold even where the model reads poorly."
         )
-    elif n:
-        checks = counted(more, "more check")
-        advice = f"About {checks}, {n + more:,} in all, would halve the ranges:"
-    else:
-        advice = f"About {counted(more, 'label')} would halve the ranges. {advice}"
-    if width > _TOO_WIDE:
-        return Verdict("bad", "No: the range is too wide to act on.", reason, advice)
-    if found.warnings:
-        return Verdict("bad", "Take care, and read the warnings.", reason, advice)
-    if width <= _NARROW and n >= FEW_DOCUMENTS:
-        return Verdict("good", "Yes, within the ranges.", reason, advice)
-    return Verdict("fair", "As a rough guide.", reason, advice)
+    scorer = getattr(found.model, "scorer_", None)
+    if n := getattr(scorer, "n_calibration", 0):
+        return f"The model was tuned on {n:,} checked documents, but none of these."
+    if getattr(scorer, "mix_given", False):
+        return "The overall level was supplied, not measured. The text shows only differences."
+    return (
+        "Nobody has checked any of these documents. The ranges allow for what a model usually "
+        "loses on new text."
+    )
+
+
+def _advice(found: Analysis) -> str:
+    """Return what leads up to the command for the next sample, or nothing if none would help."""
+    first_sample = "To put it to the test, have someone label a random sample; 150 is a good start:"
+    if is_uncorrected(found):
+        return first_sample
+    more = found.estimate.checks_to_halve
+    if not more:
+        return ""
+    if found.incomplete:
+        return "First label the rows that the sample lacks, or that were skipped. This lists them:"
+    if n := found.estimate.n_checked:
+        return f"About {counted(more, 'more check')}, {n + more:,} in all, would halve the ranges:"
+    return f"About {counted(more, 'label')} would halve the ranges. {first_sample}"
 
 
 def quoted(found: Analysis) -> dict[str, list[Row]]:
     """Return the quotes under their headings."""
     headed: dict[str, list[Row]] = {}
-    for row in [] if found.examples is None else found.examples.to_dict("records"):
-        heading = f"Typical of “{found.spelt(row['class'])}” {row.get('about', '')}"
-        headed.setdefault(heading.strip(), []).append(row)
+    if found.examples is not None:
+        for row in found.examples.to_dict("records"):
+            heading = f"Typical of “{found.spelt(row['class'])}” {row['about']}"
+            headed.setdefault(heading.strip(), []).append(row)
     return headed

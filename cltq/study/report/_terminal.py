@@ -9,17 +9,23 @@ import pandas as pd
 from cltq.study.report._summary import (
     INTERVALS,
     Analysis,
+    Row,
     answers,
+    breakdowns,
     group_name,
     is_uncorrected,
     overall,
     quoted,
     remarks,
+    rows_of,
+    shown_share,
     span,
     verdict,
 )
 
-_WIDTH, _LINES, _MOST_CLASSES = 100, 38, 15
+_WIDTH = 100
+_MOST_LINES = 35  # With the caption under them, they fit a screen.
+_MOST_CLASSES = 15
 _CHANGE = ["change", "low", "high"]
 _TITLES = {
     "findings": "Findings",
@@ -30,64 +36,82 @@ _TITLES = {
 }
 
 
-def _wrapped(text: str, first: str = "") -> str:
-    indents: Any = {"initial_indent": first, "subsequent_indent": " " * len(first)}
-    return textwrap.fill(text, _WIDTH, break_on_hyphens=False, **indents)
+def _wrapped(text: str, bullet: str = "") -> str:
+    indent = " " * len(bullet)
+    return textwrap.fill(
+        text, _WIDTH, initial_indent=bullet, subsequent_indent=indent, break_on_hyphens=False
+    )
 
 
-def _printed(table: pd.DataFrame, form: str = ".2f") -> str:
-    return table.to_string(index=False, float_format=lambda value: format(value, form))
+def _printed(table: pd.DataFrame, form: str = "{:.2f}") -> str:
+    return table.to_string(index=False, float_format=form.format)
 
 
-def _shares(found: Analysis, rows: list[dict], key: str) -> pd.DataFrame:
-    table = {key: [found.spelt(r[key]) if key == "class" else r["group"] for r in rows]}
-    table["share"] = [f"{row.get('percent', round(100 * row['share']))}%" for row in rows]
-    return pd.DataFrame(table | ({} if is_uncorrected(found) else {"range": list(map(span, rows))}))
+def _shares(found: Analysis, rows: list[Row], names: dict[str, Any], heading: str) -> str:
+    """Return a table of the rows' shares under `heading`, beside a column of their `names`."""
+    table = pd.DataFrame(names)
+    table[heading] = [f"{shown_share(row)}%" for row in rows]
+    if not is_uncorrected(found):
+        table["range"] = list(map(span, rows))
+    return _printed(table)
 
 
 def _main_tables(found: Analysis) -> Iterator[str]:
     """Yield the mean, or else the share of the class in focus, by group and by period."""
-    for kind, table in [("group", found.groups), ("period", found.periods)]:
-        if table is not None and found.means is not None:
-            means = found.means[found.means["kind"] == kind][["group", "mean", "low", "high"]]
-            means = means.rename(columns={"group": kind})
-            yield _printed(means.iloc[:, :2] if is_uncorrected(found) else means)
-        elif table is not None:
-            shares = _shares(found, table[table["class"] == found.focus].to_dict("records"), kind)
-            yield _printed(shares.rename(columns={"share": f"“{found.spelt(found.focus)}”"}))
+    for kind, table in breakdowns(found).items():
+        if found.means is None:
+            rows = rows_of(table, found.focus)
+            names = {kind: [row["group"] for row in rows]}
+            yield _shares(found, rows, names, f"“{found.spelt(found.focus)}”")
+        else:
+            means = found.means[found.means["kind"] == kind].rename(columns={"group": kind})
+            ends = [] if is_uncorrected(found) else ["low", "high"]
+            yield _printed(means[[kind, "mean", *ends]])
 
 
 def _all_tables(found: Analysis) -> Iterator[str]:
     shares = found.to_frame().drop(columns="kind").fillna({"column": ""})
-    yield _printed(shares.assign(**{"class": shares["class"].map(found.spelt)}), ".1%")
+    shares["class"] = shares["class"].map(found.spelt)
+    yield _printed(shares, "{:.1%}")
     if found.means is not None:
         yield _printed(found.means.drop(columns=["kind", "by", "period"]))
     for name, title in _TITLES.items():
-        if (table := getattr(found, name)) is not None and len(table):
-            table = table.assign(by=table["by"].map(group_name)) if "by" in table else table.copy()
-            table[_CHANGE] = 100 * table[_CHANGE].astype(float)
+        table = getattr(found, name)
+        if table is not None and len(table):
             table = table.drop(columns=["old", "new"], errors="ignore")
-            yield f"{title}, in points:\n{_printed(table, '+.1f')}"
+            table[_CHANGE] = 100 * table[_CHANGE].astype(float)
+            if "by" in table:
+                table["by"] = table["by"].map(group_name)
+            yield f"{title}, in points:\n{_printed(table, '{:+.1f}')}"
     yield _wrapped(INTERVALS)
+
+
+def _quote(row: Row) -> str:
+    text = "".join(letter if letter.isprintable() else " " for letter in row["text"])
+    return _wrapped(f"{text} (row {row['row']})", "> ")
 
 
 def to_text(found: Analysis, everything: bool) -> str:
     """Return the findings, the trust, the next command, and the tables that there is room for."""
-    judged, rows = verdict(found), overall(found)
-    lines = [*(_wrapped(text, "- ") for text in answers(found)), *map(_wrapped, remarks(found))]
-    trust = [_wrapped(f"Can you trust it? {judged.word} {judged.reason} {judged.advice}")]
-    blocks = ["\n".join(lines), "\n".join(trust + [f"  {found.command}"] * bool(judged.advice))]
-    last = _wrapped(found.estimate.caption())
+    opening = [_wrapped(answer, "- ") for answer in answers(found)]
+    opening += map(_wrapped, remarks(found))
+    _, word, reason, advice = verdict(found)
+    trust = _wrapped(f"Can you trust it? {word} {reason} {advice}")
+    if advice:
+        trust += f"\n  {found.command}"
+    blocks = ["\n".join(opening), trust]
+    caption = found.estimate.caption()
     if everything:
         blocks += _all_tables(found)
     else:
-        blocks.append(_shares(found, rows[:_MOST_CLASSES], "class").to_string(index=False))
+        rows = overall(found)[:_MOST_CLASSES]
+        names = {"class": [found.spelt(row["class"]) for row in rows]}
+        blocks.append(_shares(found, rows, names, "share"))
         for table in _main_tables(found):
-            blocks += [table] * ("\n\n".join([*blocks, table]).count("\n") < _LINES - 3)
-        more = found.groups is not None or found.periods is not None or len(rows) > _MOST_CLASSES
-        last = _wrapped(found.estimate.caption() + " --all prints every table." * more)
-    for heading, quotes in quoted(found).items():
-        texts = (f"{quote['text']} (row {quote['row']})" for quote in quotes)
-        printable = ("".join(c if c.isprintable() else " " for c in text) for text in texts)
-        blocks.append("\n".join([f"{heading}:", *(_wrapped(text, "> ") for text in printable)]))
-    return "\n\n".join([*blocks, last])
+            if "\n\n".join([*blocks, table]).count("\n") < _MOST_LINES:
+                blocks.append(table)
+        if breakdowns(found) or len(found.estimate.share) > _MOST_CLASSES:
+            caption += " --all prints every table."
+    for heading, rows in quoted(found).items():
+        blocks.append("\n".join([f"{heading}:", *map(_quote, rows)]))
+    return "\n\n".join([*blocks, _wrapped(caption)])
