@@ -17,9 +17,9 @@ from cltq import (
 from cltq.dictionary import Dictionary
 from cltq.model import CrossLingualQuantifier, Estimate, MultilingualQuantifier, load
 from cltq.study import Analysis, analyse
+from cltq.support import __version__
 from cltq.support.checks import QuantificationWarning
 from cltq.support.downloads import DownloadError
-from cltq.support.version import __version__
 
 __all__ = [
     "Analysis",

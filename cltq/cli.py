@@ -14,8 +14,8 @@ from typer import Option
 from typer.core import TyperGroup
 
 from cltq.study import analyse, write_sample
+from cltq.support import __version__
 from cltq.support.messages import IN_COMMAND
-from cltq.support.version import __version__
 
 __all__ = ["main"]
 

@@ -27,7 +27,7 @@ import cltq
 from cltq.cli import app
 from cltq.sentences import SMALL, DocumentEncoder, EncoderError, _ctranslate, _documents
 from cltq.sentences._networks import TorchNetwork, load_network
-from cltq.study._command import sample_command
+from cltq.study._method import sample_command
 from cltq.study.report._page import render
 from cltq.tables import read_table, write_sample
 from experiments.simulations import export

@@ -1,8 +1,7 @@
 """How good is a quantifier? Measures, the sampling protocol, and comparisons of methods."""
 
-from cltq.evaluation.comparison import compare_methods
+from cltq.evaluation.comparison import PaperTable, compare_methods, paper_table
 from cltq.evaluation.measures import ae, interval_score, kld, rae
-from cltq.evaluation.table import PaperTable, paper_table
 from cltq.quantifiers.protocol import Samples, draw_samples
 
 __all__ = [

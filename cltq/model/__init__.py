@@ -3,10 +3,15 @@
 from cltq.model._base import Model, score_collection, with_scorer
 from cltq.model._cross_lingual import CrossLingualQuantifier
 from cltq.model._estimate import Estimate, class_values, conclude
-from cltq.model._labels import UnknownLabels, encode_answers, unknown_labels
 from cltq.model._loading import load
 from cltq.model._multilingual import MultilingualQuantifier
-from cltq.model._teaching import Scoring, learn_from_checks
+from cltq.model._teaching import (
+    Scoring,
+    UnknownLabels,
+    encode_answers,
+    learn_from_checks,
+    unknown_labels,
+)
 from cltq.model.encoder import OTHER
 
 __all__ = ["CrossLingualQuantifier", "Estimate", "MultilingualQuantifier", "load"]

@@ -16,10 +16,9 @@ from tqdm import tqdm
 
 from cltq.inference import Checked, Scores, Total, crossed, infer, locate, sample_of
 from cltq.model._estimate import Estimate, conclude
-from cltq.model._labels import encode_answers, unknown_labels
 from cltq.model._reading import Reader, ReadingLimit, read_enough
 from cltq.model._storage import write_archive
-from cltq.model._teaching import learn_from_checks
+from cltq.model._teaching import encode_answers, learn_from_checks, unknown_labels
 from cltq.quantifiers.protocol import validation_samples
 from cltq.support import checks
 from cltq.support.spool import Spool, checked_spool

@@ -24,8 +24,8 @@ from cltq.model.encoder import EncoderScorer
 from cltq.model.words import PROJECTIONS, Coverage, LinearWords, Softmax, WordScorer, tuning
 from cltq.quantifiers import QUANTIFIERS
 from cltq.sentences import DEFAULT, DocumentEncoder
+from cltq.support import __version__
 from cltq.support.files import replacing
-from cltq.support.version import __version__
 from cltq.text import Vocabulary
 
 NEWEST_VERSION = 3

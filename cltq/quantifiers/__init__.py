@@ -3,8 +3,7 @@
 from cltq.quantifiers._base import Quantifier, aggregate_samples, predict_samples, vectorised
 from cltq.quantifiers.classifiers import tune
 from cltq.quantifiers.counting import ACC, CC, PACC, PCC, class_means, sample_means
-from cltq.quantifiers.em import EMQ
-from cltq.quantifiers.matching import DyS, KDEy
+from cltq.quantifiers.matching import EMQ, DyS, KDEy
 from cltq.quantifiers.quanet import QuaNet
 
 __all__ = [

@@ -1,17 +1,23 @@
-"""Vectors on disk, so that a text is encoded once. The file holds hashes, and never a text."""
+"""Encoding each text once. The vectors are kept on disk under hashes, and never beside a text."""
 
 import hashlib
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
 from tqdm import tqdm
 
+from cltq.sentences._networks import SMALL, load_network
+from cltq.support.checks import check_texts
 from cltq.support.downloads import cache_folder
 
 _STORED_TYPE = "<f4"
+_BATCH = 128
 
 
 @contextmanager
@@ -49,3 +55,26 @@ def cached(
                 cache.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows.items())
             known |= rows
     return np.stack([np.frombuffer(known[key], _STORED_TYPE) for key in keys])
+
+
+@dataclass(repr=False, eq=False)
+class Encoder(TransformerMixin, BaseEstimator):
+    """Turns text in any of a model's languages into vectors. Needs the ``encoder`` extra.
+
+    `model` is a sentence-transformers model: its name on Hugging Face, or a folder. Vectors are
+    cached, so each text is encoded once.
+    """
+
+    model: str = SMALL
+
+    def fit(self, texts: Sequence[str], labels: Any = None) -> Self:
+        """Do nothing: the model is already trained."""
+        return self
+
+    def transform(self, texts: Sequence[str]) -> np.ndarray:
+        """Return one vector a text."""
+        return cached(check_texts(texts), str(self.model), self._encode, _BATCH)
+
+    def _encode(self, texts: list[str]) -> np.ndarray:
+        # The start of the whole text, in float32, since saved word models score by that.
+        return load_network(str(self.model)).encode(texts, show_progress_bar=False)

@@ -8,8 +8,7 @@ from cltq.dictionary import DictionaryLike
 from cltq.inference import infer
 from cltq.model import Model, with_scorer
 from cltq.study._checks import read_labels, settle_checks
-from cltq.study._command import sample_command, sample_flags
-from cltq.study._method import Method, choose_model
+from cltq.study._method import Method, choose_model, sample_command, sample_flags
 from cltq.study._outputs import check_outputs, write_outputs
 from cltq.study._result import (
     describe_inputs,
@@ -18,8 +17,13 @@ from cltq.study._result import (
     settle_question,
     summarise,
 )
-from cltq.study._scoring import fit_model, score_by_model
-from cltq.study._supplied import read_predictions, score_by_predictions, with_predicted
+from cltq.study._scoring import (
+    fit_model,
+    read_predictions,
+    score_by_model,
+    score_by_predictions,
+    with_predicted,
+)
 from cltq.study._tables import coding_scheme, open_tables
 from cltq.study._training import model_classes, read_training
 from cltq.study.files import NO_DATE, Classes, Columns, Source, Sources

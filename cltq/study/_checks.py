@@ -20,8 +20,8 @@ from cltq.study.files import (
     plain_label,
 )
 from cltq.study.samples import UNSURE_WORDS, Sample, place_entries, read_entries
-from cltq.support.content import has_content
 from cltq.support.messages import Note, counted, graded, some
+from cltq.support.spool import has_content
 
 _PREDICTIONS_LOOKED_AT = 1000
 _SKIPPED = (

@@ -17,8 +17,13 @@ from cltq.study._checks import Labels, read_labels, settle_checks
 from cltq.study._method import Method, choose_model
 from cltq.study._outputs import check_outputs
 from cltq.study._result import gather_spellings
-from cltq.study._scoring import fit_model, score_by_model
-from cltq.study._supplied import read_predictions, score_by_predictions, with_predicted
+from cltq.study._scoring import (
+    fit_model,
+    read_predictions,
+    score_by_model,
+    score_by_predictions,
+    with_predicted,
+)
 from cltq.study._tables import Coding, coding_scheme, open_tables
 from cltq.study._training import Training, model_classes, read_training
 from cltq.study.files import (

@@ -1,4 +1,4 @@
-"""Fitting a model, and scoring the documents with it."""
+"""The documents' scores: from a model of ours, fitted if need be, or from given predictions."""
 
 import copy
 import sys
@@ -6,11 +6,24 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from cltq.model import CrossLingualQuantifier, Model, Scoring, learn_from_checks, score_collection
-from cltq.study._checks import Checks
+import numpy as np
+
+from cltq.inference import Checked, Scores, Supplied
+from cltq.model import (
+    OTHER,
+    CrossLingualQuantifier,
+    Model,
+    Scoring,
+    learn_from_checks,
+    score_collection,
+    unknown_labels,
+)
+from cltq.study._checks import Checks, Labels
+from cltq.study._tables import Coding
 from cltq.study._training import Training
-from cltq.study.files import Documents, plain_label
+from cltq.study.files import NONE, Documents, Predictions, parse_predictions, plain_label
 from cltq.support.checks import QuantificationWarning
+from cltq.support.messages import Note
 
 
 def fit_model(
@@ -74,3 +87,71 @@ def score_by_model(
     return learn_from_checks(
         model.scorer_, scores, checks.checked, checks.classes, documents.periods
     )
+
+
+def read_predictions(
+    documents: Documents, classes: list[Any], labels: Labels, coding: Coding, focus: Any
+) -> Predictions | None:
+    """Read any predictions, by the classes that the codebook and the checked labels name."""
+    if not documents.predictions:
+        return None
+    known = {*classes, *unknown_labels(labels.usable_lists(), classes, named=False).new}
+    is_yes_or_no = len(known) == 2 and not (coding.other or coding.several)
+    if not is_yes_or_no:
+        known -= {OTHER, NONE}
+    focus = None if focus is None else plain_label(focus)
+    return parse_predictions(documents, coding.rule, known, focus, coding.several)
+
+
+def with_predicted(classes: list[Any], predictions: Predictions | None, other: bool) -> list[Any]:
+    """Return the classes, with those that only the predictions have."""
+    if predictions is None:
+        return classes
+    return sorted({*classes, *predictions.classes} | ({OTHER} if other else set()))
+
+
+def score_by_predictions(
+    predictions: Predictions | None, documents: Documents, checks: Checks, several: bool
+) -> Scoring:
+    """Turn the predictions into scores. Without any, all documents score alike."""
+    classes = checks.classes
+    probabilities = np.full((documents.size, len(classes)), 1 / len(classes))
+    if predictions is not None:
+        probabilities = _by_class(predictions, classes, several)
+    is_predicted = ~np.isnan(probabilities).any(axis=1)
+    probabilities[~is_predicted] = probabilities[is_predicted].mean(axis=0)
+
+    notes: list[str] = []
+    if predictions is not None and predictions.assumed:
+        rest, meant = (classes.index(name) for name in predictions.classes)
+        if _contradicts(checks.checked, probabilities, meant):
+            probabilities[:, [rest, meant]] = probabilities[:, [meant, rest]]
+            meant = rest
+        taken = f"The predictions are taken as the probability of {classes[meant]!r}"
+        notes.append(Note(f"{taken}; --focus names another class."))
+    if missing := int(np.sum(~is_predicted)):
+        notes.append(Note(f"{missing:,} of the rows have no prediction of a class."))
+    return Scoring(
+        scores=Scores(probabilities, is_predicted, {"key": documents.texts.keys}, scorer=0),
+        adjustment=Supplied(checks.checked, exclusive=not several),
+        method="Uncorrected count of the given predictions.",
+        warnings=notes,
+    )
+
+
+def _by_class(predictions: Predictions, classes: list[str], several: bool) -> np.ndarray:
+    """Return a column for every class. A row without a prediction is NaN."""
+    given = predictions.probabilities
+    columns = dict(zip(predictions.classes, given.T, strict=True))
+    if several:
+        columns.setdefault(OTHER, (1 - given).prod(axis=1))
+    never_predicted = np.where(np.isnan(given[:, 0]), np.nan, 0)
+    return np.column_stack([columns.get(name, never_predicted) for name in classes])
+
+
+def _contradicts(checked: Checked | None, probabilities: np.ndarray, k: int) -> bool:
+    """Say whether the checked documents of class k have the lower probabilities of it."""
+    if checked is None:
+        return False
+    covariance = np.cov(probabilities[checked.rows, k], checked.y == k, ddof=0)[0, 1]
+    return covariance < 0

@@ -10,7 +10,7 @@ from typing import Any
 
 from platformdirs import user_cache_dir
 
-from cltq.support.version import __version__
+from cltq.support import __version__
 
 _MAX_UNPACKED_BYTES = 20_000_000_000
 

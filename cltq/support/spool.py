@@ -1,4 +1,4 @@
-"""Texts on disk, so that a large collection is read once and never held."""
+"""A collection's texts: which count as documents, and a store on disk that never holds them all."""
 
 import hashlib
 import tempfile
@@ -10,8 +10,30 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import regex
 
 from cltq.support.checks import text_chunks
+
+_CONTENT = regex.compile(r"[\p{L}\p{Extended_Pictographic}]")
+_LINK = regex.compile(r"https?://\S+")
+_PLACEHOLDER = regex.compile(
+    r"\W*(?:n\W?a|nan|null|none|nil|test|tbd|todo|x+|asdf\w*|deleted|removed|redacted|blank|empty"
+    r"|placeholder|no (?:comments?|text|reviews?|answer|response|data)|lorem ipsum.*)[\W\d]*",
+    regex.IGNORECASE | regex.DOTALL,
+)
+_CHARACTERS_READ = 4000
+
+
+def has_content(text: str) -> bool:
+    """Say whether a text has a letter or an emoji outside its links, and is no placeholder.
+
+    >>> [has_content(text) for text in ("Gut", "👍", "[deleted]", "N/A", "-99")]
+    [True, True, False, False, False]
+    """
+    text = text[:_CHARACTERS_READ]
+    if "://" in text:
+        text = _LINK.sub("", text)
+    return bool(_CONTENT.search(text)) and not _PLACEHOLDER.fullmatch(text)
 
 
 def text_keys(texts: Iterable[str]) -> np.ndarray:

@@ -15,7 +15,7 @@ from cltq import QuantificationWarning
 from cltq.evaluation import draw_samples
 from cltq.quantifiers import ACC, CC, EMQ, PACC, PCC, DyS, KDEy, tune
 from cltq.quantifiers.classifiers import stratified_folds
-from cltq.quantifiers.em import _em, _newton
+from cltq.quantifiers.matching import _em, _newton
 
 ALL = [CC, ACC, PCC, PACC, EMQ, DyS, KDEy]
 

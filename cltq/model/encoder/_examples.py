@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from cltq.support.checks import check_label_lists, check_labels, check_texts, listed
-from cltq.support.content import has_content
+from cltq.support.spool import has_content
 
 OTHER = "other"
 # More labelled texts no longer help: of each class, and in all.

@@ -14,8 +14,7 @@ from cltq.model.encoder import _diagnostics, tuning
 from cltq.model.encoder._detectors import learn, linear, probabilities
 from cltq.model.scorer import Scorer, Taught
 from cltq.sentences import DocumentEncoder, EncoderError, codes_of, detect
-from cltq.support.content import has_content
-from cltq.support.spool import text_keys
+from cltq.support.spool import has_content, text_keys
 
 PROBE = "This is a good book. Das Ende ist schlecht."
 _SAME_ENCODER = 0.98  # The least cosine between the probe's vectors; rounding moves it a little.

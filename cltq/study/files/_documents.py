@@ -17,10 +17,9 @@ from cltq.study.files._labels import plain_label, unwrapped
 from cltq.study.files._numbers import read_numbers
 from cltq.study.files._table import Table
 from cltq.support.checks import check_choice
-from cltq.support.content import has_content
 from cltq.support.delimited import plain_name
 from cltq.support.messages import Note
-from cltq.support.spool import Spool
+from cltq.support.spool import Spool, has_content
 
 PERIODS = {"day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
 NO_GROUP = "(none)"

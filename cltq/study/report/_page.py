@@ -30,8 +30,8 @@ from cltq.study.report._summary import (
     span,
     verdict,
 )
+from cltq.support import __version__
 from cltq.support.files import check_kind, check_not_a_table
-from cltq.support.version import __version__
 
 _MOST_SERIES, _MOST_COLUMNS, _MOST_CHARTS = 24, 8, 3  # The rest is left to the CSV.
 _LABEL_GAP = 0.3  # The least distance between the labels of periods, as a part of the axis.
