@@ -6,7 +6,7 @@ import pytest
 
 import cltq
 from cltq.sentences import Encoder
-from cltq.sentences import _transformer as encoder
+from cltq.sentences import _cache as encoder
 from cltq.text import tokenize
 
 

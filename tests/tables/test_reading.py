@@ -13,7 +13,7 @@ import xlwt
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cltq.study.files import _formats, _unpacking, read_table
+from cltq.study.files import _formats, _table, read_table
 from cltq.study.files._labels import plain_label
 from cltq.support.spool import Spool
 
@@ -128,7 +128,7 @@ def test_limits_hold_after_unpacking(tmp_path, monkeypatch):
         archive.writestr("a.csv", content[:801])
         archive.writestr("b.csv", content[:801])
     assert [len(read_table(path)) for path in sorted(tmp_path.iterdir())] == [1000, 1000, 398]
-    monkeypatch.setattr(_unpacking, "MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr(_table, "MAX_UNPACKED_BYTES", 1000)
     for path in tmp_path.iterdir():
         with pytest.raises(ValueError, match="unpacks to over 1,000 bytes"):
             read_table(path)
