@@ -13,6 +13,7 @@ from experiments import (
     benchmark,
     beyond,
     breakdowns,
+    mishaps,
     open_benchmark,
     reproduction,
     scale,
@@ -51,7 +52,7 @@ def _results(
     scratch: Path = Path("_build/cells"),
 ) -> None:
     """Run the experiments. An interrupted run goes on from the cells that it left in --scratch."""
-    modules = beyond, words, subjects, wide, open_benchmark, breakdowns, simulations
+    modules = beyond, words, subjects, wide, open_benchmark, breakdowns, simulations, mishaps
     later = (e for module in modules for e in module.experiments())
     experiments = {e.name: e for e in (*reproduction.experiments(seeds), *later)}
     if unknown := set(names or ()) - set(experiments):

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from cltq.inference._checked import Checked
+from cltq.inference._checked import Checked, imputed
 from cltq.inference._intervals import Interval
 from cltq.inference._scores import Scores
 
@@ -169,8 +169,9 @@ class Supplied(Adjustment):
         lost = slope_deviation = 0
         if checked := self.checked:
             truth = checked.answers(len(share))
-            level = np.average(truth, 0, 1 / checked.chances)
-            gap, error = _gap(scores.probabilities[checked.rows], truth, checked.chances)
+            predicted = scores.probabilities[checked.rows]
+            level = np.average(imputed(truth, predicted, self.exclusive), 0, 1 / checked.chances)
+            gap, error = _gap(predicted, truth, checked.chances)
             # ACC divides by the gap. This is 1 / gap, drawn to 0 where that is small or unsure.
             scale = gap / (gap**2 + error**2 + _WEAKEST_GAP**2)
             lost = 1 - scale * gap  # The part of a true difference that still does not show.
@@ -195,7 +196,7 @@ class Supplied(Adjustment):
 def _gap(f: np.ndarray, truth: np.ndarray, chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return how much higher each class's predictions are in it than outside, and the error."""
     # The axes are (inside the class and outside it, checked documents, classes).
-    weights = np.array([truth, 1 - truth]) / chances[:, None]
+    weights = np.array([truth == 1, truth == 0]) / chances[:, None]
     n = np.count_nonzero(weights, axis=1)
     weights /= weights.sum(axis=1, keepdims=True).clip(1e-300)
     means = (weights * f).sum(axis=1)

@@ -1,51 +1,80 @@
 """Checked labels: which documents to draw, where their labels fall, and the estimator on them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from cltq.inference._intervals import averaging, summing
+
+_MOST_MISSING = 0.2  # With more of its documents missing, a sample is another collection's.
 # With few labels the slope stays near a fair model's, as if from some more of them.
 _FAIR_SLOPE = 0.85
 _SLOPE_LABELS = 5
 _STEEPEST_SLOPE = 2
 # A class with few examples cannot show how much the model helps: so many say that it does not.
 _PRIOR_LABELS = 3
-_MOST_MISSING = 0.2  # With more of its documents missing, a sample is another collection's.
 
 
 @dataclass(frozen=True)
 class Checked:
-    """True labels for a random sample of a collection's rows.
+    """The answers for a random sample of a collection's rows: yes, no or unknown for each class.
 
     Attributes
     ----------
-    rows, y : ndarray of int
-        Each document's position in the collection, and its class's among the classes. Where
-        documents may have several labels, `y` has a column of 0 and 1 for each class.
+    rows : ndarray of int
+        Each document's position in the collection.
+    y : ndarray
+        A column for each class, with 1 for yes, 0 for no and NaN for unknown. Where every document
+        has one known class, it may be that class's position instead.
     chances : ndarray
-        Each one's chance of being in the sample, up to a common factor.
-    skipped, unplaced : float
-        The part of the collection that the labels do not stand for, and may be of any class; and
-        the part of the labels that may be on another copy of their text, in another group.
-    notes : list of str
-        What was left out of the sample.
+        Each document's chance of being in the sample, up to a common factor.
     """
 
     rows: np.ndarray
     y: np.ndarray
     chances: np.ndarray
-    skipped: float = 0.0
-    notes: list[str] = field(default_factory=list)
-    unplaced: float = 0.0
+
+    @classmethod
+    def merged(cls, rows: np.ndarray, answers: np.ndarray, chances: np.ndarray) -> Self:
+        """Return each document once. Where its answers for a class differ, that one is unknown."""
+        of_document = pd.DataFrame(answers).groupby(rows)
+        lowest = of_document.min()
+        agreed = lowest.where(lowest == of_document.max())
+        chances = pd.Series(chances).groupby(rows).max().to_numpy()
+        return cls(agreed.index.to_numpy(), agreed.to_numpy(float), chances)
 
     def answers(self, n_classes: int) -> np.ndarray:
-        """Return whether each document is in each class, as 0 and 1."""
+        """Return whether each document is in each class, as 1, 0 or NaN."""
         return _answers(self.y, n_classes)
+
+    @property
+    def unknown(self) -> np.ndarray:
+        """The part of each document's answers that is unknown."""
+        return np.isnan(self.y).reshape(len(self.rows), -1).mean(axis=1)
+
+    def complete(self) -> Self:
+        """Return the documents that have every answer. They may be no random sample."""
+        kept = self.unknown == 0
+        return type(self)(self.rows[kept], self.y[kept], self.chances[kept])
 
 
 def _answers(y: np.ndarray, n_classes: int) -> np.ndarray:
     return np.eye(n_classes)[y] if np.ndim(y) == 1 else np.asarray(y, float)
+
+
+def imputed(answers: np.ndarray, predicted: np.ndarray, exclusive: bool) -> np.ndarray:
+    """Return the answers with a guess for each unknown one, by regression on the predictions."""
+    if not np.isnan(answers).any():
+        return answers
+    guesses = np.empty_like(answers)
+    for k, (y, f) in enumerate(zip(answers.T, predicted.T, strict=True)):
+        known = ~np.isnan(y)
+        # Two more points, at (0, 0) and (1, 1), leave a class without answers to its predictions.
+        line = np.polyfit(np.r_[f[known], 0, 1], np.r_[y[known], 0, 1], deg=1)
+        guesses[:, k] = np.where(known, y, np.polyval(line, f).clip(1e-6, 1))
+    return guesses / guesses.sum(axis=1, keepdims=True).clip(1e-9) if exclusive else guesses
 
 
 def rectify(
@@ -58,12 +87,12 @@ def rectify(
     """Prediction-powered inference: count the labels, and correct for an unlucky draw.
 
     `predicted` and `collection` are the class probabilities of the checked documents and of all;
-    poor ones cost width, not coverage. `y` is as in `Checked`. A checked document's weight is its
-    survey weight over its chance of being drawn. Returns each class's share, the number of counted
-    random labels that would be as precise, and the slope.
+    poor ones cost width, not coverage. `y` is as in `Checked`, with none unknown. A checked
+    document's weight is its survey weight over its chance of being drawn. Returns each class's
+    share, the number of counted random labels that would be as precise, and the slope.
 
     This is PPI++ (Angelopoulos, Duchi and Zrnic, 2023), with a slope for each class. The reference
-    page on inference has its equations, under "The total".
+    page on inference has its equations, under "With checked labels".
 
     Examples
     --------
@@ -71,37 +100,66 @@ def rectify(
     >>> rectify(hard[[0, 1] * 50], np.array([0, 1] * 50), hard[[0, 1, 1, 1]])[0].round(2)
     array([0.25, 0.75])
     """
-    n = len(y)
-    truth = _answers(y, collection.shape[1])
-    w = np.ones(n) if weights is None else weights / weights.mean()
-    design_effect = np.mean(w**2)  # Kish's: unequal weights multiply a mean's variance by this.
-    label_mean = w @ truth / n
-    sample_mean = w @ predicted / n
-    collection_mean = np.average(collection, 0, collection_weights)
-    dy = truth - label_mean
-    df = predicted - sample_mean
+    mean = np.average(collection, 0, collection_weights)
+    variance = np.average((collection - mean) ** 2, 0, collection_weights)
+    truth = _answers(y, len(mean))
+    weights = np.ones(len(y)) if weights is None else weights
+    one_domain = np.zeros(len(y), int)
+    share, size, slope = rectify_domains(
+        predicted, truth, weights, one_domain, mean[None], variance
+    )
+    return summing_to_one(share)[0] if np.ndim(y) == 1 else share[0], size[0], slope[0]
+
+
+def summing_to_one(shares: np.ndarray) -> np.ndarray:
+    """Return rows of shares that sum to 1, as those of classes that exclude each other must."""
+    shares = shares + 1e-12
+    return shares / shares.sum(axis=1, keepdims=True)
+
+
+def rectify_domains(
+    predicted: np.ndarray,
+    truth: np.ndarray,
+    weights: np.ndarray,
+    domain: np.ndarray,
+    domain_mean: np.ndarray,
+    variance: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Do `rectify`'s work for many parts of a collection at once, each from its own labels.
+
+    The first four arguments have a row for each label. `domain_mean` has each domain's mean
+    probabilities, and `variance` is that of a document's. The results have a row for each domain.
+    """
+    n_domains = len(domain_mean)
+    n = np.bincount(domain, minlength=n_domains)[:, None]
+    mean_of = averaging(domain, weights, n_domains)
+    sum_of = summing(domain, np.ones(len(domain)), n_domains)
+    w = n[domain] * mean_of.sum(axis=0)[:, None]  # The weights, with a mean of 1 in each domain.
+    # Kish's design effect: unequal weights multiply a mean's variance by this.
+    design_effect = (sum_of @ w**2 / n.clip(1)).clip(1)
+    label_mean = mean_of @ truth
+    sample_mean = mean_of @ predicted
+    dy = truth - label_mean[domain]
+    df = predicted - sample_mean[domain]
 
     # The slope of the labels on the predictions, by least squares. The prior adds a few imagined
     # documents, which vary as the collection does and lie on the fair slope.
-    collection_variance = np.average((collection - collection_mean) ** 2, 0, collection_weights)
-    prior_squares = design_effect * (_SLOPE_LABELS * collection_variance + 1e-12)
-    products = w**2 @ (df * dy) + _FAIR_SLOPE * prior_squares
-    squares = w**2 @ df**2 + prior_squares
+    prior_squares = design_effect * (_SLOPE_LABELS * variance + 1e-12)
+    products = sum_of @ (w**2 * df * dy) + _FAIR_SLOPE * prior_squares
+    squares = sum_of @ (w * df) ** 2 + prior_squares
     slope = (products / squares).clip(0, _STEEPEST_SLOPE)
 
     # The estimator: the labels' mean, moved by how far the sample's predictions are from all.
-    share = (label_mean + slope * (collection_mean - sample_mean)).clip(0, 1)
-    if np.ndim(y) == 1:  # Each document has one class, so the shares must sum to 1.
-        share += 1e-12
-        share /= share.sum()
+    share = (label_mean + slope * (domain_mean - sample_mean)).clip(0, 1)
 
     # Its variance, over that of counting n random labels. If the model is of no help, this ratio
     # is the design effect, towards which it is drawn where a class or its absence is rare.
-    ratio = w**2 @ (dy - slope * df) ** 2 / np.maximum(w @ dy**2, 0.5)
-    positives = truth.sum(axis=0)
+    residuals = dy - slope[domain] * df
+    ratio = sum_of @ (w * residuals) ** 2 / (sum_of @ (w * dy**2)).clip(0.5)
+    positives = sum_of @ truth
     examples = np.minimum(positives, n - positives)
     # Uneven weights leave the variance itself to a few documents, so the prior counts for more.
-    prior_labels = _PRIOR_LABELS * np.mean(w**4) / design_effect**2
+    prior_labels = _PRIOR_LABELS * (sum_of @ w**4 / n.clip(1)).clip(1) / design_effect**2
     ratio = (examples * ratio + prior_labels * design_effect) / (examples + prior_labels)
     return share, n / ratio, slope
 
@@ -154,17 +212,10 @@ def locate(keys: np.ndarray, wanted: np.ndarray, places: np.ndarray) -> np.ndarr
     return rows
 
 
-def sample_of(
-    keys: np.ndarray,
-    rows: np.ndarray,
-    guessed: np.ndarray,
-    y: np.ndarray,
-    chances: np.ndarray,
-    lasting: bool = False,
-) -> Checked:
-    """Return labels that `locate` has placed. Unless `lasting`, most must be in the collection.
+def about_missing(rows: np.ndarray, lasting: bool = False) -> list[str]:
+    """Return a note on the labels that `locate` found no row for. Refuses too many such labels.
 
-    `guessed` marks the labels that were placed by their text alone, so perhaps on another copy.
+    A `lasting` sample outlives the export that it was drawn from, and needs only one row.
     """
     n = len(rows)
     missing = np.sum(rows < 0)
@@ -175,17 +226,5 @@ def sample_of(
             "from this collection and check that, or estimate without checked labels. If this is "
             "a part of the data that the sample was drawn from, delete the other rows from it."
         )
-    _, answers = np.unique(y, axis=0, return_inverse=True)
-    placed = pd.DataFrame({"row": rows, "key": keys[rows], "answer": answers.ravel()})[rows >= 0]
-    kept = placed.drop_duplicates("row")
-    notes = []
-    if missing:
-        notes.append(
-            f"{missing:,} of the checked documents are not in the collection, and were left out."
-        )
-    if repeats := len(placed) - len(kept):
-        notes.append(f"{repeats:,} checked rows repeat an earlier one, whose label is used.")
-    # It matters which copy has a label only as far as the copies' labels differ.
-    counts = kept[guessed[kept.index]].value_counts(["key", "answer"])
-    unplaced = (counts.sum() - counts.groupby("key").max().sum()) / len(kept)
-    return Checked(rows[kept.index], y[kept.index], chances[kept.index], 0, notes, unplaced)
+    note = f"{missing:,} of the checked documents are not in the collection, and were left out."
+    return [note] if missing else []

@@ -4,6 +4,7 @@ book/reference/inference.md describes both, under "Findings".
 """
 
 from collections.abc import Iterator
+from itertools import combinations
 from math import ceil
 from typing import Any
 
@@ -15,62 +16,99 @@ from cltq.inference._layout import Comparison, Layout, Timeline
 
 MOST_RANKED = 200  # Of a column with more groups, none is compared with the rest.
 _MOST_STEPS = 24
+_MOST_RUNS = 2000  # If the groups would have more runs of periods, only the total's are compared.
+_COLUMNS = [
+    "kind",
+    "by",
+    "before",
+    "after",
+    "cells",
+    "class",
+    "change",
+    "low",
+    "high",
+    "old",
+    "new",
+]
 
 
-def _in_time(timeline: Timeline) -> Iterator[Comparison]:
-    """Yield a group's steps, its trend from its first third to its last, and the total's peaks."""
+def _in_time(timeline: Timeline, with_runs: bool) -> Iterator[Comparison]:
+    """Yield a group's steps, its trend from its first third to its last, and its runs."""
     names = list(timeline.periods)
     n = len(names)
-    for start in range(1, n, ceil(n / _MOST_STEPS)):
+    starts = range(1, n, ceil(n / _MOST_STEPS))
+    for start in starts:
         yield timeline.between("step", names[:start], names[start:])
     if n > 2:
         third = round(n / 3)
         yield timeline.between("trend", names[:third], names[-third:])
-    if not timeline.by and n <= _MOST_STEPS:
-        for peak in names[1:-1]:
-            others = [name for name in names if name != peak]
-            yield timeline.between("peak", others, [peak])._replace(before="the other periods")
+    if with_runs:  # A run of periods that is over is compared with those on both sides of it.
+        for start, end in combinations(starts, 2):
+            run = timeline.between("peak", names[:start] + names[end:], names[start:end])
+            yield run._replace(before="the other periods")
 
 
-def _in_groups(layout: Layout, by: str) -> Iterator[Comparison]:
-    """Yield each group against the rest. Where there are labels, both sides need some."""
+def _in_groups(layout: Layout, by: str) -> list[Comparison]:
+    """Return each group against the rest."""
     if len(layout.members([by])) > MOST_RANKED:
-        return
+        return []
     comparisons = layout.against_the_rest(by)
     if len(comparisons) == 2:  # Two groups make one comparison, in which both are named.
         first, second = comparisons
-        comparisons = [second._replace(before=first.after)]
-    for comparison in comparisons:
-        if not layout.labels.any() or all(layout.labels[side].any() for side in comparison.cells):
-            yield comparison
+        return [second._replace(before=first.after)]
+    return comparisons
 
 
-def findings(cells: Cells, focus: Any) -> pd.DataFrame:
-    """Return what stands out after Bonferroni's correction: changes, then differences, by size.
+def _comparisons(layout: Layout) -> list[Comparison]:
+    comparisons: list[Comparison] = []
+    for timeline in layout.timelines():
+        comparisons += _in_time(timeline, with_runs=True)
+    of_groups = layout.timelines(layout.by) if layout.by else []
+    n_runs = sum(min(len(timeline.periods), _MOST_STEPS) ** 2 / 2 for timeline in of_groups)
+    for timeline in of_groups:
+        comparisons += _in_time(timeline, with_runs=n_runs <= _MOST_RUNS)
+    for by in layout.by:
+        comparisons += _in_groups(layout, by)
+    return comparisons
+
+
+def findings(cells: Cells, focus: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return what stands out, changes before differences; and the changes that are unconfirmed.
+
+    The scores or the labels propose a comparison, after Bonferroni's correction for all of them.
+    Where there are checked labels, those have to confirm it, or the scorer may merely have drifted.
 
     The columns are ``kind, by, before, after, class, change, low, high, old, new`` and ``cells``,
     the two sets that are compared. A series has one row for a class: the clearest of its changes.
     Of two classes that exclude each other, only the `focus` is given.
     """
-    timelines = cells.layout.timelines()
-    if cells.by:
-        timelines += cells.layout.timelines(cells.by)
-    comparisons = [found for timeline in timelines for found in _in_time(timeline)]
-    comparisons += [found for by in cells.by for found in _in_groups(cells.layout, by)]
     total = cells.overall
-    alpha = (1 - total.confidence) / max(len(comparisons) * total.questions, 1)
-    table = cells.compare(comparisons, 1 - alpha)
-    if total.questions == 1:
-        table = table[table["class"] == focus]
-    table = table[table["strength"] > 1].sort_values("strength", ascending=False, kind="stable")
-    table = table.drop(columns="strength")
-    ranked = table.assign(
+    alpha = 1 - total.confidence
+    comparisons = _comparisons(cells.layout)
+    table = cells.compare(comparisons, 1 - alpha / max(len(comparisons) * total.questions, 1))
+    table["strength"] = table[["by_scores", "by_labels"]].max(axis=1)
+    is_asked = (table["class"] == focus) | (total.questions > 1)
+    table = table[is_asked & (table["strength"] > 1)]
+    table = table.assign(
         is_difference=table["kind"] == "difference",
         group=table["by"].map(str),
         smallness=-table["change"].abs(),
+        confirmed=True,
     )
-    ranked = ranked.drop_duplicates(["is_difference", "group", "class"])
-    return ranked.sort_values(["is_difference", "smallness"], ignore_index=True)[table.columns]
+    table = table.sort_values("strength", ascending=False, kind="stable")
+    table = table.drop_duplicates(["is_difference", "group", "class"])
+    table = table.sort_values(["is_difference", "smallness"])
+    if total.checked:
+        for _, proposed in table.groupby("is_difference"):
+            # `compare` gives each comparison one row for each class.
+            positions, classes = np.divmod(proposed.index, len(cells.classes))
+            again = cells.compare([comparisons[i] for i in positions], 1 - alpha / len(proposed))
+            again = again.iloc[np.arange(len(proposed)) * len(cells.classes) + classes]
+            table.loc[proposed.index, ["low", "high"]] = again[["low", "high"]].to_numpy()
+            table.loc[proposed.index, "confirmed"] = again["by_labels"].to_numpy() > 1
+    found = table.loc[table["confirmed"], _COLUMNS]
+    unconfirmed = table.loc[~table["confirmed"] & ~table["is_difference"], _COLUMNS]
+    return found.reset_index(drop=True), unconfirmed.reset_index(drop=True)
 
 
 def decompose(cells: Cells, found: pd.DataFrame, name: Any) -> pd.DataFrame:

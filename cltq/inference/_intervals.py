@@ -1,11 +1,28 @@
-"""The shapes of interval."""
+"""Weighted means, and the shapes of the intervals around them."""
 
 import numpy as np
+from scipy import sparse
 from scipy.special import ndtri
 
 Ends = tuple[np.ndarray, np.ndarray]
 Interval = tuple[np.ndarray, np.ndarray, np.ndarray]
 _SMALLEST_HALF_WIDTH = 5e-4
+
+
+def summing(codes: np.ndarray, weights: np.ndarray, n: int = 0) -> sparse.csr_array:
+    """Return the matrix that takes a weighted sum over each code. It has at least `n` rows."""
+    shape = max(n, codes.max(initial=0) + 1), len(codes)
+    return sparse.csr_array((weights, (codes, np.arange(len(codes)))), shape)
+
+
+def averaging(codes: np.ndarray, weights: np.ndarray, n: int = 0) -> sparse.csr_array:
+    """Return the matrix that takes a weighted mean over each code. An empty one gets zeros."""
+    return summing(codes, weights / np.bincount(codes, weights).clip(1e-300)[codes], n)
+
+
+def inverse_size(means: sparse.csr_array) -> np.ndarray:
+    """Return, as a column, one over the effective size (Kish's) behind each of these means."""
+    return means.power(2).sum(axis=1)[:, None]
 
 
 def deviations(confidence: float) -> float:
@@ -26,11 +43,6 @@ def bounded(point: np.ndarray, low: np.ndarray, high: np.ndarray, lowest: float 
     low = np.minimum(low, point - _SMALLEST_HALF_WIDTH)
     high = np.maximum(high, point + _SMALLEST_HALF_WIDTH)
     return low.clip(lowest, 1), high.clip(lowest, 1)
-
-
-def widened(low: np.ndarray, high: np.ndarray, unseen: np.ndarray | float) -> Ends:
-    """Make room for a part of the documents that nothing speaks for, and may be of any class."""
-    return low * (1 - unseen), high + (1 - high) * unseen
 
 
 def mean_interval(

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from cltq.inference._direct import DirectEstimator, Domains
+from cltq.inference._intervals import averaging, inverse_size
 from cltq.inference._total import Total
 
 CellSet = list[int]
@@ -15,22 +17,6 @@ CellSet = list[int]
 def crossed(codes: Sequence[np.ndarray]) -> np.ndarray:
     """Number the combinations of codes, in their order."""
     return pd.Series(codes[0]).groupby(list(codes)).ngroup().to_numpy()
-
-
-def summing(codes: np.ndarray, weights: np.ndarray, n: int = 0) -> sparse.csr_array:
-    """Return the matrix that takes a weighted sum over each code. It has at least `n` rows."""
-    shape = max(n, codes.max(initial=0) + 1), len(codes)
-    return sparse.csr_array((weights, (codes, np.arange(len(codes)))), shape)
-
-
-def averaging(codes: np.ndarray, weights: np.ndarray, n: int = 0) -> sparse.csr_array:
-    """Return the matrix that takes a weighted mean over each code. An empty one gets zeros."""
-    return summing(codes, weights / np.bincount(codes, weights).clip(1e-300)[codes], n)
-
-
-def inverse_size(means: sparse.csr_array) -> np.ndarray:
-    """Return, as a column, one over the effective size (Kish's) behind each of these means."""
-    return means.power(2).sum(axis=1)[:, None]
 
 
 class Comparison(NamedTuple):
@@ -92,8 +78,9 @@ class Layout:
         self.weights = np.bincount(self.cell, total.weights) + 1e-12  # A cell may have none.
         self.one_over_n = (np.bincount(self.cell, total.weights**2) / self.weights**2)[:, None]
         self._read = np.bincount(self.cell, total.cell_counts * total.scores.readable)
-        checked_cells = self.cell[total.checked.rows] if total.checked else []
-        self.labels = np.bincount(checked_cells, minlength=len(self.weights))
+        over_scored = averaging(self.cell, total.cell_counts)
+        self._one_over_scored = inverse_size(over_scored)
+        self.probabilities = over_scored @ total.probabilities  # A row of means for each cell.
 
     def members(self, by: Sequence[str], per_period: bool = False) -> dict[tuple, CellSet]:
         """Return the cells of each combination of these groups, and then of the period."""
@@ -114,6 +101,24 @@ class Layout:
         parts = self.weights[cells]
         parts /= np.bincount(set_of, parts)[set_of]
         return sparse.csr_array((parts, (set_of, cells)), (len(sets), len(self.weights)))
+
+    def domains(self, sets: Sequence[CellSet], direct: DirectEstimator) -> Domains:
+        """Return sets of cells as the domains that their own checked labels speak for."""
+        means = self.means(sets)
+        members = (means > 0).astype(float)
+        weighty = np.flatnonzero(direct.weights)
+        domain, label = members[:, self.cell[direct.checked.rows[weighty]]].nonzero()
+        one_over_scored = means.power(2) @ self._one_over_scored
+        one_over_n = means.power(2) @ self.one_over_n
+        return Domains(
+            domain,
+            weighty[label],
+            weight=members @ self.weights[:, None],
+            documents=members @ self.documents[:, None],
+            one_over_n=one_over_n,
+            unscored=(one_over_scored - one_over_n).clip(0),
+            mean=means @ self.probabilities,
+        )
 
     def timelines(self, by: Sequence[str] = ()) -> list[Timeline]:
         """Return each group's periods, of those in which any document can be read."""

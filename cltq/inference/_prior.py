@@ -10,8 +10,8 @@ import numpy as np
 from scipy import sparse
 
 from cltq.inference._adjustment import distance
-from cltq.inference._intervals import deviations
-from cltq.inference._layout import Layout, averaging, inverse_size, summing
+from cltq.inference._intervals import averaging, deviations, inverse_size, summing
+from cltq.inference._layout import Layout
 from cltq.inference._total import SHARED_BY_LANGUAGES, Total
 
 _BORROWED_DOCUMENTS = 20  # A cell's variance leans on its language's, as on so many more documents.

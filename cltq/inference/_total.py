@@ -1,30 +1,19 @@
-"""The shares of a whole collection. book/reference/inference.md has them under "The total"."""
+"""The shares of a whole collection. book/reference/inference.md has the equations."""
 
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from cltq.inference._adjustment import Adjustment, tilt, worth
-from cltq.inference._checked import Checked, rectify
-from cltq.inference._intervals import Interval, bounded, deviations, widened, wilson
+from cltq.inference._checked import Checked
+from cltq.inference._direct import DirectEstimator, Domains
+from cltq.inference._intervals import Interval, bounded, deviations
 from cltq.inference._scores import Scores
 
 # The languages of one collection share its subject, and so about half of their error.
 SHARED_BY_LANGUAGES = 0.5
 # The classes' correlation leans on that of plain counts, as on so many more labels.
 _BORROWED_LABELS = 3
-
-
-class Correction(NamedTuple):
-    """What checked labels make of the total."""
-
-    interval: Interval
-    checked: Checked
-    weights: np.ndarray  # Each label's survey weight, over its chance of being drawn.
-    slope: np.ndarray  # Each class's, of the labels on the probabilities.
-    size: np.ndarray  # For each class, how many counted random labels would be as precise.
-    residuals: np.ndarray  # (labels, classes): each answer, less the slope times its probability.
 
 
 class Total:
@@ -60,8 +49,13 @@ class Total:
 
         self.mixes = adjustment.mixes(scores, self.counts, confidence)
         self.unchecked = self._from_scores()
-        self.correction = self._from_labels(checked) if checked else None
-        self.interval = self.correction.interval if self.correction else self.unchecked
+        self.interval = self.unchecked
+        self.direct = None
+        if checked:
+            self.direct = DirectEstimator(
+                checked, self.probabilities, self.weights, self.counts, self.exclusive
+            )
+            self.interval = self._from_labels(self.direct)
         self.share, low, high = self.interval
         # Predictions from elsewhere, merely counted, tell nothing of the level.
         self.uncorrected = not checked and bool(np.all(high - low >= 1))
@@ -85,39 +79,25 @@ class Total:
         below, above = np.sqrt(shared + separate + unscored + unreadable + 1e-15)
         return share, *bounded(share, share - below, share + above)
 
-    def _from_labels(self, checked: Checked) -> Correction:
-        """Take `rectify`'s estimate and Wilson's interval, as far as a finite collection allows."""
-        f = self.probabilities
-        survey_weights = self.weights[checked.rows]
-        weights = survey_weights / checked.chances
-        if not weights.any():
-            raise ValueError("Every checked document has a weight of 0.")
-        share, size, slope = rectify(f[checked.rows], checked.y, f, weights, self.counts)
-        truth = checked.answers(len(share))
-
-        # The checked documents count as themselves, so a share lies between `counted` and
-        # `counted + rest`. Both are parts of the whole collection's weight.
-        counted = survey_weights @ truth / len(f)
-        rest = max(1 - survey_weights.sum() / len(f), 0)
-        in_rest = (share - counted).clip(0, rest) + 1e-15
-        if self.exclusive:
-            in_rest *= rest / in_rest.sum()
-        share = counted + in_rest
-
-        # Only the rest is uncertain, too: the finite-population correction.
-        sampling_fraction = min(len(truth) / len(f), worth(weights) / worth(self.weights))
-        corrected_size = 1 / ((1 - sampling_fraction) / size + self._unscored + 1e-12)
-        ends = np.clip(wilson(share, corrected_size, self.confidence), counted, counted + rest)
-        low, high = bounded(share, *ends)
-
-        # Skipped rows may be of any class. So the interval first takes back as much of the
-        # predictions' shift as those rows could have caused, and then makes room for them.
-        shift = share - np.average(truth, 0, weights)
-        by_skipped = slope * checked.skipped
-        low = (low - shift.clip(0, by_skipped)).clip(0)
-        high = (high - shift.clip(-by_skipped, 0)).clip(0, 1)
-        interval = share, *widened(low, high, checked.skipped)
-        return Correction(interval, checked, weights, slope, size, truth - slope * f[checked.rows])
+    def _from_labels(self, direct: DirectEstimator) -> Interval:
+        """Take the whole collection as one domain."""
+        n = len(self.weights)
+        labels = np.arange(len(direct.weights))
+        everything = Domains(
+            domain=np.zeros_like(labels),
+            label=labels,
+            weight=n,
+            documents=n,
+            one_over_n=1 / worth(self.weights),
+            unscored=self._unscored,
+            mean=direct.mean[None],
+        )
+        best = direct.estimate(everything, direct.imputed, self.confidence)
+        self.size = best.size[0]  # How many counted random labels would be as precise.
+        self.slope = best.slope[0]
+        self.residuals = direct.imputed - self.slope * direct.predicted
+        lowest, highest = direct.bounds(everything, self.confidence)
+        return best.share[0], *bounded(best.share[0], lowest.low[0], highest.high[0])
 
     @cached_property
     def probabilities(self) -> np.ndarray:
@@ -131,12 +111,12 @@ class Total:
     @cached_property
     def correlation(self) -> np.ndarray | None:
         """How the classes' errors go together, where checked labels or a sum of 1 show it."""
-        if not self.correction:
+        if not self.direct:
             n = len(self.share)
             sum_to_one = self.exclusive and not self.uncorrected
             return (n * np.eye(n) - 1) / (n - 1) if sum_to_one else None
-        weights = self.correction.weights
-        of_residuals = np.cov(self.correction.residuals.T, ddof=0, aweights=weights**2)
+        weights = self.direct.weights
+        of_residuals = np.cov(self.residuals.T, ddof=0, aweights=weights**2)
         share = self.share + 1 / len(weights)
         of_counts = np.diag(share)
         if self.exclusive:

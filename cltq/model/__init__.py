@@ -8,7 +8,6 @@ from cltq.model._multilingual import MultilingualQuantifier
 from cltq.model._teaching import (
     Scoring,
     UnknownLabels,
-    encode_answers,
     learn_from_checks,
     unknown_labels,
 )

@@ -3,7 +3,6 @@
 import copy
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from itertools import chain
 from numbers import Integral
 from typing import Any, Self
@@ -14,11 +13,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
-from cltq.inference import Checked, Scores, Total, crossed, infer, locate, sample_of
+from cltq.inference import Checked, Scores, Total, about_missing, crossed, infer, locate
 from cltq.model._estimate import Estimate, conclude
 from cltq.model._reading import Reader, ReadingLimit, read_enough
 from cltq.model._storage import write_archive
-from cltq.model._teaching import encode_answers, learn_from_checks, unknown_labels
+from cltq.model._teaching import learn_from_checks, unknown_labels
+from cltq.model.encoder import memberships
 from cltq.quantifiers.protocol import validation_samples
 from cltq.support import checks
 from cltq.support.spool import Spool, checked_spool
@@ -112,13 +112,17 @@ class Model(ClassifierMixin, BaseEstimator):
             raise ValueError("checked and checked_labels go together; pass both or neither.")
         held = self._held(texts, "texts")
         weights = None if weights is None else checks.check_weights(weights, len(held))
-        classes, sample = self.classes_.tolist(), None
+        classes = self.classes_.tolist()
+        sample = None
+        notes: list[str] = []
         if checked is not None:
-            classes, sample = self._placed(held.keys, checked, checked_labels, checked_chances)
+            classes, sample, notes = self._placed(
+                held.keys, checked, checked_labels, checked_chances
+            )
         scores = score_collection(self, held, weights=weights, languages=languages, checked=sample)
         scoring = learn_from_checks(self.scorer_, scores, sample, classes)
         total = Total(scoring.adjustment, scoring.scores, confidence, weights, sample)
-        warnings = scoring.warnings + (sample.notes if sample else [])
+        warnings = scoring.warnings + notes
         checks.warn(*(message for message in warnings if message not in self.warnings_))
         return conclude(total, classes, scoring.method, warnings)
 
@@ -176,14 +180,19 @@ class Model(ClassifierMixin, BaseEstimator):
 
     def _placed(
         self, keys: np.ndarray, checked: Documents, labels: Any, chances: Any
-    ) -> tuple[list[Any], Checked]:
-        """Return the classes, and the checked labels at their rows among the documents' `keys`."""
+    ) -> tuple[list[Any], Checked, list[str]]:
+        """Return the classes, the checked labels at their rows among the `keys`, and notes."""
         wanted = self._held(checked, "checked").keys
         n = len(wanted)
         classes, y, notes = self._answers(labels, n)
         rows = locate(keys, wanted, places=np.full(n, -1))
-        sample = sample_of(keys, rows, np.ones(n, bool), y, self._chances(chances, n))
-        return classes, replace(sample, notes=notes + sample.notes)
+        notes += about_missing(rows)
+        found = rows >= 0
+        return (
+            classes,
+            Checked.merged(rows[found], y[found], self._chances(chances, n)[found]),
+            notes,
+        )
 
     def _answers(self, labels: Any, n: int) -> tuple[list[Any], np.ndarray, list[str]]:
         """Return the classes, with any that only the checked labels have; their answers; notes."""
@@ -197,7 +206,7 @@ class Model(ClassifierMixin, BaseEstimator):
         if refused:
             raise ValueError(f"checked_labels holds {refused[0]!r}; the classes are {classes}.")
         classes += unknown.new
-        return classes, encode_answers(lists, classes, exclusive), unknown.notes
+        return classes, memberships(lists, classes).astype(float), unknown.notes
 
     def _chances(self, given: Any, n: int) -> np.ndarray:
         chances = np.ones(n) if given is None else checks.check_weights(given, n, "checked_chances")

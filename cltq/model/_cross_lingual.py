@@ -128,7 +128,7 @@ class CrossLingualQuantifier(Model):
         `cltq.analyse` as `checked`.
         """
         scores = self.scores(checked, "checked")
-        y = self._answers(checked_labels, len(scores))[1]
+        y = self._answers(checked_labels, len(scores))[1].argmax(axis=1)
         chances = self._chances(checked_chances, len(scores))
         self._adopt(self.scorer_.calibrated(scores, y, 1 / chances))
         warn(*self.scorer_.calibration_warnings)
@@ -149,7 +149,7 @@ class CrossLingualQuantifier(Model):
         as_given, as_translated = self.scores(texts), self.scores(translated)
         if common_words(as_given) >= common_words(as_translated):
             return super().score(as_given, labels)
-        y = self._answers(labels, len(texts))[1]
+        y = self._answers(labels, len(texts))[1].argmax(axis=1)
         scorer, scores = self.scorer_.anchored_on(as_translated, y)
         return with_scorer(self, scorer).score(scores, labels)
 

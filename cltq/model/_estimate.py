@@ -121,9 +121,9 @@ def conclude(total: Total, classes: Sequence[Any], method: str, warnings: list[s
     index = pd.Index(classes, name="class")
     table = pd.DataFrame(np.transpose(total.interval), index, ["share", "low", "high"])
     share, low, high = total.unchecked
-    if total.correction:
-        n_checked = len(total.correction.weights)
-        label_worth = total.correction.size / n_checked
+    if total.checked:
+        n_checked = int(np.sum(total.checked.unknown < 1))
+        label_worth = total.size / len(total.checked.rows)
         method = f"Prediction-powered: the interval rests on {n_checked:,} checked documents."
         if any((table["low"] > high) | (table["high"] < low)):
             warnings.append(

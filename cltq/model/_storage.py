@@ -25,7 +25,7 @@ from cltq.model.words import PROJECTIONS, Coverage, LinearWords, Softmax, WordSc
 from cltq.quantifiers import QUANTIFIERS
 from cltq.sentences import DEFAULT, DocumentEncoder
 from cltq.support import __version__
-from cltq.support.files import replacing
+from cltq.support.files import SEAL, replacing
 from cltq.text import Vocabulary
 
 NEWEST_VERSION = 3
@@ -57,7 +57,11 @@ def write_archive(record: Record, path: str | os.PathLike[str]) -> None:
         raise ValueError(f"save takes built-in components only, and {type(value).__name__} is not.")
 
     description = json.dumps({"format": "cltq", "written_by": __version__} | record, default=encode)
-    with replacing(path) as scratch, zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive:
+    with (
+        replacing(path, sealed=True) as scratch,
+        zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive,
+    ):
+        archive.comment = SEAL.encode()
         archive.writestr("model.json", description)
         for number, array in enumerate(arrays):
             with archive.open(f"{number}.npy", "w") as member:

@@ -1,21 +1,21 @@
 """Checked labels and a model: how they stand to its classes, and what they teach its scorer."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from typing import Any
 
 import numpy as np
 
 from cltq.inference import Adjustment, Checked, Scores, Total
-from cltq.model.encoder import OTHER, memberships
+from cltq.model.encoder import OTHER
 from cltq.model.scorer import Scorer
 from cltq.support.messages import Note
 
 _LEAST_SIMILARITY = 0.8
 _LONGEST_ABBREVIATION = 3
 _MOST_SLIPS = 2  # A typo stands at most so often,
-_RARER = 5  # or so many times less often than the label that was meant.
+_MOST_SLIPS_PART = 0.04  # or in this part of the rows.
 _RULE_OF_THREE = 3  # If none of n labels is of a class, its share is under 3 / n, at 95%.
 
 
@@ -29,11 +29,8 @@ class UnknownLabels:
     notes: list[str]
 
 
-def unknown_labels(lists: list[list[Any]], classes: list[Any], named: bool = True) -> UnknownLabels:
-    """Sort the labels that are none of these classes into new classes and typos.
-
-    Unless a model has `named` the classes, a label that is used often beside its like is no typo.
-    """
+def unknown_labels(lists: list[list[Any]], classes: list[Any]) -> UnknownLabels:
+    """Sort the labels that are none of these classes into new classes and typos."""
     uses = Counter(label for labels in lists for label in labels)
     new: list[Any] = []
     typos = {}
@@ -41,8 +38,8 @@ def unknown_labels(lists: list[list[Any]], classes: list[Any], named: bool = Tru
         if label in classes:
             continue
         meant = next((name for name in classes + new if _resembles(str(label), str(name))), None)
-        is_common = count > _MOST_SLIPS and 0 < uses[meant] < _RARER * count
-        if meant is None or (is_common and not named):
+        is_rare = count <= max(_MOST_SLIPS, _MOST_SLIPS_PART * len(lists))
+        if meant is None or not is_rare:
             new.append(label)
         else:
             typos[label] = meant
@@ -61,12 +58,6 @@ def _resembles(label: str, meant: str) -> bool:
     near = as_long and SequenceMatcher(None, label, meant).ratio() >= _LEAST_SIMILARITY
     abbreviated = meant.startswith(label) and len(label) <= _LONGEST_ABBREVIATION
     return near or abbreviated or sorted(label) == sorted(meant)
-
-
-def encode_answers(lists: list[list[Any]], classes: list[Any], exclusive: bool) -> np.ndarray:
-    """Return each document's class by its position, or a 0 or 1 for each if it may have several."""
-    answers = memberships(lists, classes).astype(int)
-    return answers.argmax(axis=1) if exclusive else answers
 
 
 @dataclass(frozen=True)
@@ -99,13 +90,18 @@ def learn_from_checks(
     if checked is None:
         return Scoring(scores, scorer.adjustment, method, warnings, scorer)
     warnings += _unused_classes(scorer, scores, checked, len(classes))
-    taught = scorer.learn(scores, checked, classes)
+    complete = checked.complete()
+    if not len(complete.rows):
+        if len(classes) == len(scorer.classes):
+            return Scoring(scores, scorer.adjustment, method, warnings, scorer)
+        complete = replace(checked, y=np.nan_to_num(checked.y))  # A new class needs some scores.
+    taught = scorer.learn(scores, complete, classes)
     return Scoring(taught.scores, taught.adjustment, method, warnings, taught.scorer)
 
 
 def _unused_classes(scorer: Scorer, scores: Scores, checked: Checked, n_classes: int) -> list[str]:
     """Warn of each class that the scorer surely finds, though no checked label names it."""
-    is_unused = checked.answers(n_classes).sum(axis=0)[: len(scorer.classes)] == 0
+    is_unused = (checked.answers(n_classes) == 0).all(axis=0)[: len(scorer.classes)]
     if not is_unused.any():
         return []
     _, lowest_share, _ = Total(scorer.adjustment, scores).interval

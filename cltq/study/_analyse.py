@@ -170,7 +170,16 @@ def analyse(
     spellings = gather_spellings(supplied, labels, training, coding)
     inputs = describe_inputs(method, tables, training)
     found = summarise(
-        cells, scoring.method, documents, estimator, question, notes, spellings, inputs, flags
+        cells,
+        scoring.method,
+        documents,
+        estimator,
+        question,
+        notes,
+        spellings,
+        inputs,
+        flags,
+        checks.incomplete,
     )
     write_outputs(found, cells, documents, spellings, save=save, scores=scores, report=report)
     return found

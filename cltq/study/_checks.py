@@ -1,13 +1,13 @@
-"""The checked files: their rows among the documents, and which of their labels are usable."""
+"""The checked files: each document's answer for each class, which is yes, no or unknown."""
 
-from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from cltq.inference import Checked
-from cltq.model import OTHER, CrossLingualQuantifier, Model, encode_answers, unknown_labels
+from cltq.inference import Checked, about_missing
+from cltq.model import OTHER, CrossLingualQuantifier, Model, unknown_labels
 from cltq.study._tables import Coding, Tables
 from cltq.study.files import (
     MISSING,
@@ -19,35 +19,44 @@ from cltq.study.files import (
     looks_several,
     plain_label,
 )
-from cltq.study.samples import UNSURE_WORDS, Sample, place_entries, read_entries
-from cltq.support.messages import Note, counted, graded, some
+from cltq.study.samples import (
+    UNSURE_WORDS,
+    Design,
+    Entry,
+    Matched,
+    code_of,
+    match,
+    read_entries,
+    work_out_design,
+)
+from cltq.support.messages import WORTH_A_WARNING, Note, counted, graded, some
 from cltq.support.spool import has_content
 
 _PREDICTIONS_LOOKED_AT = 1000
-_SKIPPED = (
-    "{part:.0%} of the sample was skipped or unsure. The intervals allow for any class in those "
-    "rows. To narrow them, give those rows a class, or 'none'."
-)
-_UNCOVERED = (
-    "The checked labels do not stand for about {part:.0%} of the documents, such as rows that were "
-    "added since. The intervals allow for any class in those. To check them, run: {command}"
+_MOST_BLANK = 0.1  # With more blank rows and no "none", a blank may mean that no class fits.
+_UNKNOWN = (
+    "Answers are unknown for about {part:.0%} of the documents: {causes}. The intervals allow for "
+    "any answer there. To ask for just what is missing, run: {command}"
 )
 
 
 @dataclass(frozen=True)
 class Labels:
-    """The labels of a sample's entries, as classes."""
+    """The checked files' entries, and the sample of today's documents that they make."""
 
-    sample: Sample
-    lists: list[list[str]]  # Each entry's classes.
-    usable: np.ndarray  # Whether the entry has an answer that counts.
-    out_of_scope: np.ndarray  # Whether it is no document, or has a rating that is in no class.
+    sheet: Matched
+    design: Design
+    out_of_scope: np.ndarray  # Whether an entry is no document, or has a rating in no class.
     spellings: dict[str, str]
     notes: list[str]
 
-    def usable_lists(self) -> list[list[str]]:
-        """Return the classes of each entry that counts."""
-        return [self.lists[i] for i in np.flatnonzero(self.usable)]
+    def lists(self, several: bool) -> list[list[str]]:
+        """Return the classes of each entry that has an answer."""
+        no_class = [] if several else [OTHER]
+        entries = zip(self.sheet.entries, self.out_of_scope, strict=True)
+        return [
+            e.labels or no_class for e, is_out in entries if e.labels is not None and not is_out
+        ]
 
 
 @dataclass(frozen=True)
@@ -57,76 +66,176 @@ class Checks:
     classes: list[Any]
     checked: Checked | None = None
     notes: list[str] = field(default_factory=list)
+    incomplete: bool = False  # Whether so many answers are unknown that they should come first.
 
 
-def read_labels(tables: Tables, documents: Documents, classes: list[Any], coding: Coding) -> Labels:
-    """Read the checked files, and find each of their rows among the documents."""
+def read_labels(
+    tables: Tables, documents: Documents, classes: list[Any], coding: Coding, seed: int = 0
+) -> Labels:
+    """Read the checked files, find their rows among the documents, and work out their chances."""
     plain_classes = [plain_label(name) for name in classes]
-    entries, spellings, notes = [], dict[str, str](), []
+    entries = []
+    spellings: dict[str, str] = {}
+    notes = []
     for table in tables.checked:
         columns = _label_columns(tables, table, plain_classes, coding)
         names = {*plain_classes, *_predicted_words(documents, table, columns, classes, coding)}
-        entries += read_entries(
-            table, table.find("--text", tables.columns.text, "text"), columns, names
-        )
+        text = table.find("--text", tables.columns.text, "text")
+        entries += read_entries(table, text, columns, names)
         spellings = columns.spellings | spellings
         notes += table.notes
-    sample = place_entries(entries, documents)
+    sheet = match(entries, documents)
 
-    no_class = [] if coding.several else [OTHER]
-    is_answered = np.array([entry.labels is not None for entry in sample.entries], bool)
-    lists = [no_class if entry.labels == [] else entry.labels or [] for entry in sample.entries]
     # A rating outside the classes is left out, as in training.
-    ratings = {name for names in lists for name in names if coding.rule and name[0].isdigit()}
-    is_unmapped = _holding(lists, ratings - set(coding.rule))
-    is_placeholder = np.array([not has_content(entry.text) for entry in sample.entries], bool)
-    is_placeholder &= sample.rows < 0
-    notes += sample.conflicts()
-    blank_rows = set(sample.rows[~sample.filled]) - {*sample.rows[sample.filled], -1}
-    for reason, count in [
-        ("no label", len(blank_rows)),
-        ("a rating in no class", is_unmapped.sum()),
-        ("a placeholder for a text", is_placeholder.sum()),
-    ]:
-        if count:
-            row_count = counted(count, "row")
-            notes.append(Note(f"Left out of the checked labels: {row_count} with {reason}."))
-    out_of_scope = is_unmapped | is_placeholder
-    return Labels(sample, lists, is_answered & ~out_of_scope, out_of_scope, spellings, notes)
+    def is_unmapped(label: str) -> bool:
+        return bool(coding.rule) and label[0].isdigit() and label not in coding.rule
+
+    unmapped = np.array([any(map(is_unmapped, entry.labels or ())) for entry in entries], bool)
+    placeholders = np.array([not has_content(entry.text) for entry in entries], bool)
+    placeholders &= sheet.rows < 0
+    for reason, left_out in [("a rating in no class", unmapped), ("a placeholder", placeholders)]:
+        if left_out.any():
+            rows = counted(left_out.sum(), "row")
+            notes.append(Note(f"Left out of the checked labels: {rows} with {reason}."))
+    design = work_out_design(sheet, seed)
+    return Labels(sheet, design, unmapped | placeholders, spellings, notes)
+
+
+def answers_of(
+    entries: list[Entry], classes: list[str], several: bool, typos: dict[str, str]
+) -> np.ndarray:
+    """Return each entry's answer for each class: 1 for yes, 0 for no and NaN for unknown."""
+    codes = [code_of(name) for name in classes]
+    is_other = np.array(classes) == OTHER
+    answers = np.full((len(entries), len(classes)), np.nan)
+    for row, entry in zip(answers, entries, strict=True):
+        meant = [typos[label] for label in entry.labels or () if label in typos]
+        if entry.labels is None or (meant and not several):
+            continue
+        is_yes = np.array([name in entry.labels for name in classes])
+        is_open = np.array([name in entry.doubted + meant for name in classes])
+        # A class that was added since is open, unless the one class that a document has is known.
+        if entry.asked is not None and (several or not is_yes[~is_other].any()):
+            is_open |= np.array([code not in entry.asked for code in codes]) & ~is_other
+        if not is_yes[~is_other].any():  # "Other" is what all classes leave.
+            is_yes |= is_other & (not entry.labels)
+            is_open |= is_other & is_open.any()
+        row[:] = np.where(is_open, np.nan, is_yes)
+    return answers
 
 
 def settle_checks(
     labels: Labels, classes: list[Any], model: Model | None, coding: Coding, command: str
 ) -> Checks:
-    """Set the typos aside, add the checkers' new classes, and return their answers.
+    """Add the checkers' new classes, and return one answer for each sampled document and class.
 
-    `command` tops the sample up, and is quoted if the sample does not cover all documents.
+    `command` tops the sample up, and is quoted if some answers are unknown.
     """
-    if not labels.sample.entries:
+    sheet = labels.sheet
+    if not sheet.entries:
         return Checks(classes if model else _in_order(classes, coding))
     new_classes, typos, notes = _unknown(labels, classes, model, coding.several)
     classes = classes + new_classes if model else _in_order(classes + new_classes, coding)
-    usable = labels.usable & ~_holding(labels.lists, typos)
-    if not usable.any():
+    plain_classes = [plain_label(name) for name in classes]
+    answers = answers_of(sheet.entries, plain_classes, coding.several, typos)
+    is_answered = ~np.isnan(answers).all(axis=1) & ~labels.out_of_scope
+    if not is_answered.any():
         raise ValueError("No row of the checked files has both a text and a class.")
-    lists = [labels.lists[i] for i in np.flatnonzero(usable)]
-    y = encode_answers(lists, [plain_label(name) for name in classes], not coding.several)
-    checked, skipped = labels.sample.checked(usable, y, labels.out_of_scope)
-    notes += map(Note, checked.notes)
-    for part, message in [(skipped, _SKIPPED), (labels.sample.uncovered, _UNCOVERED)]:
-        if part:
-            notes.append(graded(message.format(part=max(part, 0.01), command=command), part))
-    return Checks(classes, checked, notes)
+    notes += map(Note, about_missing(sheet.rows[is_answered], lasting=sheet.seed is not None))
+    if coding.several or coding.other:
+        _check_blanks(labels)
+    _doubt_the_copies(answers, sheet)
+
+    # Every sampled document starts as unknown, and gets what its entries agree on.
+    rates = labels.design.rates
+    sampled = np.setdiff1d(np.flatnonzero(rates), sheet.rows[labels.out_of_scope])
+    is_used = is_answered & (sheet.rows >= 0)
+    rows = np.r_[sampled, sheet.rows[is_used]]
+    unknown = np.full((len(sampled), len(classes)), np.nan)
+    checked = Checked.merged(rows, np.vstack([unknown, answers[is_used]]), rates[rows])
+    notes += _agreement(sheet.rows[is_used], answers[is_used])
+
+    weights = np.ones(len(rates)) if sheet.documents.weights is None else sheet.documents.weights
+    stands_for = weights[checked.rows] / checked.chances + 1e-300
+    part = np.average(checked.unknown > 0, weights=stands_for)
+    if part:
+        causes = "; ".join(_causes(checked, sheet, is_answered, answers, classes))
+        message = _UNKNOWN.format(part=max(part, 0.01), causes=causes, command=command)
+        notes.append(graded(message, part))
+    return Checks(classes, checked, notes, incomplete=part >= WORTH_A_WARNING)
+
+
+def _check_blanks(labels: Labels) -> None:
+    """Refuse files in which a blank row may as well mean "none" as that it was skipped."""
+    sheet = labels.sheet
+    filled = sheet.rows[[entry.written != "" for entry in sheet.entries]]
+    entries = zip(sheet.entries, np.isin(sheet.rows, filled), strict=True)
+    blanks = {entry.text: entry.where for entry, done in entries if not (done or entry.trailing)}
+    uses_none = any(entry.labels in ([], [OTHER]) for entry in sheet.entries)
+    if not uses_none and len(blanks) > _MOST_BLANK * len(set(filled)):
+        raise ValueError(
+            f"No checked row is marked '{NONE}', and {len(blanks):,} are blank above the last "
+            f"label: {some(blanks.values(), 3)}. Mark each row that has no class as '{NONE}', down "
+            f"to the last one that was read, and each that was skipped as '{UNSURE}'."
+        )
+
+
+def _doubt_the_copies(answers: np.ndarray, sheet: Matched) -> None:
+    """Make answers unknown that differ between a text's copies, if it matters whose they are."""
+    documents = sheet.documents
+    if documents.by or documents.periods is not None or (sheet.rows < 0).any():
+        texts = documents.texts.keys[sheet.rows[sheet.guessed]]
+        kinds = pd.DataFrame(answers[sheet.guessed]).groupby(texts).transform("nunique")
+        answers[sheet.guessed] = np.where(kinds > 1, np.nan, answers[sheet.guessed])
+
+
+def _agreement(rows: np.ndarray, answers: np.ndarray) -> list[str]:
+    """Return a note on how well the labels of the documents that have several agree."""
+    is_repeated = pd.Series(rows).duplicated(keep=False).to_numpy()
+    if not is_repeated.any():
+        return []
+    of_document = pd.DataFrame(answers[is_repeated]).groupby(rows[is_repeated])
+    agreed = (of_document.nunique() <= 1).all(axis=1)
+    # Krippendorff's alpha: the variance within documents, against that between all answers.
+    within = of_document.var().mean().sum()
+    overall = pd.DataFrame(answers[is_repeated]).var().sum()
+    alpha = 1 - within / overall if overall else 1
+    note = (
+        f"{counted(len(agreed), 'document')} got more than one label, and each counts once. The "
+        f"checkers agree on {agreed.mean():.0%} of them; Krippendorff's alpha is {alpha:.2f}."
+    )
+    return [Note(note)]
+
+
+def _causes(
+    checked: Checked,
+    sheet: Matched,
+    is_answered: np.ndarray,
+    answers: np.ndarray,
+    classes: list[Any],
+) -> list[str]:
+    """Say why some of the sample's answers are unknown."""
+    rows = checked.rows[checked.unknown > 0]
+    is_listed = np.isin(rows, sheet.rows)
+    has_answer = np.isin(rows, sheet.rows[is_answered])
+    is_partial = np.isin(rows, sheet.rows[is_answered & np.isnan(answers).any(axis=1)])
+    open_classes = np.array(classes, object)[np.isnan(answers[is_answered]).any(axis=0)]
+    causes = {
+        "the sample lacks {}, such as documents that were added since": ~is_listed,
+        "the checkers skipped {}, or were unsure": is_listed & ~has_answer,
+        "the checkers differ on {}": has_answer & ~is_partial,
+    }
+    said = [cause.format(counted(n.sum(), "row")) for cause, n in causes.items() if n.any()]
+    if is_partial.any():
+        said.append(
+            f"{some(map(repr, open_classes))} is open in {counted(is_partial.sum(), 'row')}"
+        )
+    return said
 
 
 def _in_order(classes: list[str], coding: Coding) -> list[str]:
     """Sort the classes as a model would."""
     return sorted(classes, key=lambda name: (coding.other and name == OTHER, name))
-
-
-def _holding(lists: list[list[str]], wanted: Container[str]) -> np.ndarray:
-    """Mark the entries that have one of the wanted labels."""
-    return np.array([any(name in wanted for name in names) for names in lists], bool)
 
 
 def _unknown(
@@ -135,11 +244,11 @@ def _unknown(
     """Return the checkers' new classes, their typos, and notes on both."""
 
     def rows_with(label: str) -> str:
-        entries = np.flatnonzero(_holding(labels.lists, [label]))
-        return some(labels.sample.entries[i].where for i in entries)
+        return some(entry.where for entry in labels.sheet.entries if label in (entry.labels or ()))
 
-    known, lists = [plain_label(name) for name in classes], labels.usable_lists()
-    unknown = unknown_labels(lists, known, named=model is not None)
+    known = [plain_label(name) for name in classes]
+    lists = labels.lists(several)
+    unknown = unknown_labels(lists, known)
     joined = looks_several([*known, *unknown.new])
     if joined and not several and not looks_several(known):
         raise ValueError(joined[0])
@@ -164,17 +273,13 @@ def _label_columns(
     if table.has(NONE) and table.has(UNSURE):  # cltq's own sheet of ticks, after row and text.
         if not coding.several:
             raise ValueError(f"{table.name} has a column for each class; add --several.")
-        names = table.columns[2 : table.find(UNSURE, UNSURE) + 1]
+        last = table.find(UNSURE, UNSURE)
+        added = [name for name in table.columns[last + 1 :] if plain_label(name) in classes]
+        names = table.columns[2 : last + 1] + added
     elif table.has("label") and tables.train and all(map(tables.train.has, names)):
         names = []  # Those are the training table's.
     elif coding.several and not names and not table.has("label"):
         names = [name for name in classes if table.has(name)]
-    unasked = set(classes) - {coding.rule(plain_label(name)) for name in names} - {OTHER}
-    if len(names) > 1 and unasked:
-        raise ValueError(
-            f"{table.name} has no column for the class {min(unasked)!r}, so nobody checked it. "
-            "Add one beside the other classes', and tick the rows that touch it."
-        )
     return tables.label_columns(table, names, coding)
 
 

@@ -20,7 +20,7 @@ from cltq.study._training import Training
 from cltq.study.files import Documents, Predictions, plain_label
 from cltq.study.report import Analysis, group_name
 from cltq.support.checks import is_path
-from cltq.support.messages import WORTH_A_WARNING, Note, counted, worded
+from cltq.support.messages import Note, counted, worded
 
 _FIRST_SAMPLE = 150
 _WANTED_WIDTH = 0.15
@@ -108,21 +108,21 @@ def summarise(
     spellings: dict[str, str],
     inputs: dict[str, str],
     sample_flags: list[str],
+    incomplete: bool,
 ) -> Analysis:
     """Return the total, the breakdowns and the findings, with the next sample to draw."""
     warnings = [message for message in messages if not isinstance(message, Note)]
-    estimate = conclude(cells.overall, cells.classes, method, warnings + cells.warnings())
+    estimate = conclude(cells.overall, cells.classes, method, warnings)
     if model is None and not estimate.n_checked:
         estimate = _as_uncorrected(estimate)
     notes = [message for message in messages if isinstance(message, Note)] + _cell_notes(cells)
 
     focus = _usual_focus(estimate, question.coding) if question.focus is None else question.focus
-    found = findings(cells, focus)
+    found, unconfirmed = findings(cells, focus)
     if question.focus is None and len(found):
         focus = found["class"][0]
 
     checked = cells.overall.checked
-    incomplete = checked is not None and checked.skipped >= WORTH_A_WARNING
     next_size = estimate.n_checked + estimate.checks_to_halve if checked else _FIRST_SAMPLE
     next_size = min(next_size, documents.size)
     return Analysis(
@@ -136,13 +136,13 @@ def summarise(
         inputs=inputs | _languages(cells.overall.scores),
         examples=quotes(cells, documents, found, question.n_quotes) if question.n_quotes else None,
         findings=found.drop(columns="cells"),
+        unconfirmed=unconfirmed.drop(columns="cells"),
         parts=decompose(cells, found, focus),
         means=None if question.values is None else means(cells, question.values),
         several=question.coding.several,
         spellings={name: spellings.get(plain_label(name), str(name)) for name in cells.classes},
         command=sample_command(sample_flags, None if incomplete else next_size),
         incomplete=incomplete,
-        drifts=cells.drifts,
         **breakdowns(cells),
     )
 
@@ -161,7 +161,7 @@ def _cell_notes(cells: Cells) -> list[str]:
     notes = [note for column in cells.by for note in cells.small([column])]
     if cells.dated:
         notes += cells.small(per_period=True)
-    return notes + cells.borrowing()
+    return notes + cells.unchecked()
 
 
 def _usual_focus(estimate: Estimate, coding: Coding) -> Any:

@@ -4,16 +4,17 @@ import math
 import os
 import secrets
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cltq.inference import Total, crossed, deviations
-from cltq.model import OTHER, Model, conclude
+from cltq.inference import Checked, Total, crossed, deviations
+from cltq.model import OTHER, Model, Scoring, conclude
 from cltq.sentences import NO_LANGUAGE, detect, language_name
-from cltq.study._checks import Labels, read_labels, settle_checks
+from cltq.study._checks import Checks, Labels, answers_of, read_labels, settle_checks
 from cltq.study._method import Method, choose_model
 from cltq.study._outputs import check_outputs
 from cltq.study._result import gather_spellings
@@ -37,7 +38,7 @@ from cltq.study.files import (
     Sources,
     plain_label,
 )
-from cltq.study.samples import Entry, check_replaceable, draw, write_sheet
+from cltq.study.samples import Draw, Entry, code_of, draw, write_sheet
 from cltq.support.checks import check_count, listed, warn
 from cltq.support.messages import wording_errors
 
@@ -73,9 +74,8 @@ def write_sample(
     """Write `n` random documents for people to label, as xlsx, CSV or TSV.
 
     `n` is 100 by default. Each parameter does what the ``cltq sample`` flag of its name does.
-    With `checked`, those
-    labels are kept, and the rows that today's data still needs are added. The first blank rows
-    are a random sample too. A file is replaced only if it is a sample that nobody has worked on.
+    With `checked`, those labels are kept, and the sample asks for the answers that today's data
+    still needs. The first blank rows are a random sample too.
 
     Returns the columns ``row, text, label``, and ``chance`` where chances may differ. Pass the
     file as `checked`, and not this table: only the file says how each row was drawn.
@@ -85,6 +85,8 @@ def write_sample(
         check_count(n, "The sample's size")
     if margin is not None and (n or not 0.1 <= margin < 50):
         raise ValueError("--margin stands in place of a size, and is in points, such as 3.")
+    if path.suffix.lower() not in (".csv", ".tsv", ".xlsx"):
+        raise ValueError(f"The sample's name must end in .csv, .tsv or .xlsx, not {path.name!r}.")
     check_outputs({"--out": path}, inputs=[data, train, codebook, model, checked])
     predictions = predictions or None
     method = Method(
@@ -95,34 +97,37 @@ def write_sample(
     columns = Columns(text, listed(label), listed(by), listed(predictions), weight)
 
     tables = open_tables(data, train, codebook, checked, columns, encoding, sheet)
-    check_replaceable(path, tables.data)
     documents = tables.read_documents(estimator, None, coding.several, sampling=True)
     training = read_training(tables, preset, coding)
     known_classes = model_classes(estimator, training, coding.other)
-    labels = read_labels(tables, documents, known_classes, coding)
+    seed = secrets.randbits(31) if random_state is None else random_state
+    labels = read_labels(tables, documents, known_classes, coding, seed)
     supplied = read_predictions(documents, known_classes, labels, coding, focus=None)
     known_classes = with_predicted(known_classes, supplied, coding.other)
 
-    earlier = labels.sample
     groups = crossed([np.zeros(documents.size), *documents.by.values()])
-    n_drawable = int(np.count_nonzero(earlier.weights))
-    if margin is not None and earlier.filled.any() and not earlier.uncovered:
-        n = _size_beside_labels(
-            margin / 100, estimator, training, supplied, labels, known_classes, coding
-        )
-    elif margin is not None:
-        n = min(_size_by_counting(margin / 100, groups, earlier.weights), n_drawable)
-    elif n is None and not earlier.filled.any():
+    weights = np.ones(documents.size) if documents.weights is None else documents.weights
+    n_drawable = int(np.count_nonzero(weights))
+    if margin is not None:
+        n = _size_by_counting(margin / 100, groups, weights)
+        if labels.lists(coding.several):
+            checks = settle_checks(labels, known_classes, estimator, coding, command="")
+            if not checks.incomplete:
+                scoring = _scored(estimator, training, supplied, documents, checks, coding.several)
+                n = _size_beside_labels(margin / 100, scoring, checks, documents.weights)
+        n = min(n, n_drawable)
+    elif n is None and not labels.design.rates.any():
         n = _USUAL_SIZE
     if n and n > n_drawable:
         name = tables.data.name
         raise ValueError(f"{name} has {n_drawable:,} documents, fewer than the {n:,} asked for.")
-    warn(*tables.data.notes, *earlier.conflicts())
-    drawn = draw(earlier, n, groups, secrets.randbits(31) if random_state is None else random_state)
+    warn(*tables.data.notes)
 
+    draws = draw(labels.sheet, labels.design, n, groups)
+    rows = _rows(draws, labels, known_classes, coding.several)
     spellings = gather_spellings(supplied, labels, training, coding)
     with_chances = any(x is not None for x in (by or None, weight, predictions, model, checked))
-    table = _sheet(drawn, documents, spellings, with_chances)
+    table = _sheet(rows, documents, spellings, with_chances)
     descriptions = _descriptions(known_classes, estimator, training, coding, spellings)
     write_sheet(table, path, descriptions, coding.several)
     returned = ["row", "text", "label", "chance"] if with_chances else ["row", "text", "label"]
@@ -139,27 +144,75 @@ def _size_by_counting(margin: float, groups: np.ndarray, weights: np.ndarray) ->
     return math.ceil(design_effect * in_finite_collection)
 
 
-def _size_beside_labels(
-    margin: float,
+def _scored(
     model: Model | None,
     training: Training,
     predictions: Predictions | None,
-    labels: Labels,
-    classes: list[Any],
-    coding: Coding,
+    documents: Documents,
+    checks: Checks,
+    several: bool,
+) -> Scoring:
+    if model is None:
+        return score_by_predictions(predictions, documents, checks, several)
+    return score_by_model(fit_model(model, training, documents, checks), documents, checks)
+
+
+def _size_beside_labels(
+    margin: float, scoring: Scoring, checks: Checks, weights: np.ndarray | None
 ) -> int:
     """Return how many labels give this margin, by the help that the checked ones show."""
-    documents = labels.sample.documents
-    checks = settle_checks(labels, classes, model, coding, command="")
-    if model is None:
-        scoring = score_by_predictions(predictions, documents, checks, coding.several)
-    else:
-        scoring = score_by_model(fit_model(model, training, documents, checks), documents, checks)
-    weights = documents.weights
     total = Total(scoring.adjustment, scoring.scores, weights=weights, checked=checks.checked)
     estimate = conclude(total, checks.classes, scoring.method, [])
-    size = estimate.n_checked + estimate.labels_needed(2 * margin)
-    return min(size, int(np.count_nonzero(labels.sample.weights)))
+    return estimate.n_checked + estimate.labels_needed(2 * margin)
+
+
+def _rows(
+    draws: dict[int, Draw], labels: Labels, known_classes: list[Any], several: bool
+) -> list[tuple[int, Entry]]:
+    """Return the new sheet's rows: those that are answered, those that are not, and old work.
+
+    A row that is no longer among the documents has the position −1.
+    """
+    sheet = labels.sheet
+    asked = [plain_label(name) for name in known_classes]
+    used = {label for entry in sheet.entries for label in entry.labels or ()}
+    classes = list(dict.fromkeys([*asked, *sorted(used), OTHER]))
+    codes = "".join(map(code_of, asked))
+    answers = answers_of(sheet.entries, classes, several, typos={})
+    of_document = pd.Series(sheet.rows).groupby(sheet.rows).indices
+
+    def merged(positions: Any) -> Entry:
+        return _merged([sheet.entries[i] for i in positions], answers[positions], classes, several)
+
+    rows = []
+    for row, how in draws.items():
+        entry = merged(of_document.pop(row)) if row in of_document else Entry()
+        text = sheet.documents.texts[row]
+        rows.append((row, replace(entry, text=text, draw=how._replace(classes=codes))))
+    rows.sort(key=lambda pair: not pair[1].written)
+    gone = [(-1, merged([i])) for i in of_document.pop(-1, [])]
+    unreached = [(row, replace(merged(own), draw=None)) for row, own in of_document.items()]
+    return rows + [(row, entry) for row, entry in unreached + gone if entry.written or entry.notes]
+
+
+def _merged(entries: list[Entry], answers: np.ndarray, classes: list[str], several: bool) -> Entry:
+    """Return one document's entry. What is unknown has a question mark, or leaves it blank."""
+    answered = [entry for entry in entries if entry.labels is not None]
+    notes = sorted({entry.notes for entry in entries} - {""})
+    if not answered:
+        written = max(entry.written for entry in entries)
+        return replace(entries[0], written=written, notes=" ".join(notes))
+    one = np.zeros(len(entries), int)
+    (agreed,) = Checked.merged(one, answers, one).y
+    labels = [name for name, answer in zip(classes, agreed, strict=True) if answer == 1]
+    doubted = [name for name, answer in zip(classes, agreed, strict=True) if np.isnan(answer)]
+    if not any(entry.labels for entry in answered):
+        labels = []
+    versions = sorted({entry.written for entry in answered})
+    if doubted and (len(versions) > 1 or not several):
+        notes.append(f"To settle. The labels so far: {' against '.join(versions)}.")
+    entry = replace(answered[0], labels=labels, doubted=doubted, notes=" ".join(notes))
+    return entry if several or not doubted else replace(entry, labels=None, written="")
 
 
 def _descriptions(
@@ -182,7 +235,7 @@ def _sheet(
     spellings: dict[str, str],
     with_chances: bool,
 ) -> pd.DataFrame:
-    """Return the sample's table. An entry that is no longer among the documents has the row −1."""
+    """Return the sample's table."""
 
     def of_rows(values: np.ndarray) -> list[Any]:
         return [values.item(row) if row >= 0 else "" for row, _ in drawn]
@@ -190,7 +243,8 @@ def _sheet(
     def label(entry: Entry) -> list[str]:
         if entry.labels is None:
             return [UNSURE] if entry.written else []
-        return [spellings.get(name, name) for name in entry.labels] or [NONE]
+        doubted = [f"{spellings.get(name, name)}?" for name in entry.doubted if name != OTHER]
+        return ([spellings.get(name, name) for name in entry.labels] or [NONE]) + doubted
 
     entries = [entry for _, entry in drawn]
     table = pd.DataFrame({"row": of_rows(documents.rows)})

@@ -49,10 +49,10 @@ def fit_model(
             return model.fit(training.texts or None, labels, training.codebook)
         mix = _whole_mix(prevalence or {}, set(labels))
         model.fit(training.texts, labels, documents.texts, target_prevalence=mix or None)
-        # Calibrating lets a saved model gain from the labels. Skipped rows would bias it.
-        if (checked := checks.checked) and not checked.skipped:
+        # Calibrating lets a saved model gain from the labels. Unknown ones would bias it.
+        if (checked := checks.checked) and not checked.unknown.any():
             texts = [documents.texts[row] for row in checked.rows]
-            model.calibrate(texts, model.classes_[checked.y], checked.chances)
+            model.calibrate(texts, model.classes_[checked.y.argmax(axis=1)], checked.chances)
     return model
 
 
@@ -95,7 +95,7 @@ def read_predictions(
     """Read any predictions, by the classes that the codebook and the checked labels name."""
     if not documents.predictions:
         return None
-    known = {*classes, *unknown_labels(labels.usable_lists(), classes, named=False).new}
+    known = {*classes, *unknown_labels(labels.lists(coding.several), classes).new}
     is_yes_or_no = len(known) == 2 and not (coding.other or coding.several)
     if not is_yes_or_no:
         known -= {OTHER, NONE}
@@ -153,5 +153,6 @@ def _contradicts(checked: Checked | None, probabilities: np.ndarray, k: int) -> 
     """Say whether the checked documents of class k have the lower probabilities of it."""
     if checked is None:
         return False
-    covariance = np.cov(probabilities[checked.rows, k], checked.y == k, ddof=0)[0, 1]
+    known = checked.complete()
+    covariance = np.cov(probabilities[known.rows, k], known.y[:, k], ddof=0)[0, 1]
     return covariance < 0

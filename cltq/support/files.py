@@ -1,13 +1,17 @@
-"""Writing a file so that it is either whole or untouched."""
+"""Writing a file so that it is either whole or untouched, and knowing it again later."""
 
 import os
 import re
 import secrets
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from zlib import crc32
 
+# These digits, near a file's end, are replaced by the checksum of all that stands before them.
+SEAL = "0000000000"
+_SEALED_END = re.compile(rb"\d{10}(?=\D*\Z)")
 _TABLE = re.compile(r"(?i).*\.([ct]sv|xlsx?|ods|jsonl?|ndjson|txt|parquet)(\.gz)?")
 
 
@@ -26,10 +30,11 @@ def _scratch_beside(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+def replacing(path: str | os.PathLike[str], sealed: bool = False) -> Iterator[Path]:
     """Yield a scratch path to write to; it takes the place of `path` if all goes well.
 
-    A link is followed, and a file that is replaced keeps its permissions.
+    A link is followed, and a file that is replaced keeps its permissions. If `sealed`, the
+    content's last digits are a `SEAL`, by which `check_replaceable` knows it.
     """
     check_output(path := Path(path))
     with _scratch_beside(path) as scratch:
@@ -37,6 +42,11 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             shutil.copymode(path, scratch)
         yield scratch
         with scratch.open("rb+") as file:
+            if sealed:
+                position, checksum = _seal(scratch)
+                file.seek(position)
+                file.write(checksum)
+                file.flush()
             os.fsync(file.fileno())
         scratch.replace(os.path.realpath(path))
 
@@ -55,10 +65,25 @@ def check_output(path: Path, inputs: Iterable[str | os.PathLike[str]] = ()) -> N
             path.open("rb+").close()  # Fails if it is read-only, or held by a spreadsheet.
 
 
-def check_kind(path: Path, kind: str, is_of_kind: Callable[[Path], bool]) -> None:
-    """Refuse to replace a file that holds anything but this kind of output."""
-    if path.exists() and path.stat().st_size and not is_of_kind(path):
-        raise ValueError(f"{path} is already there, and holds no {kind}; choose another name.")
+def _seal(path: Path) -> tuple[int, bytes]:
+    """Return where a file's seal stands, and the checksum of all its other bytes."""
+    content = path.read_bytes()
+    found = _SEALED_END.search(content, max(len(content) - 64, 0))
+    start, end = found.span() if found else (0, 0)
+    return start, b"%010d" % crc32(content[end:], crc32(memoryview(content)[:start]))
+
+
+def check_replaceable(path: Path) -> None:
+    """Refuse to replace a file, unless it is empty or still just as cltq wrote it."""
+    if path.exists() and path.stat().st_size:
+        position, checksum = _seal(path)
+        with path.open("rb") as file:
+            file.seek(position)
+            if file.read(len(checksum)) != checksum:
+                raise ValueError(
+                    f"{path} is already there, and may hold your work. Choose another name, or "
+                    "delete it."
+                )
 
 
 def check_not_a_table(path: Path) -> None:

@@ -12,7 +12,7 @@ from cltq.study.files import _formats
 from cltq.support import delimited
 from cltq.support.checks import MAX_DOCUMENT_CHARACTERS
 from cltq.support.delimited import Row, Rows, find_header, head, plain_name, read_lines
-from cltq.support.messages import counted
+from cltq.support.messages import QUOTES, counted
 
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[\s*"')
 _BEYOND_ASCII = re.compile(r"\w{0,8}[^\x00-\x7f]\w{0,8}")
@@ -164,7 +164,7 @@ def from_path(
         matches = map(_BEYOND_ASCII.search, read_lines(path, found))
         word = next((match[0] for match in matches if match), "")
         file.notes.append(
-            f"it is not in Unicode, and was read as {found}, which gives {word!r}. If that is "
-            "garbled, name the encoding with --encoding."
+            f"it is not in Unicode, and was read as {found}. If its words are garbled, name the "
+            f"encoding with --encoding.{QUOTES}{word!r}."
         )
     return file

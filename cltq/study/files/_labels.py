@@ -163,13 +163,16 @@ class LabelColumns:
         if MISSING.issuperset(marks.values()):
             return ""
         ticked = [name for name in marks if marks[name] not in _UNTICKED]
+        doubted = [f"{name}?" for name in marks if marks[name] == "?" and self.cleaned]
+        if not ticked and NONE in map(plain_label, marks):
+            return ""  # A spreadsheet fills every unticked box with FALSE.
         for name in ticked:
             if marks[name] not in {*TICKED, plain_label(name)}:
                 raise ValueError(
                     f"The column {name!r} holds {marks[name][:30]!r}; it takes 1 or x, and 0 or "
                     "nothing."
                 )
-        return ";".join(ticked) or NONE
+        return ";".join(ticked + doubted) or NONE
 
     def read(self, cells: list[str], names: Collection[str]) -> list[str] | None:
         """Return a row's plain classes, or None if its label is missing."""

@@ -20,7 +20,7 @@ from cltq.study.files._labels import (
     split_labels,
 )
 from cltq.study.files._numbers import read_numbers
-from cltq.support.messages import some
+from cltq.support.messages import QUOTES, some
 
 MOST_CLASSES = 100
 _HIGHEST_RATING = 10  # A column that goes higher holds percentages.
@@ -116,8 +116,8 @@ def _from_labels(
     if unread:
         quoted = some(f"{cell!r} ({n:,})" for cell, n in unread.most_common())
         warnings.append(
-            f"{unread.total():,} of the predictions are in no class, and were not counted: "
-            f"{quoted}. --classes can map them."
+            f"{unread.total():,} of the predictions are in no class, and were not counted. "
+            f"--classes can map them.{QUOTES}{quoted}."
         )
     return Predictions(classes, np.array([rows[cell] for cell in cells]), spellings, warnings)
 

@@ -11,10 +11,17 @@ import pandas as pd
 
 from cltq.model import Estimate
 from cltq.study.files import defuse
-from cltq.study.report._page import check_report_path, render
-from cltq.study.report._summary import INTERVALS, NO_DRIFT, breakdowns, by_columns, group_name
+from cltq.study.report._page import render
+from cltq.study.report._summary import (
+    INTERVALS,
+    NO_DRIFT,
+    assumes_no_drift,
+    breakdowns,
+    by_columns,
+    group_name,
+)
 from cltq.study.report._terminal import to_text
-from cltq.support.files import check_output, replacing
+from cltq.support.files import SEAL, check_not_a_table, check_output, check_replaceable, replacing
 from cltq.support.messages import wording_errors
 
 _KINDS = {0: "all", 1: "group"}  # By the number of columns that name a group. More are crossed.
@@ -59,6 +66,8 @@ class Analysis:
     findings : DataFrame
         The steps, trends, peaks and differences that stand out after one correction for all that
         was looked at: ``kind, by, before, after, class, change, low, high, old, new``.
+    unconfirmed : DataFrame
+        In the same columns, the changes that the scores show and the checked labels do not.
     parts : DataFrame
         Each group's part in the total's change. That of the groups' sizes has the group None.
     means : DataFrame or None
@@ -93,13 +102,13 @@ class Analysis:
     focus: Any
     inputs: dict[str, str]  # What went in, for the report.
     findings: pd.DataFrame
+    unconfirmed: pd.DataFrame
     parts: pd.DataFrame
     means: pd.DataFrame | None
     several: bool
     spellings: dict[Any, str]  # The classes, as the user spelt them.
     command: str  # The one that draws the next sample.
-    incomplete: bool  # Whether the checked sample lacks rows, or has skipped some.
-    drifts: bool  # Whether its labels show drift.
+    incomplete: bool  # Whether the checked sample has unknown answers, which should come first.
     date: datetime.date = field(default_factory=datetime.date.today)
 
     def spelt(self, name: Any) -> str:
@@ -178,11 +187,11 @@ class Analysis:
         if tables := self._breakdowns():
             result["groups"] = [row for table in tables for row in table.to_dict("records")]
             result["cells"] = self.cells.to_dict("records")
-            result["intervals"] = INTERVALS if self.periods is None else f"{INTERVALS} {NO_DRIFT}"
+            result["intervals"] = f"{INTERVALS} {NO_DRIFT}" if assumes_no_drift(self) else INTERVALS
         if self.groups is not None:
             result["differences"] = self.differences.to_dict("records")
         if self.changes is not None:
-            for name in ("changes", "group_changes", "trends"):
+            for name in ("changes", "group_changes", "trends", "unconfirmed"):
                 result[name] = getattr(self, name).to_dict("records")
         return json.dumps(result, ensure_ascii=False, indent=2)
 
@@ -200,9 +209,12 @@ class Analysis:
     def save_report(self, path: str | os.PathLike[str]) -> None:
         """Write the report: one HTML page that needs no other file and no network."""
         check_output(Path(path))
-        check_report_path(Path(path))
-        with replacing(path) as scratch:
-            scratch.write_text(render(self), encoding="utf-8", errors="replace")
+        check_not_a_table(Path(path))
+        check_replaceable(Path(path))
+        with replacing(path, sealed=True) as scratch:
+            scratch.write_text(
+                f"{render(self)}<!-- {SEAL} -->\n", encoding="utf-8", errors="replace"
+            )
 
     def __repr__(self) -> str:
         return "\n".join([self.to_text(), *self.warnings, *self.notes])

@@ -31,7 +31,7 @@ from cltq.study.report._summary import (
     verdict,
 )
 from cltq.support import __version__
-from cltq.support.files import check_kind, check_not_a_table
+from cltq.support.messages import QUOTES
 
 _MOST_SERIES, _MOST_COLUMNS, _MOST_CHARTS = 24, 8, 3  # The rest is left to the CSV.
 _LABEL_GAP = 0.3  # The least distance between the labels of periods, as a part of the axis.
@@ -39,8 +39,9 @@ _AXIS_STEPS = 5  # An axis of shares ends at a multiple of a fifth.
 _FOLDER = re.compile(r"""(?<= )(?:(')[^']*|(")[^"]*|[^ '"]*)[/\\]""")
 
 
-def _without_folders(text: str) -> str:
-    """Remove the folders from a command that is quoted, since a report gets passed on."""
+def _without_private_parts(text: str) -> str:
+    """Remove a message's quotes of the data, and a command's folders: a report gets passed on."""
+    text, _, _ = text.partition(QUOTES)
     return re.sub(r"cltq sample --.*", lambda command: _FOLDER.sub(r"\1\2", command[0]), text)
 
 
@@ -51,7 +52,7 @@ _JINJA.filters |= {
     "place": "{:.1%}".format,
     "number": "{:,}".format,
     "span": span,
-    "local": _without_folders,
+    "local": _without_private_parts,
 }
 
 
@@ -142,17 +143,6 @@ def _method(model: Any) -> str:
         return f"the word method, from {model.source_language} to {model.target_language}"
     encoder = model.scorer_.encoder
     return f"the sentence encoder {Path(encoder.name).name} {(encoder.revision or '')[:7]}".strip()
-
-
-def check_report_path(path: Path) -> None:
-    """Refuse a table's name, and a file that is there already and is no report."""
-    check_not_a_table(path)
-    check_kind(path, "report", _is_report)
-
-
-def _is_report(path: Path) -> bool:
-    with path.open("rb") as file:
-        return b".cltq {" in file.read(4096)
 
 
 def render(found: Analysis, page: bool = True) -> str:

@@ -12,6 +12,7 @@ from cltq.support.messages import counted
 # The widths of the widest range, as book/reference/command.md lists them.
 _NARROW, _TOO_WIDE = 0.2, 0.4
 _MOST_FINDINGS = 4
+_MOST_UNCONFIRMED = 2
 _MOST_SHARES = 3
 _MOST_PARTS = 4
 Row = dict[str, Any]
@@ -85,6 +86,11 @@ def is_uncorrected(found: Analysis) -> bool:
     return found.model is None and not found.estimate.n_checked
 
 
+def assumes_no_drift(found: Analysis) -> bool:
+    """Say whether the changes rest on the scores alone."""
+    return found.periods is not None and not found.estimate.n_checked
+
+
 def is_binary(found: Analysis) -> bool:
     """Say whether one class's share tells all."""
     return len(found.estimate.share) <= 2 and not found.several
@@ -147,14 +153,19 @@ def _finding(found: Analysis, row: Row) -> str:
         low, high = sorted(abs(percent(row[end])) for end in ("low", "high"))
         size += f" (at least {min(low, gap)}, at most {max(high, gap)})"
     before, after = row["before"], row["after"]
-    if row["kind"] in ("difference", "peak"):
-        side = "higher" if row["change"] > 0 else "lower"
+    where = f"In {group_name(row['by'])}" if row["by"] else "Overall"
+    side = "higher" if row["change"] > 0 else "lower"
+    if row["kind"] == "difference":
         return f"In {after}, the {share} is {new}%, against {old}% in {before}: {side} by {size}."
+    if row["kind"] == "peak":
+        return (
+            f"{where}, the {share} was {new}% in {after}, against {old}% in {before}: {side} by "
+            f"{size}. That is over."
+        )
     if row["kind"] == "trend":
         course = f"from {old}% in {before} to {new}% in {after}"
     else:
         course = f"from {old}% before {after.partition(' to ')[0]} to {new}% since then"
-    where = f"In {group_name(row['by'])}" if row["by"] else "Overall"
     return f"{where}, the {share} {'rose' if row['change'] > 0 else 'fell'} {course}: by {size}."
 
 
@@ -185,17 +196,29 @@ def _why(found: Analysis, total: Row) -> str:
     )
 
 
+def _unconfirmed(found: Analysis, row: Row) -> str:
+    where = f" in {group_name(row['by'])}" if row["by"] else ""
+    amount = "more" if row["change"] > 0 else "less"
+    return (
+        f"The predictions show {amount} “{found.spelt(row['class'])}”{where} in {row['after']} "
+        f"than in {row['before']}, but the checks do not bear it out, so this is no finding. To "
+        f"settle it, check more rows{where} from both of those times."
+    )
+
+
 def remarks(found: Analysis) -> Iterator[str]:
-    """Yield why the total moved, and what was looked at in vain."""
+    """Yield why the total moved, what only the scores show, and what was looked at in vain."""
     rows = found.findings.to_dict("records")
     of_total = [row for row in rows if not row["by"]]
     if of_total and len(found.parts):
         yield _why(found, of_total[0])
     if more := len(rows[_MOST_FINDINGS:]):
         yield f"The table of findings, which --all prints, has {counted(more, 'smaller one')}."
+    for row in found.unconfirmed.head(_MOST_UNCONFIRMED).to_dict("records"):
+        yield _unconfirmed(found, row)
     kinds = {row["kind"] for row in rows}
     changes = kinds - {"difference"}
-    if found.periods is not None and not changes:
+    if found.periods is not None and not changes and found.unconfirmed.empty:
         yield "No change over time stands out from chance, in any class."
     if found.groups is not None and "difference" not in kinds:
         opening = "No" if found.periods is None else "With all periods taken together, no"
@@ -218,7 +241,7 @@ def verdict(found: Analysis) -> Verdict:
     else:
         tone, word = "fair", "As a rough guide."
     reason = _basis(found)
-    if found.periods is not None and not found.drifts:
+    if assumes_no_drift(found):
         reason += f" {NO_DRIFT}"
     return Verdict(tone, word, reason, _advice(found))
 
@@ -229,7 +252,7 @@ def _basis(found: Analysis) -> str:
         return "These are the predictions, counted as they are. Their errors shift every share."
     if n := found.estimate.n_checked:
         return (
-            f"The overall ranges rest on {counted(n, 'checked document')}. If those were drawn at "
+            f"The ranges rest on {counted(n, 'checked document')}. If those were drawn at "
             "random, they hold even where the model reads poorly."
         )
     scorer = getattr(found.model, "scorer_", None)
@@ -252,7 +275,7 @@ def _advice(found: Analysis) -> str:
     if not more:
         return ""
     if found.incomplete:
-        return "First label the rows that the sample lacks, or that were skipped. This lists them:"
+        return "First give the answers that the sample lacks. This lists them:"
     if n := found.estimate.n_checked:
         return f"About {counted(more, 'more check')}, {n + more:,} in all, would halve the ranges:"
     return f"About {counted(more, 'label')} would halve the ranges. {first_sample}"

@@ -1,113 +1,45 @@
-"""Which rows a sample needs, besides those that are checked already.
+"""Which rows a sample needs, besides those that it has already.
 
-This is priority sampling. A document's priority is its permanent number divided by its size, and
-it is drawn if that is below its group's threshold. Its rate is thus the threshold times its size.
+This is priority sampling. A document's priority is its number divided by its size, and it is drawn
+if that is below its group's threshold. Its rate is thus the threshold times its size.
 """
 
-from dataclasses import replace
-from typing import NamedTuple
-
 import numpy as np
-import pandas as pd
 
 from cltq.inference import allocate
-from cltq.study.samples._files import Draw, Entry, permanent_numbers
-from cltq.study.samples._matching import Sample
-
-_SMALLEST_SIZE = 0.5  # Light rows keep a fair chance, or a later export could hide added ones.
-_TINY = 1e-9
+from cltq.study.samples._design import Design, lowest_by_group, sizes_of
+from cltq.study.samples._files import Draw
+from cltq.study.samples._matching import Matched
 
 
-class _Design(NamedTuple):
-    """What a new sample takes over from the old one."""
+def draw(sheet: Matched, old: Design, n: int | None, groups: np.ndarray) -> dict[int, Draw]:
+    """Return how each row of the new sample was drawn, in order of depth.
 
-    seed: int | None
-    numbers: np.ndarray  # For each document.
-    thresholds: np.ndarray  # For each group.
-    rates: np.ndarray  # For each entry that is kept.
-
-
-def draw(old: Sample, n: int | None, groups: np.ndarray, seed: int) -> list[tuple[int, Entry]]:
-    """Return the new sample's rows: the `old` entries that are filled in, and then blank ones.
-
-    It has at least `n` rows, an equal part in each group, and no group's rate falls.
+    It has every row of the `old` one, and at least `n` rows, with an equal part in each group.
     """
-    sizes = np.maximum(old.weights / old.weights.mean(), _SMALLEST_SIZE)
-    sizes[old.weights == 0] = 0
-    kept_rows = old.rows[old.kept]
-    stored_seed, numbers, thresholds, kept_rates = _take_over(old, groups, sizes, seed)
+    sizes = sizes_of(sheet.documents.weights, len(groups))
+    numbers = old.numbers.copy()
     with np.errstate(divide="ignore"):
         priorities = numbers / sizes
-    if (n or 0) > len(kept_rows) or not thresholds.any():
-        _, needed = allocate(n or old.filled.sum(), groups, priorities)
-        thresholds = np.maximum(thresholds, needed)
+
+    # A group's threshold is the lowest that its rows show. A new group gets the usual one.
+    rows = np.flatnonzero((old.rates > 0) & (old.rates < 1) & (sizes > 0))
+    thresholds = lowest_by_group(old.rates[rows] / sizes[rows], rows, groups)
+    thresholds = np.nan_to_num(thresholds, nan=np.nanmedian(thresholds) if len(rows) else 0)
+    if n and n > np.count_nonzero(old.rates):
+        thresholds = np.maximum(thresholds, allocate(n, groups, priorities)[1])
     # A group that is taken whole has an infinite threshold, which a size of 0 would make NaN.
-    rates = np.minimum(thresholds[groups].clip(max=1e12) * sizes, 1)
+    rates = np.maximum(thresholds[groups].clip(max=1e12) * sizes, old.rates).clip(max=1)
 
-    # The blank rows go by number over rate, so that the first of them are a sample too.
-    new_rows = np.setdiff1d(np.flatnonzero(priorities < thresholds[groups]), kept_rows)
-    new_rows = new_rows[np.argsort(numbers[new_rows] / rates[new_rows])]
-    if not old.entries and (rates[new_rows] < 1).all():
+    # The rows go by number over rate, so that the first of them are a sample too.
+    rows = np.flatnonzero((priorities < thresholds[groups]) | (old.rates > 0))
+    depths = (numbers[rows] / rates[rows]).clip(max=1)
+    rows = rows[np.argsort(depths)]
+    if not old.rates.any() and (rates[rows] < 1).all():
         # The groups take turns, so that a larger sample begins with the same rows.
-        depths = numbers[new_rows] / rates[new_rows]
-        new_rows, _ = allocate(len(new_rows), groups, priorities)
-        numbers[new_rows] = depths * rates[new_rows]
-    rates[kept_rows] = np.maximum(rates[kept_rows], kept_rates)
-    numbers = np.minimum(numbers, rates)
-    draws = {
-        row: Draw(stored_seed, rates[row], numbers[row], int(old.prints[row]), old.columns)
-        for row in [*kept_rows, *new_rows]
+        rows, _ = allocate(len(rows), groups, priorities)
+    numbers[rows] = np.sort(depths) * rates[rows]
+    return {
+        row: Draw(old.seed, rates[row], numbers[row], int(sheet.prints[row]), sheet.columns)
+        for row in rows.tolist()
     }
-    return _entries(old, draws)
-
-
-def _take_over(old: Sample, groups: np.ndarray, sizes: np.ndarray, seed: int) -> _Design:
-    """Return a design under which the old sample could have been drawn from these documents."""
-    if old.seed is not None:
-        seed = old.seed
-    numbers = permanent_numbers(old.keys, old.prints, seed)
-    rows, rates = old.rows[old.kept], old.rates[old.kept]
-
-    # A group's threshold is the lowest that its entries show. A new group gets the usual one.
-    lowest = pd.Series(rates / sizes[rows].clip(_TINY)).groupby(groups[rows]).min()
-    usual = np.median(lowest if len(rows) else old.rates[old.filled].tolist() or 0)
-    thresholds = lowest.reindex(range(groups.max() + 1), fill_value=usual).to_numpy()
-    if old.seed is not None or not len(rows):
-        return _Design(seed, numbers, thresholds, np.where(old.guessed[old.kept], 1, rates))
-
-    # The old sample has no permanent numbers. It gets the lowest of the part that it covers.
-    n_covered = _n_covered(old, rows.max())
-    if not n_covered:  # Its labels stand for themselves alone.
-        return _Design(seed, numbers, np.zeros_like(thresholds), np.ones_like(rates))
-    scale = (1 / rates).sum() / n_covered
-    rates = np.minimum(rates * scale, 1)
-    thresholds = thresholds * scale
-    taken = np.minimum(thresholds[groups] * sizes, 1 - _TINY)
-    taken[n_covered:] = 0
-    numbers = taken + (1 - taken) * numbers
-    numbers[rows] = rates / 2
-    return _Design(None, numbers, thresholds, rates)
-
-
-def _n_covered(old: Sample, last_row: int) -> int:
-    """Return how many of the first documents the sample is known to have been drawn from."""
-    if not old.uncovered:
-        return old.documents.size
-    # Rows that were appended can be told from the old ones. After sorting, they cannot.
-    appended = old.in_order and last_row < (1 - old.uncovered / 2) * old.documents.size
-    return last_row + 1 if appended else 0
-
-
-def _entries(old: Sample, draws: dict[int, Draw]) -> list[tuple[int, Entry]]:
-    """Return an entry for each drawn row, and then the other old entries that hold some work."""
-    placed = list(zip(old.rows, old.entries, strict=True))
-    first_of_row = dict(reversed(placed))
-    entries = []
-    for row, how in draws.items():
-        entry = first_of_row.pop(row, Entry())
-        entries.append((row, replace(entry, text=old.documents.texts[row], draw=how)))
-    for row, entry in first_of_row.items():
-        if row >= 0 and entry.notes:
-            entries.append((row, replace(entry, draw=None)))
-    gone = [(row, entry) for row, entry in placed if row < 0 and (entry.written or entry.notes)]
-    return entries + gone

@@ -7,7 +7,7 @@ here, which can therefore never change.
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 from zlib import crc32
 
@@ -15,7 +15,16 @@ import numpy as np
 import pandas as pd
 
 from cltq.inference import inclusion
-from cltq.study.files import MISSING, UNSURE, Documents, LabelColumns, Table, read_numbers, restore
+from cltq.study.files import (
+    MISSING,
+    UNSURE,
+    Documents,
+    LabelColumns,
+    Table,
+    plain_label,
+    read_numbers,
+    restore,
+)
 
 UNSURE_WORDS = {UNSURE, "unsur", "not sure", "don't know", "dont know", "unclear", "skip"}
 _DRAW = re.compile(r"d-?\d+:")
@@ -28,20 +37,24 @@ class Draw(NamedTuple):
     rate: float  # Its chance of being in the sample.
     number: float
     fingerprint: int  # Tells it from other rows with the same text.
-    columns: str  # The codes of the columns in the fingerprint.
+    columns: str  # The codes of the columns in the fingerprint,
+    classes: str = ""  # and of the classes that the checker was asked about.
 
     def __str__(self) -> str:
         seed = -1 if self.seed is None else self.seed
-        return f"d{seed}:{self.rate:.9g}:{self.number:.9g}:{self.fingerprint:x}:{self.columns}"
+        numbers = f"{self.rate:.9g}:{self.number:.9g}:{self.fingerprint:x}"
+        return f"d{seed}:{numbers}:{self.columns}:{self.classes}"
 
     @classmethod
     def parse(cls, cell: str, where: str) -> Self:
         """Undo `str`."""
         with suppress(ValueError):
-            written_seed, rate, number, fingerprint, columns = cell.removeprefix("d").split(":")
+            written_seed, rate, number, fingerprint, columns, *more = cell[1:].split(":")
             seed = None if int(written_seed) < 0 else int(written_seed)
             if 0 < float(rate) <= 1:
-                return cls(seed, float(rate), float(number), int(fingerprint, 16), columns)
+                return cls(
+                    seed, float(rate), float(number), int(fingerprint, 16), columns, *more[:1]
+                )
         raise ValueError(f"{where}: restore the cell under 'draw'; it says how the row was drawn.")
 
 
@@ -52,9 +65,14 @@ def _scrambled(x: np.ndarray) -> np.ndarray:
     return x
 
 
+def code_of(name: str) -> str:
+    """Return four hexadecimal digits for the name of a column or a class."""
+    return f"{crc32(name.encode()) >> 16:04x}"
+
+
 def column_codes(documents: Documents) -> dict[str, str]:
-    """Return each column's name, under four hexadecimal digits."""
-    return {f"{crc32(name.encode()) >> 16:04x}": name for name in documents.checksums}
+    """Return each column's name, under its code."""
+    return {code_of(name): name for name in documents.checksums}
 
 
 def fingerprints(documents: Documents, columns: str) -> np.ndarray:
@@ -85,11 +103,15 @@ class Entry:
 
     text: str = ""
     labels: list[str] | None = None  # Empty for "none". None if it is blank or "unsure".
+    doubted: list[str] = field(default_factory=list)  # The classes that have a question mark.
+    asked: frozenset[str] | None = None  # The codes of the classes that it answers for, or all.
     written: str = ""  # The label as it was written.
+    trailing: bool = False  # Whether it stands below its file's last label.
     where: str = ""
     row: float = np.nan  # Its line in the export that it was drawn from.
-    rate: float = np.nan  # Its chance of being in the sample.
+    rate: float = np.nan  # Its chance of being in the sample, where a file without draws has it.
     draw: Draw | None = None
+    headings: frozenset[str] = frozenset()  # Its file's columns that may name its groups.
     language: str = ""
     notes: str = ""
 
@@ -97,48 +119,63 @@ class Entry:
 def read_entries(table: Table, text: int, columns: LabelColumns, names: set[str]) -> list[Entry]:
     """Read one file. `names` are the classes that are known so far."""
     rows = [(table.record, cells) for _, cells in table if cells[text]]
-    headings = set(map(str.casefold, table.columns))
 
     def column(name: str) -> list[str]:
-        if name not in headings:
+        if not table.has(name):
             return [""] * len(rows)
         position = table.find(name, name)
         return [cells[position] for _, cells in rows]
 
     lines = read_numbers(column("row"), "row")
-    chances = read_numbers(column("chance"), "chance")
     draws, languages, notes = map(column, ["draw", "language", "notes"])
     has_draws = any(map(_DRAW.match, draws))  # A user's own column may have that name.
+    label_headings = set(map(plain_label, columns.columns))
+    headings = {plain_label(name.removesuffix(" (group)")) for name in table.columns}
+    headings = headings - label_headings if table.has("row") else set()
+    last_label = max((i for i, (_, cells) in enumerate(rows) if columns.written(cells)), default=-1)
     entries = []
     for i, (record, cells) in enumerate(rows):
         where = f"{table.short_name} row {record}"
         written = columns.written(cells)
         labels = columns.read(cells, names)
+        strangers = set(labels or ()) - names
+        doubted = sorted(label for label in strangers if label.endswith("?"))
         # A blank is unchecked, and so "none" has to be written out.
         is_blank = written.casefold() in MISSING - names
-        is_unsure = any(label.rstrip("?") in UNSURE_WORDS for label in set(labels or ()) - names)
-        draw = Draw.parse(draws[i], where) if has_draws and draws[i] else None
+        is_unsure = any(label.rstrip("?") in UNSURE_WORDS for label in strangers)
+        if labels is None or is_blank or is_unsure or (doubted and not columns.several):
+            labels = None
+        else:
+            labels = [label for label in labels if label not in doubted]
         entry = Entry(
             restore(cells[text]),
-            None if is_blank or is_unsure else labels,
-            written,
-            where,
-            lines[i],
-            draw.rate if draw else np.nan,
-            draw,
-            languages[i],
-            notes[i],
+            labels=labels,
+            doubted=[columns.rule(label[:-1]) for label in doubted],
+            written=written,
+            trailing=i > last_label,
+            where=where,
+            row=lines[i],
+            draw=Draw.parse(draws[i], where) if has_draws and draws[i] else None,
+            headings=frozenset(headings),
+            language=languages[i],
+            notes=notes[i],
         )
         entries.append(entry)
-    if has_draws:
-        return entries
-
-    if all(entry.labels is None for entry in entries):
+    if not has_draws and all(entry.labels is None for entry in entries):
         raise ValueError(f"No row of {table.name} has both a text and a class.")
-    # Without draws, only the order tells which rows were reached: those down to the last label.
-    while entries and not entries[-1].written:
-        entries.pop()
-    return _with_rates(entries, chances[: len(entries)], table) if "chance" in headings else entries
+    if table.has("chance") and not has_draws:
+        entries = _with_rates(entries, read_numbers(column("chance"), "chance"), table)
+
+    named = {label for entry in entries for label in entry.labels or ()}
+    named |= set(map(columns.rule, label_headings))
+    codes = frozenset(map(code_of, named))
+    return [replace(entry, asked=_asked(entry, codes, columns.several)) for entry in entries]
+
+
+def _asked(entry: Entry, named: frozenset[str], several: bool) -> frozenset[str] | None:
+    """Return the codes of the classes that a row's draw lists, or that its file names anywhere."""
+    listed = re.findall("....", entry.draw.classes if entry.draw else "")
+    return named.union(listed) if listed or several else None
 
 
 def _with_rates(entries: list[Entry], chances: np.ndarray, table: Table) -> list[Entry]:

@@ -1,4 +1,4 @@
-"""Samples of any earlier exports, as one sample of today's: which rows, and what they stand for."""
+"""Finds the rows of sample files among today's documents, whichever export they were drawn from."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -6,97 +6,59 @@ from difflib import SequenceMatcher
 
 import numpy as np
 import pandas as pd
-from scipy.special import kolmogorov
 
-from cltq.inference import Checked, locate, sample_of, worth
+from cltq.inference import locate
 from cltq.study.files import Documents
 from cltq.study.samples._files import Entry, column_codes, fingerprints, permanent_numbers, repeated
-from cltq.support.messages import Note, some
 from cltq.support.spool import text_keys
 
 _LEAST_SIMILARITY = 0.9
 _CHARACTERS_COMPARED = 300
-_SIGNIFICANCE = 1e-3
-_ROUNDING = 1e-6  # Allows for the rounding of the stored rates.
+_ROUNDING = 1.001  # Allows for the rounding of the stored rates.
 
 
 @dataclass(frozen=True)
-class Sample:
+class Matched:
     """The entries of some sample files, placed in a collection."""
 
     documents: Documents
-    keys: np.ndarray  # The hash of each document's text.
-    prints: np.ndarray  # Each document's fingerprint.
-    weights: np.ndarray  # Each document's weight.
-    seed: int | None  # That of the permanent numbers, if the files have any.
-    columns: str  # The codes of the columns in the fingerprints.
-    in_order: bool  # Whether most entries are still on the lines that they were drawn from.
     entries: list[Entry]
     rows: np.ndarray  # Each entry's position among the documents, or −1 if it is gone.
-    filled: np.ndarray  # Whether it has anything written for a label.
     guessed: np.ndarray  # Whether its row was picked at random among copies of its text.
-    rates: np.ndarray  # Its chance of being checked, or 0 if the checker did not reach it.
-    uncovered: float = 0  # The part of the documents that the sample was not drawn from.
-
-    @property
-    def kept(self) -> np.ndarray:
-        """The position of the first entry of each document, where that entry is filled in."""
-        rows, first = np.unique(self.rows, return_index=True)
-        return first[(rows >= 0) & self.filled[first]]
-
-    def conflicts(self) -> list[str]:
-        """Return a note on the rows that were labelled twice, and differently."""
-        first_labels: dict[int, set[str]] = {}
-        differing = []
-        for row, entry in zip(self.rows, self.entries, strict=True):
-            if row >= 0 and entry.labels is not None:
-                labels = set(entry.labels)
-                if first_labels.setdefault(row, labels) != labels:
-                    differing.append(entry.where)
-        note = Note(f"These rows differ from an earlier label, which is used: {some(differing)}.")
-        return [note] if differing else []
-
-    def checked(
-        self, usable: np.ndarray, y: np.ndarray, outside: np.ndarray
-    ) -> tuple[Checked, float]:
-        """Return the `usable` entries' answers, and the part of the sample that was skipped.
-
-        The entries that are `outside` the study's scope count for nothing.
-        """
-        lasting = self.seed is not None
-        checked = sample_of(
-            self.keys, self.rows[usable], self.guessed[usable], y, self.rates[usable], lasting
-        )
-        reached = (self.rows >= 0) & (self.rates > 0)
-        is_skipped = reached & ~usable & ~outside & ~np.isin(self.rows, checked.rows)
-        rows, first = np.unique(self.rows[is_skipped], return_index=True)
-        # The weight of the documents that the rows stand for, by Horvitz and Thompson.
-        skipped_weight = self.weights[rows] @ (1 / self.rates[is_skipped][first])
-        checked_weight = self.weights[checked.rows] @ (1 / checked.chances)
-        skipped = _part(skipped_weight, skipped_weight + checked_weight)
-        known = (1 - skipped) * (1 - self.uncovered)
-        return replace(checked, skipped=1 - known), skipped
+    seed: int | None  # That of the permanent numbers, if the files have any.
+    columns: str  # The codes of the columns in the fingerprints.
+    prints: np.ndarray  # Each document's fingerprint.
+    prints_hold: bool  # Whether most entries' rows have not changed in any of those columns.
+    lines_hold: bool  # Whether most entries are still on the lines that they were drawn from.
 
 
-def place_entries(entries: list[Entry], documents: Documents) -> Sample:
+def match(entries: list[Entry], documents: Documents) -> Matched:
     """Find each entry by its fingerprint, else by its line if lines still hold, else by text."""
-    # Of copies of one row, that with a label comes first, and so counts.
-    entries = sorted(entries, key=lambda entry: entry.labels is None)
     designs = Counter((entry.draw.seed, entry.draw.columns) for entry in entries if entry.draw)
     all_columns = "".join(sorted(column_codes(documents)))
-    seed, columns = max(designs, key=designs.__getitem__, default=(None, all_columns))
+    by_name = sorted(designs, key=str)  # So that the order of the files settles no tie.
+    seed, columns = max(by_name, key=designs.__getitem__, default=(None, all_columns))
 
     keys = documents.texts.keys
     entry_keys = text_keys(entry.text for entry in entries)
     is_present = np.isin(entry_keys, keys)
     is_repeated = np.isin(entry_keys, keys[repeated(keys)])
-
     prints = fingerprints(documents, columns)
-    entry_prints = np.array(
-        [entry.draw.fingerprint if entry.draw else 0 for entry in entries], "u8"
-    )
+    entry_prints = np.array([e.draw.fingerprint if e.draw else 0 for e in entries], "u8")
     by_print = pd.Index(prints).get_indexer(entry_prints)
-    by_line = pd.Index(documents.rows).get_indexer(np.array([entry.row for entry in entries]))
+
+    # Draws that were not sorted along with the texts belong to other rows, and are set aside.
+    is_astray = is_present & (by_print >= 0) & (keys[by_print] != entry_keys)
+    if seed is not None:
+        numbers = permanent_numbers(entry_keys, entry_prints, seed)
+        rates = [e.draw.rate if e.draw and e.draw.seed == seed else 1 for e in entries]
+        is_astray |= is_present & ~is_repeated & (numbers > _ROUNDING * np.array(rates))
+    if is_astray.sum() > len(entries) / 20:
+        return match([replace(entry, draw=None, rate=np.nan) for entry in entries], documents)
+    by_print[is_astray] = -1
+
+    lines = np.array([entry.row for entry in entries])
+    by_line = pd.Index(documents.rows).get_indexer(lines)
     for i, row in enumerate(by_line):
         is_changed = row >= 0 and keys[row] != entry_keys[i]
         if is_changed and (is_present[i] or not _alike(entries[i].text, documents.texts[row])):
@@ -105,31 +67,26 @@ def place_entries(entries: list[Entry], documents: Documents) -> Sample:
     # Lines and fingerprints are trusted if they find most of the texts that stand only once.
     is_single = is_present & ~is_repeated
     evidence = is_single if is_single.any() else is_present
-    in_order = (by_line[evidence] >= 0).sum() > evidence.sum() / 2
+    lines_hold = (by_line[evidence] >= 0).sum() > evidence.sum() / 2
     prints_hold = (by_print[evidence] >= 0).sum() > evidence.sum() / 2
-    if not in_order:
+    if not lines_hold:
         by_line[is_present] = -1
     places = np.where(by_print >= 0, by_print, by_line)
     # If its own row is gone, an entry does not move to another copy of its text.
     is_gone = is_repeated & prints_hold & (entry_prints > 0) & (by_print < 0)
     places[is_gone] = -1
 
-    sample = Sample(
-        documents,
-        keys,
-        prints,
-        np.ones(documents.size) if documents.weights is None else documents.weights,
-        seed,
-        columns,
-        in_order,
-        entries,
-        rows=locate(keys, np.where(is_gone, 0, entry_keys), places),
-        filled=np.array([entry.written != "" for entry in entries], bool),
-        guessed=is_repeated & (places < 0) & ~is_gone,
-        rates=np.array([entry.rate for entry in entries]),
-    )
-    return (
-        _rated_by_places(sample) if seed is None else _rated_by_numbers(sample, seed, prints_hold)
+    # Each line of an export is placed once, in an order that does not depend on the files'.
+    names = [
+        str((entry.text, entry.row, entry.where if np.isnan(entry.row) else ""))
+        for entry in entries
+    ]
+    _, first, of_entry = np.unique(text_keys(names), return_index=True, return_inverse=True)
+    rows = locate(keys, np.where(is_gone, 0, entry_keys)[first], places[first])[of_entry]
+    rows = np.where(places >= 0, places, rows)
+    guessed = is_repeated & (places < 0) & (rows >= 0)
+    return Matched(
+        documents, entries, rows, guessed, seed, columns, prints, prints_hold, lines_hold
     )
 
 
@@ -140,74 +97,3 @@ def _alike(text: str, original: str) -> bool:
         a = "".join(y if x == "?" else x for x, y in zip(a, b, strict=True))
     same_digits = list(filter(str.isdigit, a)) == list(filter(str.isdigit, b))
     return same_digits and SequenceMatcher(None, a, b, autojunk=False).ratio() > _LEAST_SIMILARITY
-
-
-def _part(weight: float, total: float) -> float:
-    return weight / total if total else 0
-
-
-def _rated_by_numbers(sample: Sample, seed: int, prints_hold: bool) -> Sample:
-    """Cut the rates to the depth that was checked, and see which documents below it are missing.
-
-    A sheet is sorted by depth, which is a row's number over its rate. An entry that was not drawn
-    with this seed stands for itself alone.
-    """
-    entries = sample.entries
-    draws = [entry.draw if entry.draw and entry.draw.seed == seed else None for entry in entries]
-    is_drawn = np.array([draw is not None for draw in draws])
-    numbers = pd.Series([draw.number if draw else 0 for draw in draws])
-    # Entries of one document share its highest rate. Those that are gone share nothing.
-    document = np.where(sample.rows < 0, -1 - np.arange(len(entries)), sample.rows)
-    rates = pd.Series(sample.rates).where(is_drawn).groupby(document).transform("max").fillna(1)
-    filled = pd.Series(sample.filled).groupby(document).transform("any")
-
-    # Each language may have been filled in to another depth.
-    depth = (numbers / rates).clip(0, 1)
-    filled_depth = depth.where(filled & is_drawn)
-    languages = np.array([entry.language for entry in entries])
-    last_filled = filled_depth.groupby(languages).transform("max")
-    next_blank = depth.where(depth > last_filled).groupby(languages).transform("min")
-    reach = np.fmin(next_blank.fillna(1), filled_depth.max())
-    rates *= reach
-
-    lowest_rate = rates[is_drawn].min() * (1 - _ROUNDING)
-    expected = permanent_numbers(sample.keys, sample.prints, seed) < lowest_rate
-    if not prints_hold:  # Then repeated texts have new numbers, which tell nothing.
-        expected &= ~repeated(sample.keys)
-    missing = np.setdiff1d(np.flatnonzero(expected), sample.rows)
-    return replace(
-        sample,
-        rates=np.where(is_drawn, rates.where(filled | (depth < reach), 0), sample.filled),
-        uncovered=_part(sample.weights[missing].sum(), sample.weights[expected].sum()),
-    )
-
-
-def _rated_by_places(sample: Sample) -> Sample:
-    """Take the rates as given or as equal, and test whether the rows are spread evenly."""
-    documents, kept = sample.documents, sample.kept
-    equal_rate = len(set(sample.rows) - {-1}) / documents.size
-    rates = np.nan_to_num(sample.rates, nan=equal_rate)
-    if not len(kept):
-        return replace(sample, rates=rates)
-    uncovered = _unevenness((sample.rows[kept] + 0.5) / documents.size, 1 / rates[kept])
-    # In a re-sorted export, the old lines still tell whether it was shorter.
-    lines = np.array([sample.entries[i].row for i in kept])
-    old_length = lines.max() / documents.rows[-1]  # NaN, if a line is unknown.
-    if not sample.in_order and old_length ** len(lines) < _SIGNIFICANCE:
-        uncovered = max(uncovered, 1 - old_length)
-    return replace(sample, rates=rates, uncovered=uncovered)
-
-
-def _unevenness(places: np.ndarray, weights: np.ndarray) -> float:
-    """Return Kolmogorov's distance of places in 0 to 1 from an even spread, if it is significant.
-
-    It also is so if the gap at either end is too long for chance.
-    """
-    order = np.argsort(places)
-    places = places[order]
-    cumulative = np.r_[0, weights[order].cumsum()] / weights.sum()
-    distance = max((cumulative[1:] - places).max(), (places - cumulative[:-1]).max())
-    p_of_distance = kolmogorov(distance * np.sqrt(worth(weights)))
-    gap = max(places[0], 1 - places[-1])
-    p_of_gap = 2 * (1 - gap) ** (weights.sum() / weights.max())
-    return distance if min(p_of_distance, p_of_gap) < _SIGNIFICANCE else 0

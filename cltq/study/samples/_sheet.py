@@ -3,15 +3,14 @@
 import io
 import re
 import zipfile
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import xlsxwriter
 
-from cltq.study.files import NONE, UNSURE, Table, defuse, plain_label, write_csv
-from cltq.support.files import replacing
+from cltq.study.files import NONE, UNSURE, defuse, plain_label, write_csv
+from cltq.support.files import SEAL, replacing
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _LONGEST_CELL, _LONGEST_HINT, _TALLEST_ROW = 32_767, 250, 409  # Within Excel's limits.
@@ -22,53 +21,32 @@ _WRAPPED = {"text_wrap": True, "valign": "top"}
 _CELL = _WRAPPED | {"align": "left", "border": 1, "border_color": "#D5DBE1"}
 _GUIDE = "How to check"
 _ABOVE_CLASSES = 5  # The guide's rows for the instructions, a gap and the header.
-_UNTOUCHED = b"cltq: as written"  # The archive's comment. A spreadsheet drops it on saving.
-_HOLDS_WORK = ("xl/worksheets/sheet", "xl/comments", "xl/drawings/")
-
-
-def _untouched(path: Path, data: Table) -> bool:
-    """Say whether a file is a sample that nobody has worked on."""
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            # A sample that an earlier release wrote has one sheet, and no mark.
-            if sum(name.startswith(_HOLDS_WORK) for name in archive.namelist()) != 1:
-                return archive.comment == _UNTOUCHED
-    table = Table(path)
-    if table.columns[:3] != ["row", "text", "label"] or any(cells[2] for _, cells in table):
-        return False
-    added = set(table.columns[3:]) - {"chance", "language", "draw"}
-    return all(data.has(name.removesuffix(" (group)")) for name in added)
-
-
-def check_replaceable(path: Path, data: Table) -> None:
-    """Refuse a name that is of no sample, or a file that may hold someone's work."""
-    if path.suffix.lower() not in (".csv", ".tsv", ".xlsx"):
-        raise ValueError(f"The sample's name must end in .csv, .tsv or .xlsx, not {path.name!r}.")
-    with suppress(ValueError):
-        if not path.exists() or not path.stat().st_size or _untouched(path, data):
-            return
-    raise ValueError(f"{path} is already there and may hold your work; choose another name.")
 
 
 def write_sheet(table: pd.DataFrame, path: Path, classes: dict[str, str], several: bool) -> None:
     """Write a sample. Each label is a list of classes, and `classes` has their descriptions."""
     labels = table["label"]
     table = table.assign(label=labels.map(";".join))
+    # A sample that holds earlier work may be the only copy of it, and is never to be replaced.
+    is_blank = not (any(labels) or table["notes"].any())
     if path.suffix.lower() != ".xlsx":
         if not table["notes"].any():
             table = table.drop(columns="notes")
-        write_csv([list(table), *table.itertuples(index=False)], path)
+        if is_blank:
+            table.loc[table.index[-1], "draw"] += f":{SEAL}"
+        write_csv([list(table), *table.itertuples(index=False)], path, sealed=is_blank)
         return
     if table["text"].str.len().max() >= _LONGEST_CELL:
         raise ValueError(f"A workbook's cell holds {_LONGEST_CELL:,} characters; use .csv.")
 
-    added = {name: "" for names in labels for name in names if name not in (*classes, NONE, UNSURE)}
+    used = {name.removesuffix("?"): "" for names in labels for name in names}
+    added = {name: "" for name in used if name not in (*classes, NONE, UNSURE)}
     classes = classes | added | {NONE: "None of the classes fits.", UNSURE: "I cannot tell."}
     names_are_free = set(map(plain_label, classes)).isdisjoint(map(plain_label, table))
     task = "choose its class under 'label'"
     if several and classes.keys() != {NONE, UNSURE} and names_are_free:
         task = "put an x under every class that it touches"
-        ticks = {name: ["x" if name in names else "" for names in labels] for name in classes}
+        ticks = {name: [_tick(name, names) for names in labels] for name in classes}
         table = pd.concat([table[["row", "text"]], pd.DataFrame(ticks), table.iloc[:, 3:]], axis=1)
     elif several:
         task = "list its classes, as in a;b, under 'label'"
@@ -77,6 +55,8 @@ def write_sheet(table: pd.DataFrame, path: Path, classes: dict[str, str], severa
         f"2. Use '{NONE}' if no class fits, and '{UNSURE}' only if you cannot tell. Skip no row.",
         "3. Work from the top. To share the work, filter by 'language' in a copy of this file.",
     ]
+    if any("?" in "".join(names) for names in labels):
+        instructions.append("4. Settle each '?': tick that class, or delete the mark.")
 
     content = io.BytesIO()
     options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
@@ -85,11 +65,14 @@ def write_sheet(table: pd.DataFrame, path: Path, classes: dict[str, str], severa
         _add_guide(book, classes, instructions)
         _fill(book, sheet, table, classes)
         _lay_out(sheet, table, instructions)
-    if not any(labels):
-        with zipfile.ZipFile(content, "a") as archive:
-            archive.comment = _UNTOUCHED
-    with replacing(path) as scratch:
+    with zipfile.ZipFile(content, "a") as archive:
+        archive.comment = SEAL.encode()  # A spreadsheet drops it on saving.
+    with replacing(path, sealed=is_blank) as scratch:
         scratch.write_bytes(content.getvalue())
+
+
+def _tick(name: str, labels: list[str]) -> str:
+    return "x" if name in labels else "?" if f"{name}?" in labels else ""
 
 
 def _add_guide(book: Any, classes: dict[str, str], instructions: list[str]) -> None:
