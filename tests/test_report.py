@@ -28,7 +28,7 @@ def plain(text):
 @pytest.fixture(scope="module")
 def stepped():
     data = series(np.random.default_rng(0), 0.45)
-    return data, analyse(data, by=["market", "product"], date="date", examples=2)
+    return data, analyse(data, 600, by=["market", "product"], date="date", examples=2)
 
 
 def test_the_step_comes_first_everywhere(stepped):
@@ -41,12 +41,30 @@ def test_the_step_comes_first_everywhere(stepped):
         rf"Shares of 4,800 documents.*?confidence {sentence}", plain(found._repr_html_())
     )
     assert len(re.findall(r'<div class="named">', found._repr_html_())) == 1
-    assert "assumes no drift" in plain(found.to_text())
     assert (
         len(found.to_text().split("Typical")[0].splitlines())
         <= 45
         < len(found.to_text(True).splitlines())
     )
+
+
+def test_a_change_that_the_checks_cannot_bear_out_is_no_finding(stepped):
+    data, _ = stepped
+    flags = {"by": ["market", "product"], "date": "date"}
+    found = analyse(data, 40, **flags)
+    assert found.findings.query("kind != 'difference'").empty
+    sentence = "The predictions show more “positive” in 0 / 0 in 2025-05 to 2025-08 than in 2025-01"
+    for text in (found.to_text(), found._repr_html_()):
+        assert re.search(f"{sentence}.*no finding.*check more rows in 0 / 0", plain(text))
+    assert "assumes no drift" in plain(cltq.analyse(data, predictions="pred", **flags).to_text())
+
+
+def test_a_rise_that_has_ended_is_named_with_its_periods():
+    rng, month = np.random.default_rng(0), np.repeat(range(6), 700)
+    dates = [f"2025-0{m + 1}-15" for m in month]
+    data = export(rng, np.array([0.22, 0.21, 0.5, 0.49, 0.2, 0.22])[month], date=dates)
+    sentence = r"was [45]\d% in 2025-03 to 2025-04, against [12]\d% in the other periods.*is over"
+    assert re.search(sentence, plain(analyse(data, 300, date="date").to_text()))
 
 
 def test_quotes_come_from_the_cell_that_moved(stepped):

@@ -62,8 +62,8 @@ def weak_group(rng: Rng, checked: bool = True) -> Outcome:
     data = export(rng, np.full(3000, 0.4), np.where(g == "a", 0.55, 0.92), 0.92, g=g)
     sample = (data if checked else data[g != "a"]).sample(160, random_state=rng)[["text", "label"]]
     found = cltq.analyse(data, predictions="pred", by="g", checked=sample)
-    table, told = _groups(found, data), _says(found, "unchecked: a")
-    outcome = {"holds or is told": table["holds"]["a"] or told, "width": table["width"][1:].mean()}
+    table = _groups(found, data)
+    outcome = {"holds": table["holds"]["a"], "width": table["width"][1:].mean()}
     return outcome | {"false difference": len(found.findings) > 0}
 
 
@@ -95,18 +95,6 @@ def unequal_weights(rng: Rng, heavy_recall: float = 0.92) -> Outcome:
 def heavy_rows_misread(rng: Rng) -> Outcome:
     """The same, where recall is 55% in the heaviest twentieth of the rows."""
     return unequal_weights(rng, heavy_recall=0.55)
-
-
-def drift(rng: Rng) -> Outcome:
-    """Recall falls from 90% to 70% over six months, and the truth stays at 50%."""
-    month, outcome = np.repeat(range(6), 1000), {}
-    data = export(rng, np.full(6000, 0.5), 0.9 - 0.04 * month, 0.9, date=_months(month))
-    for n in (150, 600):
-        sample = data.sample(n, random_state=rng)[["text", "label"]]
-        found = cltq.analyse(data, predictions="pred", date="date", checked=sample)
-        outcome[f"drift is shown, {n} labels"] = _says(found, "show drift")
-        outcome[f"false trend, {n} labels"] = len(found.findings) > 0
-    return outcome
 
 
 def filled_in(data: pd.DataFrame, path: Path, **flags: Any) -> Path:
@@ -188,6 +176,8 @@ def one_step(rng: Rng) -> Outcome:
                 for f in first
             ]
             outcome[f"named first, {n} labels"] = any(right)
+            listed = [*changes["by"], *found.unconfirmed["by"]]
+            outcome[f"named or unconfirmed, {n} labels"] = {"market": "0", "product": "0"} in listed
             outcome[f"terminal lines, {n} labels"] = len(f"{found!r}".splitlines())
         else:
             outcome[f"false change, {n} labels"] = len(changes) > 0
@@ -218,7 +208,6 @@ SCENARIOS = {
         unchecked_group,
         unequal_weights,
         heavy_rows_misread,
-        drift,
         grown_export,
         twelve_months,
         one_step,

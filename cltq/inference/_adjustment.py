@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from cltq.inference._checked import Checked, imputed
+from cltq.inference._checked import Checked
 from cltq.inference._intervals import Interval
 from cltq.inference._scores import Scores
 
@@ -16,9 +16,8 @@ _FEWEST_IN_A_LANGUAGE = 40
 # A detector spreads up to a sixth of short texts over the neighbours of their language.
 _LEAST_DETECTED = 0.07
 _MISDETECTED = 0.2
-# For supplied predictions. The deviations are for a class of one half, and shrink with a rarer one.
-_GROUP_BIAS = 0.1  # How far a predictor's bias may differ in a group. Labels can show more.
-_BLIND_DEVIATION = 0.25  # How far a share may lie from the total where predictions say nothing.
+# For supplied predictions.
+_GROUP_BIAS = 0.1  # How far their bias may differ in a group, for a class of one half.
 _LEAST_VARIANCE = 0.05  # Of a class's answers, however rare it is.
 _WEAKEST_GAP = 0.15  # A smaller gap between the classes' predictions is hardly magnified.
 
@@ -40,7 +39,6 @@ class Mix:
     topics: Callable[[Any], np.ndarray] | None = None  # `Topics.offsets`, for any means of rows.
     topic_deviation: np.ndarray | float = 0  # For each unit of such an offset.
     group_deviation: np.ndarray | float = 0  # What any group may err by, whatever its subject.
-    period_deviation: np.ndarray | float = 0  # And any period.
 
 
 class Adjustment(ABC):
@@ -163,32 +161,23 @@ class Supplied(Adjustment):
         rows = np.flatnonzero(scores.readable)
         f = scores.probabilities[rows]
         share = np.average(f, 0, weights[rows])
-        # Without labels, the predictions are taken as they are.
-        level = share
-        scale = 1
-        lost = slope_deviation = 0
+        ones = np.ones_like(share)
+        scale = ones  # Without labels, the predictions are taken as they are.
         if checked := self.checked:
             truth = checked.answers(len(share))
-            predicted = scores.probabilities[checked.rows]
-            level = np.average(imputed(truth, predicted, self.exclusive), 0, 1 / checked.chances)
-            gap, error = _gap(predicted, truth, checked.chances)
+            gap, error = _gap(scores.probabilities[checked.rows], truth, checked.chances)
             # ACC divides by the gap. This is 1 / gap, drawn to 0 where that is small or unsure.
             scale = gap / (gap**2 + error**2 + _WEAKEST_GAP**2)
-            lost = 1 - scale * gap  # The part of a true difference that still does not show.
-            slope_deviation = np.hypot(error * scale, lost)
-        blind = _BLIND_DEVIATION * lost
-        spread = 2 * np.sqrt(np.maximum(level * (1 - level), _LEAST_VARIANCE))  # 1 for one half.
-        ones = np.ones_like(share)
+        spread = 2 * np.sqrt(np.maximum(share * (1 - share), _LEAST_VARIANCE))  # 1 for one half.
         mix = Mix(
             rows,
             interval=(share, 0 * ones, ones),
             probabilities=f,
-            values=level + scale * (f - share),
+            values=share + scale * (f - share),
             level_deviation=ones,
-            pivot=level,
-            slope_deviation=slope_deviation,
-            group_deviation=spread * np.hypot(_GROUP_BIAS, blind),
-            period_deviation=spread * blind,
+            pivot=share,
+            slope_deviation=0,
+            group_deviation=spread * _GROUP_BIAS,
         )
         return [mix]
 

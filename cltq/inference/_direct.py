@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cltq.inference._checked import Checked, imputed, rectify_domains, summing_to_one
-from cltq.inference._intervals import Ends, summing, wilson
+from cltq.inference._intervals import Ends, averaging, summing, wilson
 
 Column = np.ndarray | float
 
@@ -22,7 +22,6 @@ class Domains(NamedTuple):
     label: np.ndarray
     # The others have a row for each domain.
     weight: Column  # The sum of its survey weights.
-    documents: Column
     one_over_n: Column  # One over its effective size.
     unscored: Column  # What is added to that if only a random part of it was scored.
     mean: np.ndarray  # Its mean probabilities.
@@ -55,6 +54,8 @@ class DirectEstimator:
         self.weights = self.survey_weights / checked.chances
         if not self.weights.any():
             raise ValueError("Every checked document has a weight of 0.")
+        # The chances without their common factor.
+        self.rates = (checked.chances * np.sum(1 / checked.chances) / len(weights)).clip(max=1)
         self.mean = np.average(probabilities, 0, counts)
         self.variance = np.average((probabilities - self.mean) ** 2, 0, counts)
         self.predicted = probabilities[checked.rows]
@@ -100,8 +101,8 @@ class DirectEstimator:
             share = summing_to_one(share)
         size += 1e-9  # Without a label, the interval is 0 to 1.
         n_domains = len(share)
-        n_labels = np.bincount(domain, minlength=n_domains)[:, None]
         if not finite:
+            n_labels = np.bincount(domain, minlength=n_domains)[:, None]
             # The part of a document's variance that the probabilities explain is sampled too.
             explained = (1 - n_labels / size).clip(0) * domains.one_over_n
             one_over_size = 1 / size + explained + domains.unscored
@@ -118,9 +119,7 @@ class DirectEstimator:
         share = counted + in_rest
 
         # Only the rest is uncertain, too: the finite-population correction.
-        squares = np.bincount(domain, weights**2, n_domains).clip(1e-300)
-        labels_worth = (np.bincount(domain, weights, n_domains) ** 2 / squares)[:, None]
-        fraction = np.minimum(n_labels / domains.documents, labels_worth * domains.one_over_n)
+        fraction = averaging(domain, weights**2, n_domains) @ self.rates[domains.label, None]
         one_over_size = (1 - fraction) / size + domains.unscored + 1e-12
         low, high = np.clip(wilson(share, 1 / one_over_size, confidence), counted, counted + rest)
         return Direct(share, low, high, size, slope)

@@ -114,7 +114,6 @@ class Layout:
             domain,
             weighty[label],
             weight=members @ self.weights[:, None],
-            documents=members @ self.documents[:, None],
             one_over_n=one_over_n,
             unscored=(one_over_scored - one_over_n).clip(0),
             mean=means @ self.probabilities,

@@ -1,7 +1,7 @@
 """The cells' final shares: small-area estimation from checked labels, and benchmarking.
 
 `fit_cells` starts from the synthetic shares that the scores give. Each cell's own labels give a
-direct estimate, which is noisy but does not trust the scorer. `fay_herriot` weighs the two, and
+direct estimate, which is noisy but does not trust the scorer. `_smoothed` weighs the two, and
 `_benchmarked` makes the cells add up to the total. book/reference/inference.md has the equations,
 under "Cells".
 """
@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from cltq.inference._direct import DirectEstimator
-from cltq.inference._intervals import averaging, inverse_size, summing
+from cltq.inference._intervals import averaging, inverse_size
 from cltq.inference._layout import Layout
-from cltq.inference._prior import Errors, Prior, from_scores
+from cltq.inference._prior import Errors, from_scores
 from cltq.inference._total import Total
 
+_USUAL_BIAS = 0.04  # How far a scorer's error usually differs between groups, or between periods.
 _HALVINGS = 60
 _MOST_ROUNDS = 200
 
@@ -29,91 +30,48 @@ class Fit(NamedTuple):
 
 
 def fit_cells(total: Total, layout: Layout) -> Fit:
-    """Estimate all cells together, one class at a time."""
-    prior = from_scores(total, layout)
-    no_drift = np.zeros(len(layout.weights))
-    errors = [
-        prior.errors(k, layout, [variance] * len(layout.groupings), no_drift)
-        for k, variance in enumerate(prior.group_variance.T)
-    ]
-    smoothed = prior.synthetic
-    counted = np.zeros_like(smoothed)  # The part of a cell's weight that is labelled as each class,
+    """Estimate all cells together."""
+    synthetic, errors = from_scores(total, layout)
+    smoothed = synthetic
+    counted = np.zeros_like(synthetic)  # The part of a cell's weight that is labelled as a class,
     unchecked = np.ones_like(layout.one_over_n)  # and the part that has no label.
     if total.direct:
-        smoothed = _smoothed(prior, total, total.direct, layout)
+        smoothed, residuals = _smoothed(synthetic, total, total.direct, layout)
         over_checked = averaging(layout.cell, total.weights)[:, total.direct.checked.rows]
+        smoothed += over_checked @ residuals  # The checked documents count as themselves.
         counted = over_checked @ total.direct.imputed
         unchecked = (1 - over_checked.sum(axis=1)[:, None]).round(12)
-    return Fit(_benchmarked(smoothed, counted, unchecked, total, layout), prior.synthetic, errors)
+    return Fit(_benchmarked(smoothed, counted, unchecked, total, layout), synthetic, errors)
 
 
-def _smoothed(prior: Prior, total: Total, direct: DirectEstimator, layout: Layout) -> np.ndarray:
-    """Return the synthetic shares, moved towards what each cell's own labels say."""
-    checked = direct.checked
-    weights = direct.weights * (checked.unknown < 1)
-    over_sample = averaging(layout.cell[checked.rows], weights, len(layout.weights))
-    one_over_labels = inverse_size(over_sample).ravel()
-    # An answer is the slope times a probability, plus a residual.
-    gaps = total.slope * layout.probabilities + over_sample @ total.residuals - prior.synthetic
-    # One more label that is wholly misread, since a few may all be right by chance.
-    residual_variance = total.residuals.var(axis=0) + 1 / len(weights)
+def _smoothed(
+    synthetic: np.ndarray, total: Total, direct: DirectEstimator, layout: Layout
+) -> tuple[np.ndarray, np.ndarray]:
+    """Correct the synthetic shares by each group's bias, and then by each period's.
 
-    smoothed = prior.synthetic.copy()
-    for k, gap in enumerate(gaps.T):
-        variance = np.where(one_over_labels > 0, residual_variance[k] * one_over_labels, np.inf)
-        precision = 1 / (prior.noise[:, k] + variance)
-        # A group's and a period's bias vary as the scorer expects, or as the labels show.
-        of_groupings = [
-            np.maximum(prior.group_variance[:, k], _shown_variance(codes, gap, precision))
-            for codes in layout.groupings
-        ]
-        shown = _shown_variance(layout.period, gap, precision)
-        of_period = np.maximum(prior.period_variance[:, k], shown)
-        errors = prior.errors(k, layout, of_groupings, of_period)
-        smoothed[:, k] += fay_herriot(errors, gap, variance)
-    return smoothed
-
-
-def fay_herriot(prior: Errors, gap: np.ndarray, variance: np.ndarray) -> np.ndarray:
-    """Return the cells' expected errors, given their direct estimates (Fay and Herriot, 1979).
-
-    `gap` is each cell's direct less its synthetic share, which measures the synthetic share's error
-    with the sampling `variance`. The result is Σ (Σ + diag(variance))⁻¹ gap. This never forms the
-    covariance Σ, but solves for one kind of cause at a time.
+    A bias is shrunk as Fay and Herriot (1979) do: by its variance between the groups, against the
+    variance of its measurement. Also returns what that leaves of each label.
     """
-    # A gap shows the wider causes through two noises: the cell's own error, and its sample's.
-    precision = 1 / (prior.own + variance)
-
-    # First each group's cause, by itself: its prior precision of 1, plus what its cells add.
-    over_group = summing(prior.group, precision * prior.of_group)
-    group_precision = (1 + over_group @ prior.of_group)[prior.group]
-    group_gain = prior.of_group / group_precision
-    by_group = group_gain * (over_group @ gap)[prior.group]
-
-    # Then the shared causes, from the part of their effects that no group's cause can mimic. This
-    # is a ridge regression of the gaps on those parts.
-    distinct = prior.shared - group_gain[:, None] * (over_group @ prior.shared)[prior.group]
-    weighted = distinct.T * precision
-    causes = np.linalg.solve(np.eye(len(weighted)) + weighted @ prior.shared, weighted @ gap)
-    by_shared = distinct @ causes
-
-    # Last each cell's own error, which takes its part of the gap that those causes leave.
-    own_gain = prior.own * precision
-    return own_gain * gap + (1 - own_gain) * (by_group + by_shared)
-
-
-def _shown_variance(codes: np.ndarray, gap: np.ndarray, precision: np.ndarray) -> np.ndarray:
-    """Return the variance that the labels ask for in the bias of each cell's group or period.
-
-    It is that between all groups, by DerSimonian and Laird's moments, or the group's own excess.
-    """
-    bias = averaging(codes, precision) @ (gap - np.average(gap, weights=precision))
-    weight = np.bincount(codes, precision)
-    cochran_q = weight @ bias**2
-    freedom = np.count_nonzero(weight) - 1
-    between = (cochran_q - freedom) / max(weight.sum() - weight @ weight / weight.sum(), 1)
-    own_excess = bias**2 - 1 / weight.clip(1e-9)
-    return np.maximum(between, own_excess)[codes]
+    cell = layout.cell[direct.checked.rows]
+    # A label stands for others besides itself, and one that was sure to be drawn for hardly any.
+    weights = direct.weights * (1 - direct.rates).clip(0.01) * (direct.checked.unknown < 1)
+    # By one label alone, its cell's share is the slope times the mean probability, plus a residual.
+    by_one_label = total.slope * layout.probabilities[cell] + total.residuals
+    label_variance = total.residuals.var(axis=0) + 1 / len(cell)
+    shares = synthetic
+    for codes in [*layout.groupings, layout.period]:
+        gaps = by_one_label - shares[cell]
+        means = averaging(codes[cell], weights, codes.max() + 1)
+        bias = means @ (gaps - np.average(gaps, 0, weights))
+        one_over_labels = inverse_size(means)
+        sampling = label_variance * one_over_labels
+        # The variance between the groups is the usual one, or as much more as the labels show: in
+        # all groups, by the method of moments, or in this one beyond two standard errors.
+        n_labels = (one_over_labels > 0) / one_over_labels.clip(1e-12)
+        shown = np.sum(n_labels * (bias**2 - sampling), axis=0) / n_labels.sum()
+        between = np.maximum(shown.clip(_USUAL_BIAS**2), bias**2 - 4 * sampling)
+        shares = shares + (bias * between / (between + sampling))[codes]
+    return shares, by_one_label - shares[cell]
 
 
 def _benchmarked(

@@ -81,13 +81,11 @@ class Total:
 
     def _from_labels(self, direct: DirectEstimator) -> Interval:
         """Take the whole collection as one domain."""
-        n = len(self.weights)
         labels = np.arange(len(direct.weights))
         everything = Domains(
             domain=np.zeros_like(labels),
             label=labels,
-            weight=n,
-            documents=n,
+            weight=len(self.weights),
             one_over_n=1 / worth(self.weights),
             unscored=self._unscored,
             mean=direct.mean[None],

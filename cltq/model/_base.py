@@ -188,6 +188,8 @@ class Model(ClassifierMixin, BaseEstimator):
         rows = locate(keys, wanted, places=np.full(n, -1))
         notes += about_missing(rows)
         found = rows >= 0
+        if repeats := found.sum() - len(set(rows[found])):
+            notes.append(f"{repeats:,} checked rows repeat another. A dispute counts as unknown.")
         return (
             classes,
             Checked.merged(rows[found], y[found], self._chances(chances, n)[found]),

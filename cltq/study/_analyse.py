@@ -7,7 +7,8 @@ from typing import Any
 from cltq.dictionary import DictionaryLike
 from cltq.inference import infer
 from cltq.model import Model, with_scorer
-from cltq.study._checks import read_labels, settle_checks
+from cltq.study._checks import settle_checks
+from cltq.study._labels import read_labels
 from cltq.study._method import Method, choose_model, sample_command, sample_flags
 from cltq.study._outputs import check_outputs, write_outputs
 from cltq.study._result import (

@@ -12,7 +12,8 @@ import pandas as pd
 from cltq.inference import MOST_RANKED, Cells, Scores, decompose, findings, mean_interval
 from cltq.model import CrossLingualQuantifier, Estimate, Model, Scoring, class_values, conclude
 from cltq.sentences import NO_LANGUAGE, language_name
-from cltq.study._checks import Checks, Labels
+from cltq.study._checks import Checks
+from cltq.study._labels import Labels
 from cltq.study._method import Method, sample_command
 from cltq.study._quotes import quotes
 from cltq.study._tables import Coding, Tables

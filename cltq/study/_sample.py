@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 
 from cltq.inference import Checked, Total, crossed, deviations
-from cltq.model import OTHER, Model, Scoring, conclude
+from cltq.model import OTHER, Model, conclude
 from cltq.sentences import NO_LANGUAGE, detect, language_name
-from cltq.study._checks import Checks, Labels, answers_of, read_labels, settle_checks
+from cltq.study._checks import answers_of, settle_checks
+from cltq.study._labels import Labels, read_labels
 from cltq.study._method import Method, choose_model
 from cltq.study._outputs import check_outputs
 from cltq.study._result import gather_spellings
@@ -109,13 +110,10 @@ def write_sample(
     weights = np.ones(documents.size) if documents.weights is None else documents.weights
     n_drawable = int(np.count_nonzero(weights))
     if margin is not None:
-        n = _size_by_counting(margin / 100, groups, weights)
-        if labels.lists(coding.several):
-            checks = settle_checks(labels, known_classes, estimator, coding, command="")
-            if not checks.incomplete:
-                scoring = _scored(estimator, training, supplied, documents, checks, coding.several)
-                n = _size_beside_labels(margin / 100, scoring, checks, documents.weights)
-        n = min(n, n_drawable)
+        n = _size_beside_labels(
+            margin / 100, estimator, training, supplied, labels, known_classes, coding
+        )
+        n = min(n or _size_by_counting(margin / 100, groups, weights), n_drawable)
     elif n is None and not labels.design.rates.any():
         n = _USUAL_SIZE
     if n and n > n_drawable:
@@ -144,23 +142,27 @@ def _size_by_counting(margin: float, groups: np.ndarray, weights: np.ndarray) ->
     return math.ceil(design_effect * in_finite_collection)
 
 
-def _scored(
+def _size_beside_labels(
+    margin: float,
     model: Model | None,
     training: Training,
     predictions: Predictions | None,
-    documents: Documents,
-    checks: Checks,
-    several: bool,
-) -> Scoring:
+    labels: Labels,
+    classes: list[Any],
+    coding: Coding,
+) -> int | None:
+    """Return how many labels give this margin, if the checked ones show how the model helps."""
+    if not labels.lists(coding.several):
+        return None
+    checks = settle_checks(labels, classes, model, coding, command="")
+    if checks.incomplete:
+        return None
+    documents = labels.sheet.documents
     if model is None:
-        return score_by_predictions(predictions, documents, checks, several)
-    return score_by_model(fit_model(model, training, documents, checks), documents, checks)
-
-
-def _size_beside_labels(
-    margin: float, scoring: Scoring, checks: Checks, weights: np.ndarray | None
-) -> int:
-    """Return how many labels give this margin, by the help that the checked ones show."""
+        scoring = score_by_predictions(predictions, documents, checks, coding.several)
+    else:
+        scoring = score_by_model(fit_model(model, training, documents, checks), documents, checks)
+    weights = documents.weights
     total = Total(scoring.adjustment, scoring.scores, weights=weights, checked=checks.checked)
     estimate = conclude(total, checks.classes, scoring.method, [])
     return estimate.n_checked + estimate.labels_needed(2 * margin)

@@ -18,7 +18,8 @@ from cltq.model import (
     score_collection,
     unknown_labels,
 )
-from cltq.study._checks import Checks, Labels
+from cltq.study._checks import Checks
+from cltq.study._labels import Labels
 from cltq.study._tables import Coding
 from cltq.study._training import Training
 from cltq.study.files import NONE, Documents, Predictions, parse_predictions, plain_label

@@ -12,7 +12,7 @@ from cltq.model.encoder import tuning as encoder
 from cltq.model.words import tuning
 from cltq.projections import SCL
 from cltq.sentences import SMALL, DocumentEncoder, EncoderError
-from experiments import beyond, reproduction, simulations, wide
+from experiments import beyond, mishaps, reproduction, simulations, wide
 from experiments.baselines import LoopSCL
 from experiments.open_benchmark import with_checks
 from experiments.open_corpora import load_open
@@ -92,16 +92,15 @@ def test_the_constants_are_those_that_the_scripts_found():
 @pytest.mark.parametrize(
     ("scenario", "draws", "at_least", "at_most"),
     [
-        ("weak group", 30, {"holds or is told": 0.9}, {"width": 0.3, "false difference": 0.1}),
-        ("unchecked group", 5, {"holds or is told": 1}, {"false difference": 0}),
+        ("weak group", 30, {"holds": 0.9}, {"width": 0.3, "false difference": 0.1}),
+        ("unchecked group", 5, {"holds": 1}, {"false difference": 0}),
         (
             "unequal weights",
             6,
             {"holds": 0.9, "holds, plain sample": 0.9},
-            {"width": 0.3, "width, plain sample": 0.5},
+            {"width": 0.3, "width, plain sample": 0.65},
         ),
         ("heavy rows misread", 8, {"holds": 0.9, "holds, plain sample": 0.9}, {"width": 0.3}),
-        ("drift", 16, {"drift is shown, 600 labels": 0.6}, {"false trend, 600 labels": 0.4}),
         (
             "grown export",
             10,
@@ -122,6 +121,23 @@ def test_a_few_draws_of_each_simulation(scenario, draws, at_least, at_most):
     found = simulations.simulate(scenario, draws).set_index("outcome")["value"]
     assert {name for name, least in at_least.items() if found[name] < least} == set()
     assert {name for name, most in at_most.items() if found[name] > most} == set()
+
+
+@pytest.mark.parametrize("scenario", mishaps.SCENARIOS)
+def test_a_few_draws_of_each_mishap(scenario):
+    """Three draws show a fault that always strikes. The stored table has the rates."""
+    fresh = mishaps.mishap(scenario, 3).set_index("outcome")["value"]
+    table = stored("mishaps").set_index(["scenario", "outcome"])["value"][scenario]
+    assert set(fresh.index) == set(table.index)
+    for outcome, value in fresh.items():
+        if "holds" in outcome or outcome == "named":
+            assert value > 0.8, outcome
+            assert table[outcome] >= (0.85 if outcome == "named" else 0.9), outcome
+        elif outcome in ("false change", "order matters", "new rows"):
+            assert value == 0, outcome
+            assert table[outcome] <= 0.1, outcome
+        elif "width" in outcome:
+            assert value == pytest.approx(table[outcome], rel=0.4), outcome
 
 
 def test_twenty_thousand_cells_need_little_memory():

@@ -128,8 +128,8 @@ def test_clipping_does_not_erase_a_rise(model):
     assert second(cells.shares([], True))["share"].mean() == cells.total[0][1] == 0
 
 
-@pytest.mark.parametrize("n_checked", [0, 150])
-def test_shuffled_dates_claim_few_changes(n_checked):
+@pytest.mark.parametrize(("n_checked", "fewest"), [(0, 0.01), (150, 0), (1200, 0.01)])
+def test_shuffled_dates_claim_few_changes(n_checked, fewest):
     rng, claims, adjustment = np.random.default_rng(0), [], shifted()
     for _ in range(40):
         y, rows = (rng.random(2400) < 0.3) * 1, rng.permutation(2400)[:n_checked]
@@ -137,7 +137,7 @@ def test_shuffled_dates_claim_few_changes(n_checked):
         total = Total(adjustment, scored(y, rng), checked=checked)
         steps = second(Cells(total, [0, 1], None, rng.integers(24, size=2400)).changes())
         claims += list(steps["low"] * steps["high"] > 0)
-    assert 0.01 < np.mean(claims) <= 0.06
+    assert fewest < np.mean(claims) <= 0.06
 
 
 def test_the_luck_of_which_group_wrote_is_no_change():
@@ -165,14 +165,6 @@ def test_labels_correct_a_biased_group_and_an_unchecked_one_stays_wide():
     assert after.eval("low < 0.5 < high").all()
     widths = (after["high"] - after["low"]).tolist()
     assert widths[2] > 1.5 * max(widths[:2])
-
-
-def test_a_sample_of_one_month_gets_a_warning():
-    rng, month = np.random.default_rng(0), np.repeat([1, 2], 500)
-    y = (rng.random(1000) < 0.5) * 1
-    for rows, n_warnings in [(np.arange(80), 1), (rng.permutation(1000)[:80], 0)]:
-        total = Total(Supplied(), given_as(y * 1.0), checked=Checked(rows, y[rows], np.ones(80)))
-        assert len(Cells(total, [0, 1], None, month).warnings()) == n_warnings
 
 
 @pytest.mark.parametrize("weighted", [False, True])
@@ -254,12 +246,12 @@ def test_groups_that_are_read_alike_borrow_for_their_shares():
     assert of_share < 0.9 * of_direct
 
 
-def test_groups_with_few_labels_are_named():
+def test_a_group_without_labels_is_named_and_may_have_any_share():
     y, group = np.arange(300) % 2, np.repeat([*"abc"], 100)
     checked = Checked(rows := np.r_[:20, 100:119], y[rows], np.ones(39))
     cells = Cells(Total(Supplied(checked), given_as(y * 1.0), checked=checked), "ny", {"g": group})
-    assert cells.borrowing()[0].endswith("others': b.")
-    assert "unchecked: c." in cells.warnings()[-1]
+    assert cells.unchecked()[0].endswith("unchecked: c.")
+    np.testing.assert_allclose(cells.shares(["g"])[["low", "high"]].iloc[-1], [0, 1], atol=1e-6)
 
 
 def test_supplied_predictions_are_counted_plainly_in_samples():

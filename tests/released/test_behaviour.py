@@ -1,13 +1,12 @@
 """Programs that ran with a release, and use more than its signatures."""
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
 
 import cltq
 from cltq import inference
-from cltq.tables import read_table, write_sample
+from cltq.tables import write_sample
 from experiments.simulations import export
 
 pytestmark = pytest.mark.filterwarnings("ignore::cltq.QuantificationWarning")
@@ -54,21 +53,6 @@ def test_a_larger_sample_begins_with_the_same_rows(data, by):
     sheet.to_csv("120.csv", index=False)
     found = cltq.analyse(data, predictions="pred", checked="120.csv")
     assert (found.estimate.n_checked, found.incomplete) == (40, False)
-
-
-@pytest.mark.parametrize("commented", [False, True])
-def test_a_blank_workbook_of_a_release_is_replaced(data, commented):
-    sheet = (book := openpyxl.Workbook()).active
-    for row in (["row", "text", "label"], [1, "gut", None]):
-        sheet.append(row)
-    sheet["B2"].comment = openpyxl.comments.Comment("Ask about this", "") if commented else None
-    book.save("s.xlsx")
-    if commented:
-        with pytest.raises(ValueError, match="may hold your work"):
-            write_sample(data, "s.xlsx", 10)
-    else:
-        write_sample(data, "s.xlsx", 10)
-    assert len(read_table("s.xlsx")) == (1 if commented else 10)
 
 
 def test_a_given_model_comes_back_as_it_was(multilingual, task):

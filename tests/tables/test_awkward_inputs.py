@@ -131,14 +131,14 @@ def test_semicolons_between_translations():
 def test_repeated_checks_count_once(analyse):
     once, twice = (analyse("clean.csv", checked=f"checked-{n}.csv") for n in ("once", "twice"))
     assert twice.estimate.to_frame().equals(once.estimate.to_frame())
-    assert "repeat an earlier one" in twice.notes[0]
+    assert "40 documents got more than one label" in twice.notes[0]
 
 
 def test_skipped_checks_may_be_of_any_class(analyse):
     found = analyse("clean.csv", checked="checked-skipped.csv")
     labels = read_table("checked-skipped.csv")["label"]
     labels = labels[: labels.ne("").cumsum().idxmax() + 1]
-    assert "was skipped" in found.warnings[0]
+    assert "the checkers skipped" in found.warnings[0]
     assert found.estimate.low["positive"] < labels.eq("positive").mean()
     assert found.estimate.high["positive"] > labels.ne("negative").mean()
     assert "Yes" not in found._repr_html_()

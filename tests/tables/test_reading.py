@@ -174,7 +174,7 @@ def test_a_code_page_that_shows_late(tmp_path):
     (tmp_path / "t.csv").write_bytes(
         ("text\n" + ("x" * 999 + "\n") * 2000 + "schön\n").encode("cp1252")
     )
-    with pytest.warns(UserWarning, match="not in Unicode.*gives 'schön'"):
+    with pytest.warns(UserWarning, match="not in Unicode.*example: 'schön'"):
         assert read_table(tmp_path / "t.csv")["text"].iloc[-1] == "schön"
 
 

@@ -50,7 +50,7 @@ def match(entries: list[Entry], documents: Documents) -> Matched:
     # Draws that were not sorted along with the texts belong to other rows, and are set aside.
     is_astray = is_present & (by_print >= 0) & (keys[by_print] != entry_keys)
     if seed is not None:
-        numbers = permanent_numbers(entry_keys, entry_prints, seed)
+        numbers = permanent_numbers(entry_keys, entry_keys, seed)
         rates = [e.draw.rate if e.draw and e.draw.seed == seed else 1 for e in entries]
         is_astray |= is_present & ~is_repeated & (numbers > _ROUNDING * np.array(rates))
     if is_astray.sum() > len(entries) / 20:

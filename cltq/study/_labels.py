@@ -1,0 +1,120 @@
+"""Reads the checked files, and makes one sample of today's documents out of them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cltq.model import OTHER
+from cltq.study._tables import Coding, Tables
+from cltq.study.files import (
+    MISSING,
+    NONE,
+    UNSURE,
+    Documents,
+    LabelColumns,
+    Table,
+    plain_label,
+)
+from cltq.study.samples import (
+    UNSURE_WORDS,
+    Design,
+    Matched,
+    match,
+    read_entries,
+    work_out_design,
+)
+from cltq.support.messages import Note, counted
+from cltq.support.spool import has_content
+
+_PREDICTIONS_LOOKED_AT = 1000
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The checked files' entries, and the sample of today's documents that they make."""
+
+    sheet: Matched
+    design: Design
+    out_of_scope: np.ndarray  # Whether an entry is no document, or has a rating in no class.
+    spellings: dict[str, str]
+    notes: list[str]
+
+    def lists(self, several: bool) -> list[list[str]]:
+        """Return the classes of each entry that has an answer."""
+        no_class = [] if several else [OTHER]
+        entries = zip(self.sheet.entries, self.out_of_scope, strict=True)
+        return [
+            e.labels or no_class for e, is_out in entries if e.labels is not None and not is_out
+        ]
+
+
+def read_labels(
+    tables: Tables, documents: Documents, classes: list[Any], coding: Coding, seed: int = 0
+) -> Labels:
+    """Read the checked files, find their rows among the documents, and work out their chances."""
+    plain_classes = [plain_label(name) for name in classes]
+    entries = []
+    spellings: dict[str, str] = {}
+    notes = []
+    for table in tables.checked:
+        columns = _label_columns(tables, table, plain_classes, coding)
+        names = {*plain_classes, *_predicted_words(documents, table, columns, classes, coding)}
+        text = table.find("--text", tables.columns.text, "text")
+        entries += read_entries(table, text, columns, names)
+        spellings = columns.spellings | spellings
+        notes += table.notes
+    sheet = match(entries, documents)
+
+    # A rating outside the classes is left out, as in training.
+    def is_unmapped(label: str) -> bool:
+        return bool(coding.rule) and label[0].isdigit() and label not in coding.rule
+
+    unmapped = np.array([any(map(is_unmapped, entry.labels or ())) for entry in entries], bool)
+    placeholders = np.array([not has_content(entry.text) for entry in entries], bool)
+    placeholders &= sheet.rows < 0
+    design = work_out_design(sheet, seed)
+    unreached = {row for row in sheet.rows if row >= 0 and not design.rates[row]}
+    for reason, count in [
+        ("no label", len(unreached)),
+        ("a rating in no class", unmapped.sum()),
+        ("a placeholder for a text", placeholders.sum()),
+    ]:
+        if count:
+            rows = counted(count, "row")
+            notes.append(Note(f"Left out of the checked labels: {rows} with {reason}."))
+    return Labels(sheet, design, unmapped | placeholders, spellings, notes)
+
+
+def _label_columns(
+    tables: Tables, table: Table, classes: list[str], coding: Coding
+) -> LabelColumns:
+    """Find a checked file's column of labels, or its column of ticks for each class."""
+    names = tables.columns.label
+    if table.has(NONE) and table.has(UNSURE):  # cltq's own sheet of ticks, after row and text.
+        if not coding.several:
+            raise ValueError(f"{table.name} has a column for each class; add --several.")
+        last = table.find(UNSURE, UNSURE)
+        added = [name for name in table.columns[last + 1 :] if plain_label(name) in classes]
+        names = table.columns[2 : last + 1] + added
+    elif table.has("label") and tables.train and all(map(tables.train.has, names)):
+        names = []  # Those are the training table's.
+    elif coding.several and not names and not table.has("label"):
+        names = [name for name in classes if table.has(name)]
+    return tables.label_columns(table, names, coding)
+
+
+def _predicted_words(
+    documents: Documents, table: Table, columns: LabelColumns, classes: list[Any], coding: Coding
+) -> set[str]:
+    """Return the words such as "none" and "unclear" that are classes of the predictions."""
+    if not documents.predictions:
+        return set()
+    words = set()
+    for name, cells in documents.predictions.items():
+        words |= {plain_label(cell) for cell in cells[:_PREDICTIONS_LOOKED_AT]}
+        words |= {word for word in UNSURE_WORDS if name.lower().endswith(word)}
+    if not (table.has("draw") or classes or coding.other):  # The file has the user's own words.
+        written = {plain_label(columns.written(cells)) for _, cells in table} - MISSING
+        words |= written if len(written) == 2 and words.isdisjoint(written) else {NONE}
+    return words & (UNSURE_WORDS if coding.several else UNSURE_WORDS | {NONE})
