@@ -99,7 +99,7 @@ helpers.show(trends, 2)
 # is *finite-population* inference: read all 100 reviews of a cell, find 20 complaints, and the share is
 # exactly 20%. That of a **change** is about the customers who might have written, which is *superpopulation*
 # inference. There, that 20% still has a standard error of $\sqrt{0.2 \cdot 0.8 / 100} = 4$ points, so two such
-# months must differ by 11. A change also assumes no *drift*: that the model errs alike in both months.
+# months must differ by 11. Without labels, a change also assumes no *drift*: that the model errs alike in both months.
 #
 # ## Resting on checked labels
 #
@@ -152,21 +152,49 @@ print(f"For a width of 5 points, check about {round(result.labels_needed(0.05), 
 result
 
 # %% [markdown]
-# ## Groups with few labels
+# ## Answers that are unknown
 #
-# A group's own labels give a *direct* estimate $\hat p_L$ by the same formula, with a variance $v$ that is
-# large if they are few. The scores give an estimate $\hat p_S$. We take its bias to vary between groups, with
-# mean 0 and variance $\tau^2$, whatever the labels' error. *Small-area estimation* weighs the two:
+# Checkers skip rows, write "unsure" and disagree, and an export grows after its sample was drawn. cltq has one rule
+# for all of these: **a check is yes, no or unknown, for each document and class.** Leaving the unknown rows out would be
+# safe only if they were like the others. So the interval's low end counts them all as no, and its high end counts
+# them all as yes ([Manski's bounds](reference/bibliography.md#checked-labels)). With a part $u$ of the sample unknown,
+# and a share $p_\text{known}$ in the rest, the sample's own share $p$ obeys
 #
 # $$
-# \hat p = \hat p_S + \gamma\,(\hat p_L - \hat p_S), \qquad \gamma = \frac{\tau^2}{\tau^2 + v}, \qquad \text{MSE} = \gamma\, v.
+# (1 - u)\, p_\text{known} \le p \le (1 - u)\, p_\text{known} + u.
+# $$
+#
+# Here the German checker is unsure of every complaint. Only Germany's interval pays for that.
+
+# %%
+is_unsure = (sample["market"] == "Germany") & (sample["label"] == "negative")
+sheets = {"answered": sample["label"], "unsure": sample["label"].mask(is_unsure, "unsure")}
+markets = {}
+for name, labels in sheets.items():
+    sheet = sample[["text"]].assign(label=labels)
+    groups = cltq.analyse(export, model=model, by="market", checked=sheet).groups
+    markets[name] = groups.query("`class` == 'negative'").set_index("group")[["low", "high"]]
+true = pd.Series(y).groupby(export["market"].to_numpy()).mean()
+assert markets["unsure"]["low"]["Germany"] < true["Germany"] < markets["unsure"]["high"]["Germany"]
+helpers.show(pd.concat(markets, axis=1).assign(true=true).rename_axis(None), 2)
+
+# %% [markdown]
+# ## Groups and periods
+#
+# A model may misread one market, or start to misread in one month, and only that group's own labels can show it.
+# So once there are labels, the interval of every group, period and change comes from its own labels, by the
+# prediction-powered formula. That is the *direct* estimate $\hat p_L$. It is wide where labels are few. A change that the
+# scores show and the labels do not bear out is reported as unconfirmed, and is no finding.
+#
+# The share inside that interval can be better than $\hat p_L$, whose variance is $v$. The scores give an estimate
+# $\hat p_S$, and we take its bias to vary between groups with mean 0 and variance $\tau^2$. *Small-area estimation* weighs the two:
+#
+# $$
+# \hat p = \hat p_S + \gamma\,(\hat p_L - \hat p_S), \qquad \gamma = \frac{\tau^2}{\tau^2 + v}.
 # $$
 #
 # Say that the scores give 30% with $\tau = 0.05$, and that 9 labels give 45% with $\sqrt v = 0.1$. Then
-# $\gamma = 0.2$, and the estimate is 33%. cltq does this [for all cells at once](reference/inference.md#cells). Its $\tau$ is the usual shift
-# of chapter 12, or more where the groups' labels show more. Such an interval holds on average over groups,
-# but not in one that the model reads far worse. So a group with 20 labels or more gets the interval of
-# $\gamma = 1$, at some cost in width.
+# $\gamma = 0.2$, and the estimate is 33%. cltq [estimates $\tau$ from the labels](reference/inference.md#the-shares-of-groups-and-periods).
 #
 # ## Does it hold?
 #
@@ -191,13 +219,13 @@ helpers.show(table)
 # Both methods' intervals hold at least nine times in ten, and all are wide: 150 labels say little about any one group.
 # The encoder's groups even err a little more with labels than without: it reads these reviews so well
 # that 150 labels add more noise than they remove bias. Their gain is an answer that holds where it does not.
-# [The reference](reference/inference.md#measured) measures differences, false changes, drift and survey weights.
+# [The reference](reference/inference.md#measured) measures differences, drift, survey weights and what happens to sheets.
 #
 # ## Recap
 #
 # Without labels, an interval rests on how far scores shifted on other tasks. With 150 checked labels,
-# the total no longer depends on the model being right. That takes a random sample, and right labels. In a change,
-# the shift cancels unless the model drifts, so its interval shrinks with more documents. [The last chapter](16-own-data.ipynb) makes a monthly routine of it.
+# no interval depends on the model being right. That takes a random sample, and right labels. An answer that is unknown
+# widens the intervals of the groups that it lies in. [The last chapter](16-own-data.ipynb) makes a monthly routine of it.
 #
 # ## Exercise
 #

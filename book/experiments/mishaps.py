@@ -357,7 +357,7 @@ def mishap(scenario: str, draws: int, scorer: str = "predictions") -> pd.DataFra
 def experiments() -> list[Experiment]:
     """Return the experiments."""
     cells = [{"scenario": name, "draws": 200} for name in SCENARIOS]
-    encoded = [{"scenario": name, "draws": 50, "scorer": "encoder"} for name in _WITH_ENCODER]
+    encoded = [{"scenario": name, "draws": 30, "scorer": "encoder"} for name in _WITH_ENCODER]
     return [
         Experiment("mishaps", mishap, cells, data="simulated"),
         Experiment("mishaps-encoder", mishap, encoded, data="Webis-CLS-10"),

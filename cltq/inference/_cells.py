@@ -1,6 +1,6 @@
 """Shares by group and period, estimated together so that no two figures contradict each other.
 
-book/reference/inference.md has the equations, under "Shares, changes and means".
+book/reference/inference.md has the equations.
 """
 
 from collections.abc import Mapping, Sequence

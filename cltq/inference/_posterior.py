@@ -3,7 +3,7 @@
 `fit_cells` starts from the synthetic shares that the scores give. Each cell's own labels give a
 direct estimate, which is noisy but does not trust the scorer. `_smoothed` weighs the two, and
 `_benchmarked` makes the cells add up to the total. book/reference/inference.md has the equations,
-under "Cells".
+under "The shares of groups and periods".
 """
 
 from typing import NamedTuple

@@ -1,7 +1,7 @@
 """Each cell's shares and their joint error, from the scores alone.
 
 In small-area estimation these shares are called synthetic. book/reference/inference.md has the
-equations, under "Cells". Time and memory are linear in the cells.
+equations, under "Without labels". Time and memory are linear in the cells.
 """
 
 from collections.abc import Iterator
