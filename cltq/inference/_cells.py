@@ -40,16 +40,16 @@ class Cells:
 
     def __init__(
         self,
-        whole: Total,
+        total: Total,
         classes: Sequence[Any],
         by: Mapping[str, np.ndarray] | None = None,
         periods: np.ndarray | None = None,
         undated: Any = None,
     ):
-        self.overall = whole
-        self.total = whole.interval
+        self.overall = total
+        self.total = total.interval
         self.classes = list(classes)
-        self.layout = Layout(whole, by or {}, periods, undated)
+        self.layout = Layout(total, by or {}, periods, undated)
         self.by = self.layout.by
         self.dated = self.layout.dated
 

@@ -58,7 +58,7 @@ def write_archive(record: Record, path: str | os.PathLike[str]) -> None:
 
     description = json.dumps({"format": "cltq", "written_by": __version__} | record, default=encode)
     with (
-        replacing(path, sealed=True) as scratch,
+        replacing(path, sealed_as="--save") as scratch,
         zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive,
     ):
         archive.comment = SEAL.encode()

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from decimal import Decimal
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -31,7 +30,7 @@ def check_outputs(outputs: dict[str, _Path | None], inputs: Iterable[Any]) -> No
             raise ValueError(f"--scores writes .csv or .tsv, not {path.name!r}.")
         if flag in ("--save", "--report"):
             check_not_a_table(path)
-        check_replaceable(path)
+        check_replaceable(path, flag)
         earlier = flag_of_file.setdefault(os.path.realpath(path), flag)
         if earlier != flag:
             raise ValueError(f"{earlier} and {flag} name the same file.")
@@ -66,5 +65,7 @@ def _write_scores(cells: Cells, documents: Documents, path: _Path) -> None:
     columns += [values.tolist() for values in facts.values()]
     probabilities = cells.probabilities().round(6).T.tolist()
     # The seal follows the last probability, as decimals that move it by under a billionth.
-    probabilities[-1][-1] = Decimal(f"{probabilities[-1][-1]:.9f}{SEAL}")
-    write_csv(chain([header], zip(*columns, *probabilities, strict=True)), path, sealed=True)
+    probabilities[-1][-1] = f"{probabilities[-1][-1]:.9f}{SEAL}"
+    write_csv(
+        chain([header], zip(*columns, *probabilities, strict=True)), path, sealed_as="--scores"
+    )

@@ -30,7 +30,6 @@ from cltq.study._tables import Coding, coding_scheme, open_tables
 from cltq.study._training import Training, model_classes, read_training
 from cltq.study.files import (
     NONE,
-    UNSURE,
     Classes,
     Columns,
     Documents,
@@ -191,30 +190,28 @@ def _rows(
         entry = merged(of_document.pop(row)) if row in of_document else Entry()
         text = sheet.documents.texts[row]
         rows.append((row, replace(entry, text=text, draw=how._replace(classes=codes))))
-    rows.sort(key=lambda pair: not pair[1].written)
+    rows.sort(key=lambda pair: pair[1].labels is None)
     gone = [(-1, merged([i])) for i in of_document.pop(-1, [])]
     unreached = [(row, replace(merged(own), draw=None)) for row, own in of_document.items()]
-    return rows + [(row, entry) for row, entry in unreached + gone if entry.written or entry.notes]
+    return rows + [
+        (row, entry) for row, entry in unreached + gone if entry.labels is not None or entry.notes
+    ]
 
 
 def _merged(entries: list[Entry], answers: np.ndarray, classes: list[str], several: bool) -> Entry:
     """Return one document's entry. What is unknown has a question mark, or leaves it blank."""
-    answered = [entry for entry in entries if entry.labels is not None]
+    same_row = np.zeros(len(entries))
+    (agreed,) = Checked.merged(same_row, answers, same_row).y
+    names = np.array(classes, object)
+    labels = names[agreed == 1].tolist() if any(entry.labels for entry in entries) else []
+    doubted = names[np.isnan(agreed)].tolist()
+    is_blank = np.isnan(agreed).all() or (doubted and not several)
     notes = sorted({entry.notes for entry in entries} - {""})
-    if not answered:
-        written = max(entry.written for entry in entries)
-        return replace(entries[0], written=written, notes=" ".join(notes))
-    one = np.zeros(len(entries), int)
-    (agreed,) = Checked.merged(one, answers, one).y
-    labels = [name for name, answer in zip(classes, agreed, strict=True) if answer == 1]
-    doubted = [name for name, answer in zip(classes, agreed, strict=True) if np.isnan(answer)]
-    if not any(entry.labels for entry in answered):
-        labels = []
-    versions = sorted({entry.written for entry in answered})
-    if doubted and (len(versions) > 1 or not several):
+    versions = sorted({entry.written for entry in entries} - {""})
+    if (is_blank and versions) or (doubted and len(versions) > 1):
         notes.append(f"To settle. The labels so far: {' against '.join(versions)}.")
-    entry = replace(answered[0], labels=labels, doubted=doubted, notes=" ".join(notes))
-    return entry if several or not doubted else replace(entry, labels=None, written="")
+    labels = None if is_blank else labels
+    return replace(entries[0], labels=labels, doubted=doubted, notes=" ".join(notes))
 
 
 def _descriptions(
@@ -244,7 +241,7 @@ def _sheet(
 
     def label(entry: Entry) -> list[str]:
         if entry.labels is None:
-            return [UNSURE] if entry.written else []
+            return []
         doubted = [f"{spellings.get(name, name)}?" for name in entry.doubted if name != OTHER]
         return ([spellings.get(name, name) for name in entry.labels] or [NONE]) + doubted
 

@@ -6,12 +6,15 @@ import secrets
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
+from typing import BinaryIO
 from zlib import crc32
 
-# These digits, near a file's end, are replaced by the checksum of all that stands before them.
+# These digits, near a file's end, are replaced by the checksum of the rest of it.
 SEAL = "0000000000"
 _SEALED_END = re.compile(rb"\d{10}(?=\D*\Z)")
+_END = 64
 _TABLE = re.compile(r"(?i).*\.([ct]sv|xlsx?|ods|jsonl?|ndjson|txt|parquet)(\.gz)?")
 
 
@@ -30,11 +33,11 @@ def _scratch_beside(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str], sealed: bool = False) -> Iterator[Path]:
+def replacing(path: str | os.PathLike[str], sealed_as: str | None = None) -> Iterator[Path]:
     """Yield a scratch path to write to; it takes the place of `path` if all goes well.
 
-    A link is followed, and a file that is replaced keeps its permissions. If `sealed`, the
-    content's last digits are a `SEAL`, by which `check_replaceable` knows it.
+    A link is followed, and a file that is replaced keeps its permissions. With `sealed_as`, the
+    content's last digits must be a `SEAL`, by which `check_replaceable` knows it again.
     """
     check_output(path := Path(path))
     with _scratch_beside(path) as scratch:
@@ -42,8 +45,8 @@ def replacing(path: str | os.PathLike[str], sealed: bool = False) -> Iterator[Pa
             shutil.copymode(path, scratch)
         yield scratch
         with scratch.open("rb+") as file:
-            if sealed:
-                position, checksum = _seal(scratch)
+            if sealed_as:
+                position, checksum = _seal(file, sealed_as)
                 file.seek(position)
                 file.write(checksum)
                 file.flush()
@@ -65,21 +68,22 @@ def check_output(path: Path, inputs: Iterable[str | os.PathLike[str]] = ()) -> N
             path.open("rb+").close()  # Fails if it is read-only, or held by a spreadsheet.
 
 
-def _seal(path: Path) -> tuple[int, bytes]:
-    """Return where a file's seal stands, and the checksum of all its other bytes."""
-    content = path.read_bytes()
-    found = _SEALED_END.search(content, max(len(content) - 64, 0))
-    start, end = found.span() if found else (0, 0)
-    return start, b"%010d" % crc32(content[end:], crc32(memoryview(content)[:start]))
+def _seal(file: BinaryIO, kind: str) -> tuple[int, bytes]:
+    """Return where a file's seal stands, and the checksum of its kind and all its other bytes."""
+    with mmap(file.fileno(), 0, access=ACCESS_READ) as content, memoryview(content) as view:
+        found = _SEALED_END.search(content[-_END:])
+        start = max(len(content) - _END, 0) + (found.start() if found else 0)
+        checksum = crc32(view[:start], crc32(kind.encode()))
+        return start, b"%010d" % crc32(view[start + len(SEAL) :], checksum)
 
 
-def check_replaceable(path: Path) -> None:
-    """Refuse to replace a file, unless it is empty or still just as cltq wrote it."""
+def check_replaceable(path: Path, kind: str) -> None:
+    """Refuse to replace a file, unless it is empty or just as cltq wrote it as this `kind`."""
     if path.exists() and path.stat().st_size:
-        position, checksum = _seal(path)
         with path.open("rb") as file:
+            position, checksum = _seal(file, kind)
             file.seek(position)
-            if file.read(len(checksum)) != checksum:
+            if file.read(len(SEAL)) != checksum:
                 raise ValueError(
                     f"{path} is already there, and may hold your work. Choose another name, or "
                     "delete it."

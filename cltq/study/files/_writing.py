@@ -29,11 +29,13 @@ def restore(cell: str) -> str:
     return _DEFUSED.sub("", cell)
 
 
-def write_csv(rows: Iterable[Sequence[Any]], path: str | os.PathLike[str], sealed: bool) -> None:
+def write_csv(
+    rows: Iterable[Sequence[Any]], path: str | os.PathLike[str], sealed_as: str | None
+) -> None:
     """Write rows as CSV, or TSV by the name, in the UTF-8 that spreadsheets recognise."""
     separator = "\t" if os.fspath(path).lower().endswith(".tsv") else ","
     with (
-        replacing(path, sealed) as scratch,
+        replacing(path, sealed_as) as scratch,
         scratch.open("w", encoding="utf-8-sig", newline="") as file,
     ):
         writer = csv.writer(file, "unix", delimiter=separator, quoting=csv.QUOTE_NONNUMERIC)

@@ -210,8 +210,8 @@ class Analysis:
         """Write the report: one HTML page that needs no other file and no network."""
         check_output(Path(path))
         check_not_a_table(Path(path))
-        check_replaceable(Path(path))
-        with replacing(path, sealed=True) as scratch:
+        check_replaceable(Path(path), "--report")
+        with replacing(path, sealed_as="--report") as scratch:
             scratch.write_text(
                 f"{render(self)}<!-- {SEAL} -->\n", encoding="utf-8", errors="replace"
             )

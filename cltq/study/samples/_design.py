@@ -56,8 +56,6 @@ def work_out_design(sheet: Matched, seed: int) -> Design:
     entry_rates, is_reached = _by_depth(sheet) if has_draws else _by_order(sheet)
     is_placed = sheet.rows >= 0
     rates[sheet.rows[is_placed & is_reached]] = entry_rates[is_placed & is_reached]
-    if not is_reached.any():
-        return Design(rates, numbers, seed if sheet.seed is None else sheet.seed)
     if sheet.seed is None:
         return _converted(sheet, rates, numbers, seed)
 
@@ -104,7 +102,7 @@ def _by_depth(sheet: Matched) -> tuple[np.ndarray, np.ndarray]:
     next_blank = depth.where(depth > last_filled).groupby(languages).transform("min")
     reach = np.fmin(next_blank.fillna(1), filled_depth.max())
     cut_rates = (rates * reach).groupby(document).transform("min").fillna(1)
-    is_reached = is_filled | ((depth < reach) & filled_depth.notna().any())
+    is_reached = is_filled | (depth < reach)
     return cut_rates.to_numpy(), is_reached.to_numpy()
 
 

@@ -28,13 +28,13 @@ def write_sheet(table: pd.DataFrame, path: Path, classes: dict[str, str], severa
     labels = table["label"]
     table = table.assign(label=labels.map(";".join))
     # A sample that holds earlier work may be the only copy of it, and is never to be replaced.
-    is_blank = not (any(labels) or table["notes"].any())
+    sealed_as = None if any(labels) or table["notes"].any() else "--out"
     if path.suffix.lower() != ".xlsx":
         if not table["notes"].any():
             table = table.drop(columns="notes")
-        if is_blank:
+        if sealed_as:
             table.loc[table.index[-1], "draw"] += f":{SEAL}"
-        write_csv([list(table), *table.itertuples(index=False)], path, sealed=is_blank)
+        write_csv([list(table), *table.itertuples(index=False)], path, sealed_as)
         return
     if table["text"].str.len().max() >= _LONGEST_CELL:
         raise ValueError(f"A workbook's cell holds {_LONGEST_CELL:,} characters; use .csv.")
@@ -67,7 +67,7 @@ def write_sheet(table: pd.DataFrame, path: Path, classes: dict[str, str], severa
         _lay_out(sheet, table, instructions)
     with zipfile.ZipFile(content, "a") as archive:
         archive.comment = SEAL.encode()  # A spreadsheet drops it on saving.
-    with replacing(path, sealed=is_blank) as scratch:
+    with replacing(path, sealed_as) as scratch:
         scratch.write_bytes(content.getvalue())
 
 
