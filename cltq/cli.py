@@ -237,9 +237,9 @@ def _sample(
 ) -> None:
     """Write a random sample to fill in and pass as --checked, or top one up."""
     labels = write_sample(**_arguments(context))["label"]
-    n_blank = (labels == "").sum()
-    kept = f", and kept {len(labels) - n_blank:,} labels" if checked else ""
-    print(f"Wrote {n_blank:,} documents to check to {path}{kept}.", file=sys.stderr)
+    n_open = labels.str.contains(r"^$|\?(?:;|$)").sum()  # Blank, or with a question mark.
+    kept = f", and kept {(labels != '').sum():,} labels" if checked else ""
+    print(f"Wrote {n_open:,} documents to check to {path}{kept}.", file=sys.stderr)
 
 
 def main() -> None:

@@ -132,6 +132,7 @@ def rectify_domains(
     """
     n_domains = len(domain_mean)
     n = np.bincount(domain, minlength=n_domains)[:, None]
+    # These two matrices take each domain's weighted mean, and its sum, over the labels.
     mean_of = averaging(domain, weights, n_domains)
     sum_of = summing(domain, np.ones(len(domain)), n_domains)
     w = n[domain] * mean_of.sum(axis=0)[:, None]  # The weights, with a mean of 1 in each domain.
@@ -155,7 +156,8 @@ def rectify_domains(
     # Its variance, over that of counting n random labels. If the model is of no help, this ratio
     # is the design effect, towards which it is drawn where a class or its absence is rare.
     residuals = dy - slope[domain] * df
-    ratio = sum_of @ (w * residuals) ** 2 / (sum_of @ (w * dy**2)).clip(0.5)
+    label_squares = (sum_of @ (w * dy**2)).clip(0.5)  # Where all labels agree, this would be 0.
+    ratio = sum_of @ (w * residuals) ** 2 / label_squares
     positives = sum_of @ truth
     examples = np.minimum(positives, n - positives)
     # Uneven weights leave the variance itself to a few documents, so the prior counts for more.
@@ -183,7 +185,10 @@ def allocate(n: int, groups: np.ndarray, priorities: np.ndarray) -> tuple[np.nda
 
 
 def inclusion(chances: np.ndarray) -> np.ndarray:
-    """Return each document's chance of being in a sample, from its chance in a single draw."""
+    """Return each document's chance of being in a sample, from its chance in a single draw.
+
+    The sample had as many draws as there are `chances`.
+    """
     certain = np.zeros(len(chances), bool)
     while True:
         # Draws that a certain document cannot use go to the others.

@@ -51,10 +51,10 @@ class DirectEstimator:
         self.checked = checked
         self.exclusive = exclusive
         self.survey_weights = weights[checked.rows]
-        self.weights = self.survey_weights / checked.chances
+        self.weights = self.survey_weights / checked.chances  # What each label stands for.
         if not self.weights.any():
             raise ValueError("Every checked document has a weight of 0.")
-        # The chances without their common factor.
+        # Each label's true chance of being in the sample, which `chances` has up to a factor.
         self.rates = (checked.chances * np.sum(1 / checked.chances) / len(weights)).clip(max=1)
         self.mean = np.average(probabilities, 0, counts)
         self.variance = np.average((probabilities - self.mean) ** 2, 0, counts)
@@ -119,7 +119,9 @@ class DirectEstimator:
         share = counted + in_rest
 
         # Only the rest is uncertain, too: the finite-population correction.
-        fraction = averaging(domain, weights**2, n_domains) @ self.rates[domains.label, None]
-        one_over_size = (1 - fraction) / size + domains.unscored + 1e-12
+        sampling_fraction = (
+            averaging(domain, weights**2, n_domains) @ self.rates[domains.label, None]
+        )
+        one_over_size = (1 - sampling_fraction) / size + domains.unscored + 1e-12
         low, high = np.clip(wilson(share, 1 / one_over_size, confidence), counted, counted + rest)
         return Direct(share, low, high, size, slope)

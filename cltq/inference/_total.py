@@ -80,7 +80,7 @@ class Total:
         return share, *bounded(share, share - below, share + above)
 
     def _from_labels(self, direct: DirectEstimator) -> Interval:
-        """Take the whole collection as one domain."""
+        """Take the collection as one domain. This also sets `size`, `slope` and `residuals`."""
         labels = np.arange(len(direct.weights))
         everything = Domains(
             domain=np.zeros_like(labels),

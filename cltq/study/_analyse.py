@@ -150,7 +150,8 @@ def analyse(
     else:
         estimator = fit_model(estimator, training, documents, checks, prevalence, progress)
         scoring = score_by_model(estimator, documents, checks, scores is not None, progress)
-        if model is None or save is not None:  # Otherwise the user's model comes back as it was.
+        # A model that was given comes back as it was, unless it is to be saved with what it learnt.
+        if model is None or save is not None:
             estimator = with_scorer(estimator, scoring.scorer)
 
     # Infer the shares of all groups and periods together.

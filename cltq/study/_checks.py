@@ -160,7 +160,7 @@ def _causes(
     is_partial = np.isin(rows, sheet.rows[is_answered & np.isnan(answers).any(axis=1)])
     open_classes = np.array(classes, object)[np.isnan(answers[is_answered]).any(axis=0)]
     causes = {
-        "the sample lacks {}, such as documents that were added since": ~is_listed,
+        "the sample lacks {} that came with a later export, or are in no file": ~is_listed,
         "the checkers skipped {}, or were unsure": is_listed & ~has_answer,
         "the checkers differ on {}": has_answer & ~is_partial,
     }

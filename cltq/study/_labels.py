@@ -14,9 +14,11 @@ from cltq.study.files import (
     Documents,
     LabelColumns,
     Table,
+    holds_ticks,
     plain_label,
 )
 from cltq.study.samples import (
+    OWN_COLUMNS,
     UNSURE_WORDS,
     Design,
     Matched,
@@ -91,17 +93,28 @@ def _label_columns(
 ) -> LabelColumns:
     """Find a checked file's column of labels, or its column of ticks for each class."""
     names = tables.columns.label
-    if table.has(NONE) and table.has(UNSURE):  # cltq's own sheet of ticks, after row and text.
+    if table.has(NONE) and (table.has(UNSURE) or not (names or table.has("label"))):
         if not coding.several:
             raise ValueError(f"{table.name} has a column for each class; add --several.")
-        last = table.find(UNSURE, UNSURE)
-        added = [name for name in table.columns[last + 1 :] if plain_label(name) in classes]
-        names = table.columns[2 : last + 1] + added
+        names = _tick_columns(tables, table, classes)
     elif table.has("label") and tables.train and all(map(tables.train.has, names)):
         names = []  # Those are the training table's.
     elif coding.several and not names and not table.has("label"):
         names = [name for name in classes if table.has(name)]
     return tables.label_columns(table, names, coding)
+
+
+def _tick_columns(tables: Tables, table: Table, classes: list[str]) -> list[str]:
+    """Return a sheet's columns of ticks: those from its text to "none", and any that were added."""
+    written = range(table.find("--text", tables.columns.text, "text") + 1, table.find(NONE, NONE))
+    known = {*classes, *map(plain_label, tables.columns.predictions), NONE, UNSURE}
+    names = []
+    for position, name in enumerate(table.columns):
+        is_foreign = not name or name in OWN_COLUMNS or tables.data.has(name)
+        is_added = not is_foreign and holds_ticks(table, position)
+        if position in written or plain_label(name) in known or is_added:
+            names.append(name)
+    return names
 
 
 def _predicted_words(

@@ -160,7 +160,7 @@ def sample_flags(
 def sample_command(flags: list[str], n: int | None = None) -> str:
     """Return the command that draws `n` rows, or tops up the checked ones, into a new file."""
     names = (f"check-{number}.xlsx" for number in count(1))
-    out = next(name for name in names if name not in " ".join(flags))
+    out = next(name for name in names if name not in " ".join(flags) and not os.path.exists(name))
     size = ["-n", str(n)] if n else []
     quote = _quote_for_windows if sys.platform == "win32" else shlex.quote
     return " ".join(map(quote, ["cltq", "sample", *flags, *size, "--out", out]))

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from cltq.inference import Checked, Total, crossed, deviations
-from cltq.model import OTHER, Model, conclude
+from cltq.model import OTHER, Model, conclude, unknown_labels
 from cltq.sentences import NO_LANGUAGE, detect, language_name
 from cltq.study._checks import answers_of, settle_checks
 from cltq.study._labels import Labels, read_labels
@@ -38,12 +38,11 @@ from cltq.study.files import (
     Sources,
     plain_label,
 )
-from cltq.study.samples import Draw, Entry, code_of, draw, write_sheet
+from cltq.study.samples import OWN_COLUMNS, Draw, Entry, code_of, draw, write_sheet
 from cltq.support.checks import check_count, listed, warn
 from cltq.support.messages import wording_errors
 
 _USUAL_SIZE = 100
-_OWN_COLUMNS = ("row", "text", "label", "chance", "notes", "draw")
 
 
 @wording_errors()
@@ -177,9 +176,10 @@ def _rows(
     sheet = labels.sheet
     asked = [plain_label(name) for name in known_classes]
     used = {label for entry in sheet.entries for label in entry.labels or ()}
-    classes = list(dict.fromkeys([*asked, *sorted(used), OTHER]))
-    codes = "".join(map(code_of, asked))
-    answers = answers_of(sheet.entries, classes, several, typos={})
+    typos = unknown_labels(labels.lists(several), asked).typos
+    classes = list(dict.fromkeys([*asked, *sorted(used - typos.keys()), OTHER]))
+    codes = "".join(map(code_of, classes)) if asked or used else ""
+    answers = answers_of(sheet.entries, classes, several, typos)
     of_document = pd.Series(sheet.rows).groupby(sheet.rows).indices
 
     def merged(positions: Any) -> Entry:
@@ -256,7 +256,7 @@ def _sheet(
         codes = detect(table["text"].tolist()).astype(str)
         table["language"] = ["" if code == NO_LANGUAGE else language_name(code) for code in codes]
     for name, values in documents.by.items():
-        heading = f"{name} (group)" if plain_label(name) in _OWN_COLUMNS else name
+        heading = f"{name} (group)" if plain_label(name) in OWN_COLUMNS else name
         table[heading] = of_rows(values)
     table["notes"] = [entry.notes for entry in entries]
     table["draw"] = [str(entry.draw or "") for entry in entries]

@@ -9,6 +9,7 @@ from cltq.study.files._labels import (
     Classes,
     LabelColumns,
     Rule,
+    holds_ticks,
     looks_several,
     plain_label,
 )

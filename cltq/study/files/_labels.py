@@ -116,6 +116,12 @@ def looks_several(labels: Collection[str]) -> list[str]:
     return []
 
 
+def holds_ticks(table: Table, position: int) -> bool:
+    """Say whether a column's first rows hold nothing but ticks and their absence."""
+    marks = {plain_label(cells[position]) for _, cells in islice(table, _ROWS_LOOKED_AT)}
+    return marks <= TICKED | _UNTICKED
+
+
 class Rule(dict[str, str]):
     """The class of each label, from ``--classes``. A class's own name is one of its labels."""
 
@@ -150,8 +156,7 @@ class LabelColumns:
     def of(self, table: Table) -> Self:
         """Tell from a table's first rows whether the columns hold ticks."""
         (name, position), *more_columns = self.columns.items()
-        marks = {plain_label(cells[position]) for _, cells in islice(table, _ROWS_LOOKED_AT)}
-        is_one_class = self.several and name != "label" and marks <= TICKED | _UNTICKED
+        is_one_class = self.several and name != "label" and holds_ticks(table, position)
         return replace(self, ticks=bool(more_columns) or is_one_class)
 
     def written(self, cells: list[str]) -> str:

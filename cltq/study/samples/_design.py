@@ -15,7 +15,10 @@ from cltq.inference import crossed
 from cltq.study.samples._files import permanent_numbers, repeated
 from cltq.study.samples._matching import Matched
 
-_SIGNIFICANCE = 1e-4
+# The significance levels of three tests of a file without draws.
+_SORTED = 1e-3
+_SHORTER = 1e-3
+_UNEVEN = 1e-4
 _FEWEST_EXPECTED = 5  # A stratum that expects fewer rows is too small to test, or to weigh.
 _MOST_COLUMNS = 3  # A sample is post-stratified by so many columns over which it is uneven.
 _ROUNDING = 1 - 1e-6  # Allows for the rounding of the stored rates.
@@ -48,32 +51,32 @@ def lowest_by_group(values: np.ndarray, rows: np.ndarray, groups: np.ndarray) ->
 def work_out_design(sheet: Matched, seed: int) -> Design:
     """Return the design of the files. `seed` is for those that have no permanent numbers."""
     keys = sheet.documents.texts.keys
-    numbers = permanent_numbers(keys, sheet.prints, seed if sheet.seed is None else sheet.seed)
     rates = np.zeros(len(keys))
     if not sheet.entries:
-        return Design(rates, numbers, seed)
+        return Design(rates, permanent_numbers(keys, sheet.prints, seed), seed)
     has_draws = any(entry.draw for entry in sheet.entries)
     entry_rates, is_reached = _by_depth(sheet) if has_draws else _by_order(sheet)
     is_placed = sheet.rows >= 0
     rates[sheet.rows[is_placed & is_reached]] = entry_rates[is_placed & is_reached]
     if sheet.seed is None:
-        return _converted(sheet, rates, numbers, seed)
+        # The sample may have been drawn with this very seed, and the new numbers must be unrelated.
+        return _converted(sheet, rates, seed + int(keys[rates > 0].sum() % 2**31))
 
     # The documents under their group's rate belong to the sample, whether or not a file has them.
+    numbers = permanent_numbers(keys, sheet.prints, sheet.seed)
     groups = _listed_groups(sheet, sheet.rows[is_placed])
-    lowest = lowest_by_group(entry_rates[is_placed], sheet.rows[is_placed], groups)
-    if len(lowest) == 1:
-        lowest = entry_rates.min(keepdims=True)
-    group_rates = lowest[groups]
+    group_rates = np.full(len(keys), entry_rates.min())  # Even if every old row is gone.
+    if groups.any():
+        group_rates = lowest_by_group(entry_rates[is_placed], sheet.rows[is_placed], groups)[groups]
     is_missing = numbers < _ROUNDING * group_rates
     is_missing[sheet.rows[is_placed]] = False
 
     # A repeated text's number comes from its whole row, and is new when any column has changed.
-    # So the copies of a text speak for each other, as a stratum of their own.
+    # So the copies of a text are a stratum, which then lacks rows only if it has none at all.
     copies = _copies(keys, group_rates)
     if not sheet.prints_hold:
-        is_unspoken = np.bincount(copies, rates)[copies] == 0
-        is_missing &= ~repeated(keys) | ((copies > 0) & is_unspoken)
+        in_empty_stratum = (copies > 0) & (np.bincount(copies, rates)[copies] == 0)
+        is_missing[repeated(keys) & ~in_empty_stratum] = False
     rates[is_missing] = group_rates[is_missing]
     return Design(np.where(copies > 0, _post_stratified(rates, copies), rates), numbers, sheet.seed)
 
@@ -94,7 +97,8 @@ def _by_depth(sheet: Matched) -> tuple[np.ndarray, np.ndarray]:
     is_filled = pd.Series([entry.written != "" for entry in entries])
     is_filled = is_filled.groupby(document).transform("any")
 
-    # Each language may have been filled in to another depth.
+    # Each language may have been filled in to another depth. Its checker has reached its next
+    # blank row, but nobody is known to have gone deeper than the deepest label of all.
     depth = (numbers / rates).clip(0, 1)
     filled_depth = depth.where(is_filled)
     languages = np.array([entry.language for entry in entries])
@@ -115,17 +119,19 @@ def _by_order(sheet: Matched) -> tuple[np.ndarray, np.ndarray]:
     is_trailing = np.array([entry.trailing for entry in sheet.entries])
     is_trailing &= ~np.isin(sheet.rows, sheet.rows[~is_trailing])
     if is_trailing.any():
-        _, alphabetical = np.unique([e.text[:50].casefold() for e in sheet.entries], False, True)
-        columns = (column[sheet.rows] for column in sheet.documents.checksums.values())
+        alphabetical = pd.Series([entry.text.casefold() for entry in sheet.entries]).rank()
+        is_placed = sheet.rows >= 0
+        columns = (column[sheet.rows] * is_placed for column in sheet.documents.checksums.values())
         for values in (alphabetical, sheet.rows, *columns):
-            if mannwhitneyu(values[is_trailing], values[~is_trailing]).pvalue < 10 * _SIGNIFICANCE:
+            if mannwhitneyu(values[is_trailing], values[~is_trailing]).pvalue < _SORTED:
                 return rates, np.ones_like(is_trailing)
     return rates, ~is_trailing
 
 
-def _converted(sheet: Matched, rates: np.ndarray, numbers: np.ndarray, seed: int) -> Design:
+def _converted(sheet: Matched, rates: np.ndarray, seed: int) -> Design:
     """Work out the chances from the data, and give the sampled documents the lowest numbers."""
     documents = sheet.documents
+    numbers = permanent_numbers(documents.texts.keys, sheet.prints, seed)
     rows = np.flatnonzero(rates)
     if not len(rows):
         return Design(rates, numbers, seed)
@@ -134,12 +140,15 @@ def _converted(sheet: Matched, rates: np.ndarray, numbers: np.ndarray, seed: int
         return Design(np.where(rates, 1, (numbers < usual_rate) * usual_rate), numbers, seed)
 
     strata = _listed_groups(sheet, rows)
-    divisions = list(_divisions(sheet, rows))
+    # A label that was put on a random copy of its text says nothing of where the sample lies.
+    is_guessed = repeated(documents.texts.keys) & sheet.guessed.any()
+    sure_rows = rows if is_guessed[rows].all() else rows[~is_guessed[rows]]
+    divisions = [np.where(is_guessed, 0, codes + 1) for codes in _divisions(sheet, sure_rows)]
     for _ in range(_MOST_COLUMNS):
         rates = _post_stratified(rates, strata)
         is_covered = np.bincount(strata, rates)[strata] > 0
         tests = [_evenness(rates[is_covered], codes[is_covered]) for codes in divisions]
-        if min(tests) > _SIGNIFICANCE:
+        if min(tests) > _UNEVEN:
             break
         strata = crossed([strata, divisions[np.argmin(tests)]])
     rates = _post_stratified(rates, strata)
@@ -148,6 +157,8 @@ def _converted(sheet: Matched, rates: np.ndarray, numbers: np.ndarray, seed: int
     thresholds = lowest_by_group(rates[rows] / sizes[rows].clip(1e-9), rows, strata)[strata]
     # A stratum that has no row gets some now. Their answers are unknown.
     is_missing = np.isnan(thresholds) & (numbers < usual_rate)
+    # The sampled documents get numbers under their rates, and the others are spread above them.
+    # Such numbers follow from no seed, so the next export's design is worked out afresh.
     taken = np.nan_to_num(thresholds * sizes).clip(max=1)
     numbers = np.where(rates, rates * numbers, taken + (1 - taken) * numbers)
     return Design(np.where(is_missing, usual_rate, rates), numbers, None)
@@ -157,7 +168,7 @@ def _was_shorter(sheet: Matched) -> bool:
     """Say whether the old lines show a shorter export, though today's is in another order."""
     lines = np.unique([entry.row for entry in sheet.entries])
     old_part = lines.max() / sheet.documents.rows[-1]  # NaN, if a line is unknown.
-    return not sheet.lines_hold and len(lines) * np.log(old_part) < np.log(10 * _SIGNIFICANCE)
+    return not sheet.lines_hold and len(lines) * np.log(old_part) < np.log(_SHORTER)
 
 
 def _listed_groups(sheet: Matched, rows: np.ndarray) -> np.ndarray:
@@ -166,7 +177,7 @@ def _listed_groups(sheet: Matched, rows: np.ndarray) -> np.ndarray:
     headings = frozenset.intersection(*(entry.headings for entry in sheet.entries))
     for name in sorted(headings & sheet.documents.checksums.keys()):
         finer = crossed([groups, sheet.documents.checksums[name]])
-        if len(set(finer[rows])) > finer.max():
+        if set(finer[rows]) == set(np.unique(finer)):
             groups = finer
     return groups
 

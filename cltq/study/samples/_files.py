@@ -26,7 +26,9 @@ from cltq.study.files import (
     restore,
 )
 
+OWN_COLUMNS = ("row", "text", "label", "chance", "notes", "draw")
 UNSURE_WORDS = {UNSURE, "unsur", "not sure", "don't know", "dont know", "unclear", "skip"}
+_UNLIKELY_GAP = 0.001  # The chance that a class in use stays unseen for so many rows.
 _DRAW = re.compile(r"d-?\d+:")
 
 
@@ -104,7 +106,7 @@ class Entry:
     text: str = ""
     labels: list[str] | None = None  # Empty for "none". None if it is blank or "unsure".
     doubted: list[str] = field(default_factory=list)  # The classes that have a question mark.
-    asked: frozenset[str] | None = None  # The codes of the classes that it answers for, or all.
+    asked: set[str] | None = None  # The codes of the classes that it answers for, or all.
     written: str = ""  # The label as it was written.
     trailing: bool = False  # Whether it stands below its file's last label.
     where: str = ""
@@ -142,7 +144,7 @@ def read_entries(table: Table, text: int, columns: LabelColumns, names: set[str]
         doubted = sorted(label for label in strangers if label.endswith("?"))
         # A blank is unchecked, and so "none" has to be written out.
         is_blank = written.casefold() in MISSING - names
-        is_unsure = any(label.rstrip("?") in UNSURE_WORDS for label in strangers)
+        is_unsure = any(re.split("[?,:(]", label)[0].strip() in UNSURE_WORDS for label in strangers)
         if labels is None or is_blank or is_unsure or (doubted and not columns.several):
             labels = None
         else:
@@ -166,16 +168,26 @@ def read_entries(table: Table, text: int, columns: LabelColumns, names: set[str]
     if table.has("chance") and not has_draws:
         entries = _with_rates(entries, read_numbers(column("chance"), "chance"), table)
 
-    named = {label for entry in entries for label in entry.labels or ()}
-    named |= set(map(columns.rule, label_headings))
-    codes = frozenset(map(code_of, named))
-    return [replace(entry, asked=_asked(entry, codes, columns.several)) for entry in entries]
+    return _with_asked(entries, set(map(columns.rule, label_headings)), columns.several)
 
 
-def _asked(entry: Entry, named: frozenset[str], several: bool) -> frozenset[str] | None:
-    """Return the codes of the classes that a row's draw lists, or that its file names anywhere."""
-    listed = re.findall("....", entry.draw.classes if entry.draw else "")
-    return named.union(listed) if listed or several else None
+def _with_asked(entries: list[Entry], headings: set[str], several: bool) -> list[Entry]:
+    """Give each entry the classes that its draw lists, and those that its file names anywhere.
+
+    A class that was brought in part-way counts only from its first use on.
+    """
+    starts = dict.fromkeys(headings, 0)
+    answered = sum(entry.labels is not None for entry in entries)
+    for name in {label for entry in entries for label in entry.labels or ()}:
+        uses = [i for i, entry in enumerate(entries) if name in (entry.labels or ())]
+        share = len(uses) / max(answered - uses[0], len(uses))
+        starts[name] = uses[0] if (1 - share) ** uses[0] < _UNLIKELY_GAP else 0
+    with_asked = []
+    for i, entry in enumerate(entries):
+        listed = re.findall("....", entry.draw.classes if entry.draw else "")
+        named = {code_of(name) for name, start in starts.items() if i >= start or not listed}
+        with_asked.append(replace(entry, asked=named.union(listed) if listed or several else None))
+    return with_asked
 
 
 def _with_rates(entries: list[Entry], chances: np.ndarray, table: Table) -> list[Entry]:
