@@ -73,14 +73,14 @@ def select_pivots(
     if len(pivots) < n_pivots:
         warn(
             f"Only {len(pivots)} of the {n_pivots} pivot pairs wanted qualify, and those are used. "
-            + (dictionary_doubt(corpus) or "More text or a larger dictionary would give more.")
+            + (dictionary_warning(corpus) or "More text or a larger dictionary would give more.")
         )
     columns = ["source", "target", "information", "source_rate", "target_rate", "agreement"]
     return pivots[[*columns, "score"]].head(n_pivots).reset_index(drop=True)
 
 
-def dictionary_doubt(corpus: Corpus) -> str | None:
-    """Doubt a dictionary that is reversed, or for another language.
+def dictionary_warning(corpus: Corpus) -> str | None:
+    """Warn of a dictionary that is reversed, or for another language.
 
     Loanwords and false friends let such a one yield a hundred pivots or more.
     """

@@ -61,10 +61,10 @@ def _field(language: str, domain: str, mix: str) -> pd.DataFrame:
     model, corpus = fit_field(task), task.corpus()
     rows = _protocol("no labels", model, test, samples)
     scores = model.scores(test["text"])
-    for clue, mix_alone in model.pool_clues_.iterrows():
+    for statistic, mix_alone in model.pool_clues_.iterrows():
         shares = _reanchored(model, share=mix_alone.to_numpy()).shares(scores, samples.indices)
         error = ae(samples.shares, shares).mean()
-        rows.append({"method": f"{clue} alone", "AE": error, "anchor": mix_alone.iloc[-1]})
+        rows.append({"method": f"{statistic} alone", "AE": error, "anchor": mix_alone.iloc[-1]})
     baselines = {"paper recipe": paper_recipe, "SCL + ACC": scl_recipe}
     for name, baseline in (baselines | {"dictionary only": dictionary_only}).items():
         shares = baseline(task, corpus, samples.indices)

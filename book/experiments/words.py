@@ -1,4 +1,4 @@
-"""Finds the constants of the word method's clues, and tests whether each part earns its place.
+"""Finds the constants of the word method's statistics, and tests what each part is worth.
 
 On the wide benchmark's two-class tasks, each fit sees one collection, as a user's would.
 """
@@ -19,32 +19,33 @@ from cltq.datasets import DOMAINS, LANGUAGES, WIDE_TASKS, Task, WideTask, load_t
 from cltq.dictionary import Dictionary
 from cltq.evaluation import draw_samples
 from cltq.model import CrossLingualQuantifier
-from cltq.model.words import _clues, _fitting, tuning
+from cltq.model.words import _fitting, _moments, tuning
 from experiments.field import estimate_samples, fit_field, score_intervals
 from experiments.runner import Experiment
 
 wiktionary = lru_cache(maxsize=1)(Dictionary.wiktionary)
 TASKS = [name for name in WIDE_TASKS if not name.startswith(("topics", "tweets"))]
 _FAMILIES = ("webis", "restaurants", "feedback", "other")
-_LEVEL, _, _LEAN, _AGREEMENT = tuning.CLUE_NOISE
+_LEVEL, _, _LEAN, _AGREEMENT = tuning.STATISTIC_NOISE
 # The values that switch each part off.
 PARTS: dict[str, dict[str, Any]] = {
     "nothing": {},
     "shrinking rare words": {"POLARITY_DOCUMENTS": 1e-9, "POLARITY_EVIDENCE": 1e-9},
-    "doubting common translations": {"TRUSTED_EXCESS": 1e9, "OTHER_SENSES": 1e-9},
+    "down-weighting common translations": {"TRUSTED_EXCESS": 1e9, "OTHER_SENSES": 1e-9},
     "damping": {"DAMPING": 0},
     "lower support": {"SUPPORT_RANGE": (30, 30)},
     "strong regularisation": {"TOTAL_C": 2000},
     "topic-bias removal": {"THEME_DOCUMENTS": np.inf},
-    "level": {"CLUE_NOISE": (np.inf, np.inf, _LEAN, _AGREEMENT)},
-    "lean": {"CLUE_NOISE": (_LEVEL, np.inf, np.inf, _AGREEMENT)},
-    "agreement": {"CLUE_NOISE": (_LEVEL, np.inf, _LEAN, np.inf)},
+    "level": {"STATISTIC_NOISE": (np.inf, np.inf, _LEAN, _AGREEMENT)},
+    "lean": {"STATISTIC_NOISE": (_LEVEL, np.inf, np.inf, _AGREEMENT)},
+    "agreement": {"STATISTIC_NOISE": (_LEVEL, np.inf, _LEAN, np.inf)},
     "heavy tails": {"DEGREES_OF_FREEDOM": 1000},
-    "fading": {"FADING": 1},
+    "attenuation": {"ATTENUATION": 1},
+    "attenuation by subject": {"SUBJECT_ATTENUATION": 0},
     "gap shrinkage": {"GAP_EXPONENT": 0},
     "slope error": {"SLOPE_DEVIATION": 0},
 }
-_Reading = tuple[float, np.ndarray, np.ndarray]
+_Reading = tuple[float, _moments.Moments]  # A pool's true mix, and its statistics.
 _COVERAGE = 0.9  # Of all pools, those with a warning included.
 _CANDIDATES = list(
     product((0.05, 0.06, 0.08), (0.01, 0.015, 0.025), (0.07, 0.1, 0.15), (0.65, 0.75, 0.85))
@@ -64,7 +65,9 @@ def field_task(language: str, domain: str, positive: float) -> Task:
 
 def _without(task: str, part: str) -> pd.DataFrame:
     """Fit on the 5% and the 80% collection, and estimate all five with each."""
-    found, rows, refused = load_wide(task), [], 0.0
+    found = load_wide(task)
+    rows = []
+    refused = 0.0
     collections = found.collections()
     with patch.dict(vars(tuning), PARTS[part]):
         for pool in (collections[0], collections[3]):
@@ -101,15 +104,17 @@ def _reading(
     background: Any = (),
     english: Any = None,
 ) -> _Reading:
-    """Return a pool's true mix, and the clues to it."""
-    texts, labels, own = train["text"].tolist(), train["label"].to_numpy(), pool["text"].tolist()
+    """Return a pool's true mix, and its statistics."""
+    texts = train["text"].tolist()
+    labels = train["label"].to_numpy()
+    own = pool["text"].tolist()
     options: dict[str, Any] = {"target_language": language, "dictionary": wiktionary(language)}
     corpus = Corpus(texts, labels, [*own, *background], english, **options)
     with warnings.catch_warnings(action="ignore"):
         projection, _ = _fitting.fit_projection("dci", corpus, texts, labels)
     _, source, target = _fitting.fit_linear(projection, corpus, texts, own, 0)
     true = (pool["label"] == corpus.classes[1]).mean()
-    return true, *_clues.readings(source, corpus.y, target, 1, np.full(2, 0.5))
+    return true, _moments.class_moments(source, corpus.y, target, 1, np.full(2, 0.5))
 
 
 def _readings(step: int = 1) -> Iterator[tuple[str, list[_Reading]]]:
@@ -123,36 +128,39 @@ def _readings(step: int = 1) -> Iterator[tuple[str, list[_Reading]]]:
         yield f"webis/field-{language}-{domain}", [_reading(language, *part) for part in parts]
 
 
-def _found(read: list[_Reading], noise: Any, fading: float) -> dict[str, float]:
-    squares = (_clues.squared_errors(*r[1:], 2, noise, fading) for r in read)
-    share, variance = np.transpose([_clues.posterior(s, 2) for s in squares])
-    ends = (share + np.outer([-1.96, 1.96], np.sqrt(variance))).clip(0, 1)
-    return score_intervals([r[0] for r in read], share, *ends)
+def _found(read: list[_Reading], noise: Any, attenuation: float) -> dict[str, float]:
+    squares = (moments.squared_errors(noise, attenuation) for _, moments in read)
+    share, variance = np.transpose([_moments.posterior(s, n_classes=2) for s in squares])
+    half = 1.96 * np.sqrt(variance)
+    true = [mix for mix, _ in read]
+    return score_intervals(true, share, (share - half).clip(0), (share + half).clip(0, 1))
 
 
 def _candidates() -> pd.DataFrame:
     """Return how well each choice of constants finds each task's mixes."""
     rows = []
     for name, read in _readings():
-        for level, lean, agreement, fading in _CANDIDATES:
+        for level, lean, agreement, attenuation in _CANDIDATES:
             row = {"family": name.partition("/")[0], "task": name, "level": level, "lean": lean}
-            row |= {"agreement": agreement, "fading": fading}
-            rows.append(row | _found(read, (level, np.inf, lean, agreement), fading))
+            row |= {"agreement": agreement, "attenuation": attenuation}
+            rows.append(row | _found(read, (level, np.inf, lean, agreement), attenuation))
     return pd.DataFrame(rows)
 
 
 def _extremes(seed: int) -> pd.DataFrame:
-    """Switch each clue off, on the pools that are 5% and 95% one class."""
+    """Switch each statistic off, on the pools that are 5% and 95% one class."""
     rows = []
-    for (name, read), clue in product(_readings(4), ("nothing", "level", "lean", "agreement")):
-        noise = PARTS[clue].get("CLUE_NOISE", tuning.CLUE_NOISE)
-        rows.append({"task": name, "part": clue} | _found(read, noise, tuning.FADING))
+    for (name, read), part in product(_readings(4), ("nothing", "level", "lean", "agreement")):
+        noise = PARTS[part].get("STATISTIC_NOISE", tuning.STATISTIC_NOISE)
+        rows.append({"task": name, "part": part} | _found(read, noise, tuning.ATTENUATION))
     return pd.DataFrame(rows)
 
 
 def _constants(seed: int) -> pd.DataFrame:
     """Without each family, take the least error that covers well; then measure on that family."""
-    table, keys, rows = _candidates(), ["level", "lean", "agreement", "fading"], []
+    table = _candidates()
+    keys = ["level", "lean", "agreement", "attenuation"]
+    rows = []
     for left_out in ("none", *_FAMILIES):
         seen = table[table["family"] != left_out]
         # The wide tasks and the field setting have an equal say.
@@ -177,5 +185,5 @@ def experiments() -> list[Experiment]:
         Experiment("word-constants", _constants, [{"seed": 0}], data=data),
         Experiment("word-parts", _without, cells, data=data),
         Experiment("word-parts-field", _field_without, field),
-        Experiment("word-clues", _extremes, [{"seed": 0}], data=data),
+        Experiment("word-statistics", _extremes, [{"seed": 0}], data=data),
     ]

@@ -18,6 +18,7 @@ _ANCHOR_LABELS = 10
 # Past so many standard errors, the estimate made without labels gives way.
 _TOLERATED_ERRORS = 2
 _FLATTEST_SLOPE = 0.05
+_LEAST_SHARE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -58,25 +59,43 @@ class Anchor:
 
         Also returns by how many standard errors it contradicts the present shares.
         """
-        predicted, collection = tilt(probabilities, self.share), tilt(pool, self.share)
-        counted, size, _ = rectify(predicted, y, collection, weights)
-        middle = (counted * size + self.share * _ANCHOR_LABELS) / (size + _ANCHOR_LABELS)
-        noise = (middle * (1 - middle)).clip(1 / (size + _ANCHOR_LABELS)) / size
-        surprise = (counted - self.share) ** 2 / (self.variance + noise)
-        prior = self.variance * np.maximum(1, surprise / _TOLERATED_ERRORS**2) ** 2
-        gain = prior / (prior + noise)
-        share = (self.share + gain * (counted - self.share)).clip(1e-4)
-        anchor = replace(self, share=share / share.sum(), variance=gain * noise)
+        predicted = tilt(probabilities, self.share)
+        counted, size, _ = rectify(predicted, y, tilt(pool, self.share), weights)
+        total = size + _ANCHOR_LABELS
+        middle = (counted * size + self.share * _ANCHOR_LABELS) / total
+        counted_variance = (middle * (1 - middle)).clip(1 / total) / size
 
-        # The slope is a regression of the checked scores on those that their classes should have.
-        expected = self.gaps.T[y] - np.average(self.gaps.T[y], 0, weights)
-        whitened = expected @ np.linalg.pinv(self.within, rcond=1e-8)
-        whitened *= weights[:, None] * weights.sum() / (weights @ weights)
-        precision = 1 / self.slope_variance + (whitened * expected).sum()
-        slope = (1 / self.slope_variance + (whitened * probabilities).sum()) / precision
-        slope = max(slope, _FLATTEST_SLOPE)
-        anchor = replace(anchor, gaps=self.gaps * slope, slope_variance=1 / precision / slope**2)
+        # The two estimates are averaged by their precision.
+        surprise = (counted - self.share) ** 2 / (self.variance + counted_variance)
+        prior_variance = self.variance * np.maximum(1, surprise / _TOLERATED_ERRORS**2) ** 2
+        gain = prior_variance / (prior_variance + counted_variance)
+        share = (self.share + gain * (counted - self.share)).clip(_LEAST_SHARE)
+
+        slope, slope_variance = self._slope(probabilities, y, weights)
+        anchor = replace(
+            self,
+            share=share / share.sum(),
+            variance=gain * counted_variance,
+            gaps=self.gaps * slope,
+            slope_variance=slope_variance / slope**2,
+        )
         return anchor, float(np.sqrt(surprise.max()))
+
+    def _slope(
+        self, probabilities: np.ndarray, y: np.ndarray, weights: np.ndarray
+    ) -> tuple[float, float]:
+        """Regress checked scores on those that their classes should have, from a prior slope of 1.
+
+        Returns the slope's posterior mean and variance.
+        """
+        expected = self.gaps.T[y]
+        expected -= np.average(expected, 0, weights)
+        whitened = expected @ np.linalg.pinv(self.within, rcond=1e-8)
+        whitened *= weights[:, None] * worth(weights) / weights.sum()
+        prior_precision = 1 / self.slope_variance
+        precision = prior_precision + (whitened * expected).sum()
+        slope = (prior_precision + (whitened * probabilities).sum()) / precision
+        return max(slope, _FLATTEST_SLOPE), 1 / precision
 
 
 @dataclass
@@ -92,33 +111,48 @@ class Anchored(Adjustment):
     def __post_init__(self) -> None:
         self.linear = self.quantifier is None
 
+    @property
+    def source_scale(self) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and the deviation that the labelled documents' z has at the pool's mix."""
+        mean, mean_square = self.anchor.share @ self.source_moments
+        return mean, np.sqrt(mean_square - mean**2)
+
     def shares(self, scores: Scores, indices: np.ndarray) -> np.ndarray:
         if self.quantifier is None:
             shares = unmix(self.anchor.rates, sample_means(scores.probabilities, indices))
         else:
             # Move the pool's scores to where source scores lie at the pool's mix.
-            mean, square = self.anchor.share @ self.source_moments
-            X = mean + scores.columns["z"] * np.sqrt(square - mean**2)
+            mean, deviation = self.source_scale
+            X = mean + scores.columns["z"] * deviation
             shares = predict_samples(self.quantifier, X, indices, n_classes=X.shape[1])
+        # A sample with unreadable documents is estimated again, from the others.
         for row in np.flatnonzero(~scores.readable[indices].all(axis=1)):
-            if not (read := scores.readable[indices[row]]).any():
+            sample = indices[row]
+            readable = sample[scores.readable[sample]]
+            if not len(readable):
                 raise ValueError("None of the documents has a word that the model knows.")
-            shares[row] = self.shares(scores, indices[row][read][None])[0]
+            shares[row] = self.shares(scores, readable[None])
         return shares
 
     def mixes(self, scores: Scores, weights: np.ndarray, confidence: float) -> list[Mix]:
-        rows, anchor = np.flatnonzero(scores.readable), self.anchor
-        probabilities, weights = scores.probabilities[rows], weights[rows]
-        share = anchored = unmix(anchor.rates, np.average(probabilities, 0, weights)[None])[0]
+        anchor = self.anchor
+        rows = np.flatnonzero(scores.readable)
+        probabilities = scores.probabilities[rows]
+        weights = weights[rows]
+        (anchored,) = unmix(anchor.rates, np.average(probabilities, 0, weights)[None])
+        share = anchored
         if self.quantifier is not None:
             # These quantifiers take no weights, so rows repeat in proportion to theirs.
             steps = (np.arange(len(rows)) + 0.5) * weights.mean()
-            share = self.shares(scores, rows[np.searchsorted(weights.cumsum(), steps)][None])[0]
+            repeated = rows[np.searchsorted(weights.cumsum(), steps)]
+            (share,) = self.shares(scores, repeated[None])
+
+        n = worth(weights)
         topics = partial(self.topics.offsets, scores, rows, probabilities)
-        n, offset = worth(weights), topics(weights / weights.sum())
+        from_pool = distance(topics(weights / weights.sum()), 1 / n + 1 / anchor.n_documents)
         topic_deviation = self.topic_shift * np.sqrt(anchor.noise)
-        topic = topic_deviation * distance(offset, 1 / n + 1 / anchor.n_documents)
-        half = deviations(confidence) * np.sqrt(anchor.share_variance(anchored, n) + topic**2)
+        variance = anchor.share_variance(anchored, n) + (topic_deviation * from_pool) ** 2
+        half = deviations(confidence) * np.sqrt(variance)
         low, high = bounded(anchored, anchored - half, anchored + half)
         mix = Mix(
             rows,

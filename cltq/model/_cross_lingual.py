@@ -52,11 +52,11 @@ class CrossLingualQuantifier(Model):
     pool_share_ : Series
         The class mix of ``target_texts`` that the model is anchored on.
     pool_clues_ : DataFrame
-        What each of the label-free clues says about that mix, taken alone.
+        The mix that each of the matched statistics would give alone.
     pivots_ : DataFrame
         The word pairs that tie the languages together.
     warnings_ : list of str
-        Reasons to doubt every estimate of this model.
+        The warnings that hold for every estimate of this model.
 
     Examples
     --------
@@ -128,7 +128,7 @@ class CrossLingualQuantifier(Model):
         `cltq.analyse` as `checked`.
         """
         scores = self.scores(checked, "checked")
-        y = self._answers(checked_labels, len(scores))[1]
+        _, y, _ = self._answers(checked_labels, len(scores))
         chances = self._chances(checked_chances, len(scores))
         self._adopt(self.scorer_.calibrated(scores, y, 1 / chances))
         warn(*self.scorer_.calibration_warnings)
@@ -146,10 +146,11 @@ class CrossLingualQuantifier(Model):
         texts = check_texts(texts)
         dictionary = as_dictionary(self.dictionary, self.source_language, self.target_language)
         translated = [word_by_word(text, self.source_language, dictionary) for text in texts]
-        as_given, as_translated = self.scores(texts), self.scores(translated)
+        as_given = self.scores(texts)
+        as_translated = self.scores(translated)
         if common_words(as_given) >= common_words(as_translated):
             return super().score(as_given, labels)
-        y = self._answers(labels, len(texts))[1]
+        _, y, _ = self._answers(labels, len(texts))
         scorer, scores = self.scorer_.anchored_on(as_translated, y)
         return with_scorer(self, scorer).score(scores, labels)
 
@@ -166,6 +167,6 @@ class CrossLingualQuantifier(Model):
         index = pd.Index(scorer.classes.tolist(), name="class")
         self.pivots_ = scorer.pivots
         self.pool_share_ = pd.Series(scorer.anchor.share, index, name="share")
-        clues = tuning.CLUES[: len(scorer.by_clue)]  # The first models had fewer.
-        self.pool_clues_ = pd.DataFrame(scorer.by_clue, clues, index)
+        statistics = tuning.STATISTICS[: len(scorer.by_clue)]  # The first models had fewer.
+        self.pool_clues_ = pd.DataFrame(scorer.by_clue, statistics, index)
         return super()._adopt(scorer)

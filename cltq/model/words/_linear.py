@@ -12,6 +12,9 @@ from cltq.model.words import _weights, tuning
 from cltq.support.checks import text_chunks
 from cltq.text import Vocabulary, document_frequency, is_emoji
 
+ALL, KNOWN, COMMON = range(3)  # The columns of a document's counts of ``words``.
+_SIGN_BIT = 8  # This bit of a word's hash is its sign in the sketch; the higher ones, its place.
+
 
 @dataclass
 class LinearWords:
@@ -32,9 +35,12 @@ class LinearWords:
 
     def z(self, texts: list[str], features: sparse.csr_matrix, bucket: np.ndarray) -> np.ndarray:
         """Return each document's scores under its own bucket's weights."""
+        n = len(bucket)
         products = features @ self.weights.reshape(len(self.weights), -1)
-        z = products.reshape(len(bucket), tuning.HASH_BUCKETS, -1)[np.arange(len(bucket)), bucket]
-        z -= (_weights.length_terms(features)[:, :, None] * self.trend[bucket]).sum(axis=1)
+        by_bucket = products.reshape(n, tuning.HASH_BUCKETS, -1)
+        z = by_bucket[np.arange(n), bucket]
+        lengths = _weights.length_terms(features)
+        z -= (lengths[:, :, None] * self.trend[bucket]).sum(axis=1)
         if self.encoder_weights is not None:
             z += _weights.encoded(self.encoder, texts) @ self.encoder_weights
         return z
@@ -48,31 +54,44 @@ class LinearWords:
         bucket = _weights.bucket_of(counts, self.hashes)
         counts = _weights.as_if_new(counts, bucket, self.known)
         features = _weights.word_features(counts)
-        z = self.z(texts, features, bucket)
-        signs = 1 - 2 * (self.hashes >> 8 & 1)
-        places = (self.hashes >> 9) % tuning.SKETCH_DIMENSIONS
-        hashed = features.data * signs[features.indices], places[features.indices], features.indptr
-        sketch = sparse.csr_matrix(hashed, shape=(len(bucket), tuning.SKETCH_DIMENSIONS))
-        words = np.column_stack([lengths, counts @ np.ones(len(self.common)), counts @ self.common])
-        return {"z": z, "topic": sketch.toarray().astype("f2"), "words": words.astype(np.int32)}
+        known = counts @ np.ones(len(self.common))
+        words = np.column_stack([lengths, known, counts @ self.common])
+        return {
+            "z": self.z(texts, features, bucket),
+            "topic": self._sketch(features),
+            "words": words.astype(np.int32),
+        }
 
-    def pictured(self, texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    def _sketch(self, features: sparse.csr_matrix) -> np.ndarray:
+        """Return the features in a few dimensions, by the hashing trick."""
+        hashes = self.hashes[features.indices]
+        signs = 1 - 2 * (hashes >> _SIGN_BIT & 1)
+        places = (hashes >> (_SIGN_BIT + 1)) % tuning.SKETCH_DIMENSIONS
+        shape = features.shape[0], tuning.SKETCH_DIMENSIONS
+        sketch = sparse.csr_matrix((features.data * signs, places, features.indptr), shape)
+        return sketch.toarray().astype(np.float16)
+
+    def emoji_classes(self, texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
         """Return the texts that have no letter but emoji that lean to a class, and that class."""
         rows = np.flatnonzero([not has_letter(text) for text in texts])
         if not len(rows):
             return rows, rows
-        counts = self.vocabulary.count_chunk([texts[row] for row in rows])[0]
-        counts.data *= np.array([is_emoji(self.vocabulary.words[i]) for i in counts.indices], bool)
+        counts, _ = self.vocabulary.count_chunk([texts[row] for row in rows])
+        counts.data[[not is_emoji(self.vocabulary.words[i]) for i in counts.indices]] = 0
         votes = counts @ self.weights.mean(axis=1)
-        return rows[votes.any(axis=1)], votes.argmax(axis=1)[votes.any(axis=1)]
+        leaning = votes.any(axis=1)
+        return rows[leaning], votes[leaning].argmax(axis=1)
 
     def top_words(self, texts: Iterable[str], n: int) -> pd.DataFrame:
         """Return the `n` words that speak most for each class, which is given by its position."""
-        documents, total = np.zeros(len(self.hashes), int), 0
+        documents = np.zeros(len(self.hashes), int)
+        total = 0
         for chunk in text_chunks(texts):
-            documents += document_frequency(self.vocabulary.count_chunk(chunk)[0])
+            counts, _ = self.vocabulary.count_chunk(chunk)
+            documents += document_frequency(counts)
             total += len(chunk)
-        weights = self.weights.mean(axis=1) - self.trend[:, 1].mean(axis=0)
+        _, trend_per_word = self.trend.mean(axis=0)
+        weights = self.weights.mean(axis=1) - trend_per_word
         # A word moves scores apart by its weight times the deviation of its presence.
         pull = weights * np.sqrt(documents * (1 - documents / total))[:, None]
         rows = [

@@ -11,9 +11,12 @@ from sklearn.preprocessing import normalize
 
 from cltq.inference import Anchor, Anchored, Scores
 from cltq.model.scorer import Scorer
-from cltq.model.words._clues import reweigh
 from cltq.model.words._diagnostics import SURPRISING_ERRORS, Coverage
-from cltq.model.words._linear import LinearWords
+from cltq.model.words._linear import ALL, COMMON, KNOWN, LinearWords
+from cltq.model.words._moments import reweigh
+
+_TRIAL_TEXTS = 5
+_TRIAL_WORDS = 200
 
 
 @dataclass
@@ -40,7 +43,7 @@ class WordScorer(Scorer):
     coverage: Coverage
     pool: np.ndarray  # The probabilities of the pool's documents, or of a part of them.
     pivots: pd.DataFrame
-    by_clue: np.ndarray
+    by_clue: np.ndarray  # `PoolMix.by_statistic`, under its key in saved models.
     mix_given: bool
     warnings: list[str]  # Those of fitting.
     anchor: Anchor  # The one in force.
@@ -54,37 +57,44 @@ class WordScorer(Scorer):
     def describe(self) -> tuple[str, list[str]]:
         quantifier = self.fitted.quantifier
         name = "Adjusted count" if quantifier is None else type(quantifier).__name__
-        basis = "on the given prevalence" if self.mix_given else "without target labels"
-        method = f"{name}, anchored {basis}."
         if self.n_calibration:
-            method = f"{name}, calibrated on {self.n_calibration:,} checked documents."
-        return method, self.warnings + self.calibration_warnings
+            basis = f"calibrated on {self.n_calibration:,} checked documents"
+        elif self.mix_given:
+            basis = "anchored on the given prevalence"
+        else:
+            basis = "anchored without target labels"
+        return f"{name}, {basis}.", self.warnings + self.calibration_warnings
 
     def diagnose(self, scores: Scores, periods: np.ndarray | None = None) -> list[str]:
         return list(self.coverage.about(scores.columns["words"], self.linear.vocabulary.language))
 
     def score_chunk(self, texts: list[str]) -> Scores:
         columns = self.linear.columns(texts)
-        readable = columns["words"][:, 1] > 0
+        words = columns["words"]
+        readable = words[:, KNOWN] > 0
         probabilities = np.where(readable[:, None], self.softmax(columns["z"]), self.anchor.mean)
         # A thumb is no sample of words, to be judged by its length: it is typical of its class.
-        rows, k = self.linear.pictured(texts)
-        mean, square = self.fitted.anchor.share @ self.fitted.source_moments
-        columns["z"][rows] = (self.fitted.source_moments[0, k] - mean) / np.sqrt(square - mean**2)
-        probabilities[rows] = normalize(self.fitted.anchor.rates.T.clip(1e-3), "l1")[k]
-        columns["words"][rows, 1], readable[rows] = columns["words"][rows, 0], True
+        rows, classes = self.linear.emoji_classes(texts)
+        class_means, _ = self.fitted.source_moments
+        mean, deviation = self.fitted.source_scale
+        columns["z"][rows] = (class_means[classes] - mean) / deviation
+        probabilities[rows] = normalize(self.fitted.anchor.rates.T.clip(1e-3), "l1")[classes]
+        words[rows, KNOWN] = words[rows, ALL]
+        readable[rows] = True
         return Scores(probabilities, readable, {}, self.checksum).noting(**columns)
 
     def trial(self) -> Scores:
-        words, plain = self.linear.vocabulary.words, replace(self.linear, encoder_weights=None)
-        texts = [" ".join(words[start :: 1 + len(words) // 200]) for start in range(5)]
-        scores = replace(self, linear=plain).score_chunk(texts)
+        words = self.linear.vocabulary.words
+        step = 1 + len(words) // _TRIAL_WORDS
+        texts = [" ".join(words[start::step]) for start in range(_TRIAL_TEXTS)]
+        without_encoder = replace(self.linear, encoder_weights=None)
+        scores = replace(self, linear=without_encoder).score_chunk(texts)
         return replace(scores, readable=np.ones(len(texts), bool))
 
     def anchored_on(self, labelled: Scores, y: np.ndarray) -> tuple[Self, Scores]:
         """Let labelled documents stand for the pool. Returns the scorer, and their new scores."""
-        weights, z = reweigh(y, self.anchor.share), labelled.columns["z"]
-        z = z - weights @ z
+        weights = reweigh(y, self.anchor.share)
+        z = labelled.columns["z"] - weights @ labelled.columns["z"]
         z /= np.sqrt(weights @ z**2 + 1e-12)
         scores = replace(labelled, probabilities=self.softmax(z)).noting(z=z)
         anchor = replace(self.anchor, mean=weights @ scores.probabilities)
@@ -95,11 +105,11 @@ class WordScorer(Scorer):
         self.diagnose(checked)
         anchor, surprise = self.fitted.anchor.updated(checked.probabilities, y, weights, self.pool)
         before = "the given prevalence" if self.mix_given else "the estimate without labels"
-        doubt = f"The checked labels disagree with {before}. Are they a random sample?"
-        doubts = [doubt] if surprise > SURPRISING_ERRORS else []
-        return replace(self, anchor=anchor, n_calibration=len(y), calibration_warnings=doubts)
+        warning = f"The checked labels disagree with {before}. Are they a random sample?"
+        warnings = [warning] if surprise > SURPRISING_ERRORS else []
+        return replace(self, anchor=anchor, n_calibration=len(y), calibration_warnings=warnings)
 
 
 def common_words(scores: Scores) -> int:
     """Return how often the documents use the target language's commonest words."""
-    return int(scores.columns["words"][:, 2].sum())
+    return int(scores.columns["words"][:, COMMON].sum())
