@@ -4,9 +4,8 @@ On the wide benchmark's two-class tasks, each fit sees one collection, as a user
 """
 
 import warnings
-from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import product
 from typing import Any
 from unittest.mock import patch
@@ -117,15 +116,20 @@ def _reading(
     return true, _moments.class_moments(source, corpus.y, target, 1, np.full(2, 0.5))
 
 
-def _readings(step: int = 1) -> Iterator[tuple[str, list[_Reading]]]:
-    """Yield the wide tasks, and then those of the field setting, which have background text."""
+@cache
+def _readings() -> dict[str, list[_Reading]]:
+    """Read each task at five mixes: the wide ones, and those of the field setting."""
+    readings = {}
     for task in map(load_wide, TASKS):
-        pools = task.collections()[::step]
-        yield task.name, [_reading(task.language, task.train, pool) for pool in pools]
+        pools = task.collections()
+        readings[task.name] = [_reading(task.language, task.train, pool) for pool in pools]
     for language, domain in product(LANGUAGES, DOMAINS):
-        mixed = map(load_task(language, domain).with_mix, (0.05, 0.2, 0.5, 0.8, 0.95)[::step])
-        parts = ((t.train, t.in_domain, t.background["text"], t.source_pool["text"]) for t in mixed)
-        yield f"webis/field-{language}-{domain}", [_reading(language, *part) for part in parts]
+        mixed = map(load_task(language, domain).with_mix, (0.05, 0.2, 0.5, 0.8, 0.95))
+        readings[f"webis/field-{language}-{domain}"] = [
+            _reading(language, t.train, t.in_domain, t.background["text"], t.source_pool["text"])
+            for t in mixed
+        ]
+    return readings
 
 
 def _found(read: list[_Reading], noise: Any, attenuation: float) -> dict[str, float]:
@@ -139,7 +143,7 @@ def _found(read: list[_Reading], noise: Any, attenuation: float) -> dict[str, fl
 def _candidates() -> pd.DataFrame:
     """Return how well each choice of constants finds each task's mixes."""
     rows = []
-    for name, read in _readings():
+    for name, read in _readings().items():
         for level, lean, agreement, attenuation in _CANDIDATES:
             row = {"family": name.partition("/")[0], "task": name, "level": level, "lean": lean}
             row |= {"agreement": agreement, "attenuation": attenuation}
@@ -150,9 +154,11 @@ def _candidates() -> pd.DataFrame:
 def _extremes(seed: int) -> pd.DataFrame:
     """Switch each statistic off, on the pools that are 5% and 95% one class."""
     rows = []
-    for (name, read), part in product(_readings(4), ("nothing", "level", "lean", "agreement")):
+    parts = ("nothing", "level", "lean", "agreement")
+    for (name, (lowest, *_, highest)), part in product(_readings().items(), parts):
         noise = PARTS[part].get("STATISTIC_NOISE", tuning.STATISTIC_NOISE)
-        rows.append({"task": name, "part": part} | _found(read, noise, tuning.ATTENUATION))
+        found = _found([lowest, highest], noise, tuning.ATTENUATION)
+        rows.append({"task": name, "part": part} | found)
     return pd.DataFrame(rows)
 
 
