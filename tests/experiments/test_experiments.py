@@ -12,7 +12,7 @@ from cltq.model.encoder import tuning as encoder
 from cltq.model.words import tuning
 from cltq.projections import SCL
 from cltq.sentences import SMALL, DocumentEncoder, EncoderError
-from experiments import beyond, reproduction, simulations, wide
+from experiments import beyond, reproduction, simulations, subjects, wide
 from experiments.baselines import LoopSCL
 from experiments.open_benchmark import with_checks
 from experiments.open_corpora import load_open
@@ -84,9 +84,11 @@ def test_the_constants_are_those_that_the_scripts_found():
         encoder.LESSON[2],
     )
     found = stored("word-constants").set_index("left_out").loc["none"]
-    assert (found["level"], np.inf, found["lean"], found["agreement"]) == tuning.CLUE_NOISE
-    assert found["fading"] == tuning.FADING
+    assert (found["level"], np.inf, found["lean"], found["agreement"]) == tuning.STATISTIC_NOISE
+    assert found["attenuation"] == tuning.ATTENUATION
     assert stored("word-subjects").set_index("left_out")["constant"]["none"] == tuning.TOPIC_SHIFT
+    found = stored("word-products").query("method == 'default'")
+    assert set(found["constant"]) == {tuning.SUBJECT_ATTENUATION}
 
 
 @pytest.mark.parametrize(
@@ -200,6 +202,22 @@ def test_a_stored_field_cell_is_reproduced():
     fresh = EXPERIMENTS["field"].cell({"language": "ja", "domain": "dvd", "mix": "80%"})
     expected = stored("field").query("language == 'ja' and domain == 'dvd' and mix == '80%'")
     np.testing.assert_allclose(fresh[["AE", "width"]], expected[["AE", "width"]], atol=0.002)
+
+
+@pytest.mark.parametrize("method", ["default", "language left out"])
+def test_the_word_method_covers_lopsided_pools_of_another_product(method):
+    rows = stored("word-products").query(
+        "method == @method and product == 'other' and mix in (0.1, 0.9) and language != 'en'"
+    )
+    assert len(rows) == 6
+    assert rows["coverage"].min() >= 0.9
+
+
+@pytest.mark.webis
+def test_a_model_of_english_books_covers_german_films_that_are_mostly_liked():
+    rows = subjects.across_products("de", "books", "dvd", mix=0.9, labelled=2000, seed=1)
+    assert rows.query("distance == 'default'")["coverage"].item() == 1
+    assert rows.query("distance == 'measured' and constant == 0")["coverage"].item() == 0
 
 
 @pytest.mark.webis

@@ -90,7 +90,7 @@ class PoolMix(NamedTuple):
 
     share: np.ndarray
     variance: np.ndarray
-    by_statistic: np.ndarray  # The shares that each gives alone.
+    by_statistic: np.ndarray  # The shares that each statistic gives alone.
     misfit: float  # The statistics' chi-square at the best mix, for each degree of freedom.
     agreement: float  # That of the pool's words, as a part of the most that the source's reach.
 
@@ -129,6 +129,12 @@ def posterior(squares: np.ndarray, n_classes: int) -> tuple[float, float]:
     return mean, np.average((_SHARES - mean) ** 2, weights=density)
 
 
+def _squared_errors(
+    moments: list[Moments], noise: Sequence[float], attenuation: float
+) -> np.ndarray:
+    return np.array([of_class.squared_errors(noise, attenuation) for of_class in moments])
+
+
 def _shares(squares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the classes' shares and variances, from classes × shares × statistics errors."""
     mean, variance = np.transpose([posterior(of_class, len(squares)) for of_class in squares])
@@ -141,24 +147,20 @@ def _shares(squares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def estimate_mix(source: Evidence, y: np.ndarray, target: Evidence) -> PoolMix:
     """Estimate the class shares among the target documents."""
-
-    def errors(noise: Sequence[float], attenuation: float) -> np.ndarray:
-        return np.array([of_class.squared_errors(noise, attenuation) for of_class in moments])
-
     n_classes = int(y.max()) + 1
     share = np.full(n_classes, 1 / n_classes)
     for _ in range(1 if n_classes == 2 else _ROUNDS):
         moments = [class_moments(source, y, target, k, share) for k in range(n_classes)]
-        squares = errors(tuning.STATISTIC_NOISE, tuning.ATTENUATION)
+        squares = _squared_errors(moments, tuning.STATISTIC_NOISE, tuning.ATTENUATION)
         share, variance = _shares(squares)
 
     # Statistics that were not attenuated at all are no sign of trouble.
-    unattenuated = errors(tuning.STATISTIC_NOISE, 1)
+    unattenuated = _squared_errors(moments, tuning.STATISTIC_NOISE, attenuation=1)
     chi_square = np.minimum(squares.sum(axis=2), unattenuated.sum(axis=2)).min(axis=1)
     misfit = chi_square.mean() / 2  # Three statistics, less the share that was fitted.
 
-    alone = np.split(errors(_NOISE_WHEN_ALONE, tuning.ATTENUATION), len(_NOISE_WHEN_ALONE), axis=2)
-    by_statistic = np.array([_shares(of_statistic)[0] for of_statistic in alone])
+    alone = _squared_errors(moments, _NOISE_WHEN_ALONE, tuning.ATTENUATION)
+    by_statistic = np.array([_shares(alone[:, :, [j]])[0] for j in range(len(tuning.STATISTICS))])
     agreement = max(
         m.observed[_AGREEMENT] / max(m.expected[:, _AGREEMENT].max(), 0.01) for m in moments
     )

@@ -169,7 +169,8 @@ def subject_distance(corpus: Corpus, target_features: sparse.csr_matrix) -> floa
     """Return the part of the source's commonest words that is missing from the target documents.
 
     Reviews of films lack the "read" and "author" of reviews of books. Each word counts by its rate
-    in the class that uses it least, so that no mix of the classes explains its absence.
+    in the class that uses it least, so that no mix of the classes explains its absence. A word
+    with no translation in the target vocabulary is left out, since the dictionary may be at fault.
     """
     links = corpus.links.astype(bool)
     rates = normalize(_class_frequencies(corpus.labelled, corpus.y), "l1", axis=0)
