@@ -119,6 +119,7 @@ def across_products(
 def _products_summary(table: pd.DataFrame) -> pd.DataFrame:
     """Without each language, take the constant with the best intervals; measure on that language.
 
+    The best are those that hold most often, and of these the ones with the least interval score.
     The choice sees only the 10% and 90% pools across products, and never the English ones.
     """
     table["product"] = np.where(table["source"] == table["target"], "same", "other")
@@ -128,7 +129,8 @@ def _products_summary(table: pd.DataFrame) -> pd.DataFrame:
 
     def best(left_out: str) -> float:
         seen = tuned_on[tuned_on["language"] != left_out]
-        return seen.groupby("constant")["score"].mean().idxmin()
+        means = seen.groupby("constant")[["coverage", "score"]].mean()
+        return means.sort_values(["coverage", "score"], ascending=[False, True]).index[0]
 
     by_language = {language: best(language) for language in set(table["language"])}
     left_out = table[table["constant"] == table["language"].map(by_language)]

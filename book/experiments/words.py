@@ -164,7 +164,9 @@ def _extremes(seed: int) -> pd.DataFrame:
 
 def _constants(seed: int) -> pd.DataFrame:
     """Without each family, take the least error that covers well; then measure on that family."""
-    table = _candidates()
+    # `experiments.subjects` finds its constant afterwards, with these held fixed.
+    with patch.object(tuning, "SUBJECT_ATTENUATION", 0):
+        table = _candidates()
     keys = ["level", "lean", "agreement", "attenuation"]
     rows = []
     for left_out in ("none", *_FAMILIES):
