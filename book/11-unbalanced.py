@@ -161,7 +161,10 @@ Only on a balanced pool does the published method do better. [The full results](
 """)
 
 # %% [markdown]
-# This works on long reviews, and [far less well on other text](13-wide.ipynb). [The next
+# Assumption 1 fails when the labelled reviews are of another product. The library then
+# [assumes more attenuation](reference/method.md#another-subject), and its intervals still hold, but they are wide.
+#
+# The method works on long reviews, and [far less well on other text](13-wide.ipynb). [The next
 # chapter](12-encoder.ipynb) has a better scorer.
 #
 # ## Exercise
