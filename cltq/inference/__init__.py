@@ -9,7 +9,6 @@ from cltq.inference._design import allocate, inclusion, ranks
 from cltq.inference._findings import MOST_RANKED, decompose, findings
 from cltq.inference._intervals import deviations, mean_interval, wilson
 from cltq.inference._scores import FEW_DOCUMENTS, Columns, Scores
-from cltq.inference._shift import Contrast, Shifted, ShiftPrior, against_the_rest, student
 from cltq.inference._total import Total
 
 __all__ = [

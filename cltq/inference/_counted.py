@@ -1,32 +1,60 @@
-"""Many classes, several labels, "other" and descriptions: EMQ, with a shift in each class's odds.
+"""The encoder method's shares without labels: damped EMQ, and how far a shift could move it.
 
-book/reference/encoder.md has the equations.
+EMQ is the method of Saerens, Latinne and Decaestecker (2002). book/reference/encoder.md has the
+equations.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
 
-from cltq.inference._adjustment import ByLanguage, Mix, distinct, own_topics, tilt
+from cltq.inference._adjustment import (
+    ByLanguage,
+    Mix,
+    distance,
+    distinct,
+    own_topics,
+    tilt,
+    worth,
+)
 from cltq.inference._intervals import bounded, deviations
 from cltq.inference._scores import Scores
 
-_ROUNDS, _LEAST_DOUBT, _GOOD_SKILL = 30, 0.01, 0.8
-_WEAKEST_GAP, _SLOPE_DEVIATION = 0.4, 0.25
+_ROUNDS = 30
+_USUAL_THEME_SHARE = 1 / 3  # With several labels and few classes, EMQ starts from this share.
+_UNKNOWN_DISTANCE = 1  # What a language that the encoder was not taught adds to the distance.
+_LEAST_VARIANCE = 0.01  # Of a document's class, however sure its probabilities are.
+_WEAKEST_GAP = 0.4
+_SLOPE_DEVIATION = 0.25
 _OF_GROUP = 0.5  # A group's own error, as a part of its language's.
+
+
+class Evidence(NamedTuple):
+    """What the interval of a share rests on. Each array has an entry for each class."""
+
+    share: np.ndarray
+    variance: np.ndarray  # The mean of f (1 − f), over the documents' probabilities f.
+    examples: np.ndarray
+    skill: np.ndarray
+    is_other: np.ndarray
+    documents: float
+    distance: float
 
 
 @dataclass(frozen=True)
 class CountPrior:
-    """How far a class's log-odds tend to shift on new text, as standard deviations."""
+    """How scores tend to err on new text. All but the first are standard deviations."""
 
-    shift: float
+    good_skill: float  # From this skill on, EMQ is not damped.
+    shift: float  # Of a class's log-odds, on text like the examples.
+    shift_far: float  # What each unit of distance from them adds.
     shift_few: float  # What a single example would add.
-    shift_other: float  # What is added for "other", which has none.
-    shift_described: float  # The deviation for a class that is known by its description.
-    strays: float  # The deviation of any share, from documents that are misread with certainty,
-    rates: float  # and what is added to it for a class that is common and hard to tell.
+    shift_other: float  # What is added for "other".
+    shift_described: float  # It takes the place of those for a class with no example.
+    misread: float  # Of any share, from documents that are misread with certainty.
+    confusion: float  # What is added to that for a class that is common and hard to tell.
 
 
 @dataclass
@@ -38,56 +66,40 @@ class Counted(ByLanguage):
     prior: CountPrior
     exclusive: bool = True
     other: int | None = None
+    sketched: int = 0  # How many examples the sketch is centred on. With none, nothing is far.
+    sharpening: float = 1  # The factor that calibrates the logits, unless the weights hold it.
 
-    def _shifts(self) -> np.ndarray:
-        """Return the deviation of each class's log-odds."""
-        prior = self.prior
-        trained = np.hypot(prior.shift, prior.shift_few / np.sqrt(self.examples.clip(1)))
-        shifts = np.where(self.examples > 0, trained, prior.shift_described)
-        if self.other is not None:
-            usual = np.median(np.delete(shifts, self.other))
-            shifts[self.other] = np.hypot(usual, prior.shift_other)
-        return shifts
+    def distance(self, scores: Scores, rows: np.ndarray, weights: np.ndarray) -> float:
+        """Return how far these documents' mean sketch lies from the examples', beyond chance."""
+        if not self.sketched:
+            return 0
+        offset = weights @ scores.columns["topic"][rows].astype("f4") / weights.sum()
+        chance = 1 / worth(weights) + 1 / self.sketched
+        return float(distance(offset, chance))
 
-    def ends(self, f: np.ndarray, parts: np.ndarray, n: float, z: float) -> np.ndarray:
-        """Return how far `z` deviations reach, for probabilities that count as `n` documents."""
-        share, log_odds = parts @ f, logit(f.clip(1e-12, 1 - 1e-12))
-        shifted = np.array([parts @ expit(log_odds + s * z * self._shifts()) for s in (-1, 1)])
-        chance = (parts @ (f * (1 - f)) + _LEAST_DOUBT) / n
-        confusion = np.sqrt((1 - self.skill) * share * (1 - share))
-        misread = self.prior.strays + self.prior.rates * confusion
-        below, above = np.sqrt((shifted - share) ** 2 + z**2 * (chance + misread**2))
-        return np.array([share - below, share + above])
+    def _damping(self) -> np.ndarray:
+        if not self.exclusive:
+            return self.skill
+        if self.other is not None:  # "Other" was not calibrated against the rest.
+            return self.skill / 2
+        return (self.skill / self.prior.good_skill).clip(0, 1)
 
-    def mix(self, scores: Scores, rows: np.ndarray, weights: np.ndarray, confidence: float) -> Mix:
-        given, parts = scores.probabilities[rows], weights / weights.sum()
-        even = 1 / (given.shape[1] if self.exclusive else max(given.shape[1], 3))
-        share = np.full(given.shape[1], even)
-        # A weak classifier would let EMQ run away, so the mix moves only by its skill. "Other"
-        # was not calibrated against the rest, so beside it the mix moves half as far.
-        skill = self.skill
-        if self.exclusive:
-            skill = (skill / _GOOD_SKILL).clip(0, 1) if self.other is None else skill / 2
+    def posteriors(self, given: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Run EMQ, and return each document's probabilities at the mix that it ends on.
+
+        A weak classifier would let EMQ run away, so the mix moves only as far as its skill allows.
+        """
+        n_classes = given.shape[1]
+        even = 1 / n_classes if self.exclusive else min(1 / n_classes, _USUAL_THEME_SHARE)
+        damping = self._damping()
+        given = given**self.sharpening
+        parts = weights / weights.sum()
+        share = np.full(n_classes, even)
         for _ in range(_ROUNDS):
-            f = tilt(given, even + skill * (share - even), self.exclusive, rarest=0)
+            f = tilt(given, even + damping * (share - even), self.exclusive, rarest=0)
             if self.other is not None and not self.exclusive:
                 f[:, self.other] = np.delete(1 - f, self.other, axis=1).prod(axis=1)
             share = parts @ f
-        z = deviations(confidence)
-        low, high = self.ends(f, parts, distinct(scores, rows, weights), z)
-        doubt = parts @ (f * (1 - f))
-        # For calibrated probabilities, this is how much higher they are in a class than outside.
-        gap = (1 - doubt / (share * (1 - share) + 1e-9)).clip(_WEAKEST_GAP)
-        level = (high - low) / (2 * z)
-        return Mix(
-            rows,
-            interval=(share, *bounded(share, low, high)),
-            probabilities=f,
-            values=share + (f - share) / gap,
-            level_deviation=level,
-            pivot=share,
-            slope_deviation=_SLOPE_DEVIATION,
-            topics=own_topics(scores, rows, f),
-            topic_deviation=level,
-            group_deviation=_OF_GROUP * level,
-        )
+        return f
+
+    def mix(self,*a): pass

@@ -14,13 +14,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import log_expit
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from cltq.dictionary import Dictionary
-from cltq.inference import Anchor, Anchored, Counted, CountPrior, Shifted, ShiftPrior, Topics
-from cltq.model.encoder import EncoderScorer
+from cltq.inference import Anchor, Anchored, Counted, CountPrior, Topics
+from cltq.model.encoder import PRIOR, EncoderScorer, Untaught, adjustment_for, calibration
 from cltq.model.words import PROJECTIONS, Coverage, LinearWords, Softmax, WordScorer, tuning
 from cltq.quantifiers import QUANTIFIERS
 from cltq.sentences import DEFAULT, DocumentEncoder
@@ -28,7 +29,7 @@ from cltq.support.files import replacing
 from cltq.support.version import __version__
 from cltq.text import Vocabulary
 
-NEWEST_VERSION = 3
+NEWEST_VERSION = 4
 MAX_UNPACKED_BYTES = 1_000_000_000
 Record = dict[str, Any]
 # Some saved models name this revision, which Hugging Face lacks. It had the pinned one's weights.
@@ -38,6 +39,8 @@ _KINDS = PROJECTIONS | QUANTIFIERS | {"logistic": LogisticRegression, "svm": Lin
 _LEARNT = {"classes_", "n_features_in_", "coef_", "intercept_", "rates_", "prior_"}
 _LEARNT |= {"histograms_", "centres_", "weights_"}
 _ROLES = {"classifier_", "hard_classifier_"}
+_PLAIN_FIELDS = ("weights", "sketch", "detectors", "warnings")  # Of an encoder's scorer.
+_OLDER_GOOD_SKILL = 0.8  # What formats 2 and 3 damped EMQ by.
 
 
 class _Refused(ValueError):
@@ -170,47 +173,70 @@ def restore_words(record: Record) -> tuple[Record, WordScorer]:
     )
 
 
-def encoder_record(parameters: Record, s: EncoderScorer) -> Record:
+def encoder_record(parameters: Record, scorer: EncoderScorer) -> Record:
     """Return an encoder model's record."""
-    record = _fields(s, "weights", "sketch", "detectors", "warnings", "descriptions", "taught_by")
-    if isinstance(s.adjustment, Shifted):
-        record["held_out"] = {"log_odds": s.adjustment.held_out, "classes": s.adjustment.y}
-    else:
-        record["counted"] = _fields(s.adjustment, "examples", "skill", "exclusive", "other")
-    return record | {
-        "version": 3,
+    classes, untaught = scorer.classes, scorer.untaught
+    return _fields(scorer, *_PLAIN_FIELDS) | {
+        "version": NEWEST_VERSION,
         "scorer_kind": "encoder",
         "parameters": parameters,
-        "encoder": asdict(s.encoder) | _fields(s, "languages", "probe"),
-        "classes": s.classes.tolist() if s.classes.dtype == object else s.classes,
-        "prior": asdict(s.adjustment.prior),
-        "untaught": s.untaught and encoder_record({}, s.untaught),
+        "encoder": asdict(scorer.encoder) | _fields(scorer, "languages", "probe"),
+        "classes": classes.tolist() if classes.dtype == object else classes,
+        "descriptions": scorer.descriptions,
+        "adjustment": asdict(scorer.adjustment),
+        "untaught": untaught and asdict(untaught),
     }
+
+
+def _adjustment(record: Record) -> Counted:
+    prior = CountPrior(**{name: float(value) for name, value in record.pop("prior").items()})
+    return Counted(**record, prior=prior)
+
+
+def _older_adjustment(record: Record) -> Record:
+    """Return the adjustment of a record in format 2 or 3, as format 4 holds it."""
+    if held_out := record.get("held_out"):
+        # These classifiers were not calibrated. Their weights stay, and so do their scores.
+        logits = log_expit(held_out["log_odds"])
+        answers = np.eye(logits.shape[1], dtype=bool)[held_out["classes"]]
+        factor, _ = calibration(logits, answers, exclusive=True)
+        return asdict(adjustment_for(logits, answers, exclusive=True)) | {"sharpening": factor}
+    # These keep their shares. Their sketch measures no distance from the examples.
+    return record["counted"] | {"prior": asdict(PRIOR) | {"good_skill": _OLDER_GOOD_SKILL}}
+
+
+def _upgraded(record: Record) -> Record:
+    """Return an encoder model's record in the newest format."""
+    if record["version"] == 2:
+        record |= {"detectors": None, "descriptions": {}, "untaught": None}
+        record["parameters"]["early_stopping"] = False
+        record["encoder"] |= {"precision": "float32", "prompted": False}
+    if record["version"] in (2, 3):
+        record["adjustment"] = _older_adjustment(record)
+        if untaught := record["untaught"]:
+            record["untaught"] = {
+                "weights": untaught["weights"],
+                "adjustment": _older_adjustment(untaught),
+                "taught_by": record["taught_by"],
+            }
+    if record["encoder"]["revision"] == _LOST_REVISION:
+        record["encoder"]["revision"] = DocumentEncoder.pinned(DEFAULT).revision
+    return record
 
 
 def restore_encoder(record: Record) -> tuple[Record, EncoderScorer]:
     """Return an encoder model's parameters and its scorer."""
-    encoder, classes = record["encoder"], record["classes"]
-    prior = {name: float(value) for name, value in record["prior"].items()}
-    if record["version"] == 2:  # These keep an older model's scores and shares as they were.
-        record |= {"detectors": None, "descriptions": {}, "untaught": None, "taught_by": []}
-        record["parameters"]["early_stopping"] = False
-        prior["milder"] = 0
-        encoder |= {"precision": "float32", "prompted": False}
-    if encoder["revision"] == _LOST_REVISION:
-        encoder["revision"] = DocumentEncoder.pinned(DEFAULT).revision
-    if held_out := record.get("held_out"):
-        adjustment: Any = Shifted(held_out["log_odds"], held_out["classes"], ShiftPrior(**prior))
-    else:
-        adjustment = Counted(**record["counted"], prior=CountPrior(**prior))
+    record = _upgraded(record)
+    encoder, classes, untaught = record["encoder"], record["classes"], record["untaught"]
+    if untaught is not None:
+        untaught = Untaught(**untaught | {"adjustment": _adjustment(untaught["adjustment"])})
     return record["parameters"], EncoderScorer(
         classes=np.array(classes, object) if isinstance(classes, list) else classes,
         languages=encoder.pop("languages"),
         probe=encoder.pop("probe"),
         encoder=DocumentEncoder(**encoder),
-        adjustment=adjustment,
+        adjustment=_adjustment(record["adjustment"]),
         descriptions=dict(record["descriptions"]),
-        untaught=record["untaught"] and restore_encoder(record["untaught"])[1],
-        taught_by=np.array(record["taught_by"], "<u8"),
-        **{key: record[key] for key in ("weights", "sketch", "detectors", "warnings")},
+        untaught=untaught,
+        **{name: record[name] for name in _PLAIN_FIELDS},
     )

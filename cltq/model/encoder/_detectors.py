@@ -1,34 +1,27 @@
-"""Linear classifiers on vectors: from examples, from descriptions, and from checked labels.
+"""Linear classifiers on vectors, and what their held-out logits say of them.
 
 Weights have the shape (dimensions + 1, classes), with the intercepts as their last row.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit, log_expit, log_softmax, softmax
+from scipy.special import expit, log_expit, log_softmax, ndtr, ndtri, softmax
+from sklearn.metrics import roc_auc_score
 
-from cltq.inference import Checked, Scores
+from cltq.inference import Counted
 from cltq.model.encoder import tuning
 
-PENALTY = 10  # scikit-learn's C.
-_FACTORS, _OFFSETS = (1, 4), (0, 2)  # The penalty shrinks the logits, and lowers a small class's.
-_FOLDS = 10
+_FACTORS = (1, 10)  # The penalty shrinks the logits, so calibration only stretches them.
+_COMMON_OFFSETS = (0, 2)  # It also lowers the logits of a class that is small beside the rest.
+_OFFSET_PRECISION = 10  # Of the normal prior on each class's own offset.
+_BORROWED_EXAMPLES = 2  # A measured skill leans on the usual one, as on so many examples.
+_LEAST_SKILL = 0.1
+_SKETCH_DIMENSIONS = 48
 
 
 def linear(X: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Return the scores that weights give."""
     return X @ weights[:-1] + weights[-1]
-
-
-def from_prototypes(X: np.ndarray, background: np.ndarray) -> np.ndarray:
-    """Return the weights that measure how far a text lies towards a few, from ordinary text."""
-    slope, threshold = tuning.DESCRIBED
-    ordinary = background.mean(axis=0)
-    direction = X.mean(axis=0) - ordinary
-    direction /= np.linalg.norm(direction) + 1e-9
-    return slope * np.r_[direction, -ordinary @ direction - threshold]
 
 
 def probabilities(logits: np.ndarray, exclusive: bool) -> np.ndarray:
@@ -43,63 +36,68 @@ def log_likelihood(logits: np.ndarray, answers: np.ndarray, exclusive: bool) -> 
     return log_expit(np.where(answers, logits, -logits))
 
 
-def calibration(held_out: np.ndarray, answers: np.ndarray, exclusive: bool) -> np.ndarray:
-    """Return the factor and the offset that calibrate held-out logits, as in Platt's scaling."""
-    sizes = np.where(answers, answers.sum(axis=0), (~answers).sum(axis=0))
-
-    def loss(line: np.ndarray) -> float:
-        return -np.sum(log_likelihood(line[0] * held_out + line[1], answers, exclusive) / sizes)
-
-    return minimize(loss, [1, 0], bounds=[_FACTORS, _OFFSETS]).x
-
-
-class Lesson(NamedTuple):
-    """What checked labels teach: new logits are ``scale * old + linear(vectors, weights)``."""
-
-    scale: float
-    weights: np.ndarray
-    held_out: np.ndarray  # The checked documents' new logits, each from the other folds.
-
-
-def _most_probable(
-    features: np.ndarray, logits: np.ndarray, answers: np.ndarray, exclusive: bool, deviation: float
+def calibration(
+    held_out: np.ndarray, answers: np.ndarray, exclusive: bool
 ) -> tuple[float, np.ndarray]:
-    """Return the scale and the weights of a logistic regression with standard normal priors."""
+    """Return the factor, and each class's offset, that calibrate held-out logits.
 
-    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        weights = flat[1:].reshape(features.shape[1], -1)
-        new = (1 + deviation * flat[0]) * logits + features @ weights
-        surplus = probabilities(new, exclusive) - answers
-        gradient = np.r_[deviation * np.sum(surplus * logits), (features.T @ surplus).ravel()]
-        return flat @ flat / 2 - log_likelihood(new, answers, exclusive).sum(), flat + gradient
-
-    start = np.zeros(1 + features.shape[1] * answers.shape[1])
-    found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-6}).x
-    return 1 + deviation * found[0], found[1:].reshape(features.shape[1], -1)
-
-
-def learn(scores: Scores, logits: np.ndarray, checked: Checked, exclusive: bool) -> Lesson:
-    """Return the mean of the folds' corrections to the logits of all the documents.
-
-    No document's probabilities rest on its own label, so intervals stay valid (cross-prediction).
+    This is bias-corrected temperature scaling, with all classes taken to be equally common.
     """
-    of_scale, of_intercept, of_vector = tuning.LESSON  # The priors' deviations.
-    assert scores.vectors is not None
-    X = scores.vectors[scores.columns["vector"][checked.rows]].astype(float)
-    logits = logits[checked.rows]
-    answers = checked.answers(logits.shape[1])
+    n_texts, n_classes = answers.shape
+    sizes = answers.sum(axis=0)
+    if exclusive:
+        balance = answers @ (n_texts / n_classes / sizes[:, None])
+    else:
+        balance = n_texts / 2 / np.where(answers, sizes, n_texts - sizes)
+
+    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        factor, common_offset = parameters[:2]
+        offsets = parameters[2:]
+        logits = factor * held_out + common_offset + offsets
+        misfit = -np.sum(balance * log_likelihood(logits, answers, exclusive))
+        residuals = balance * (probabilities(logits, exclusive) - answers)
+        by_offsets = residuals.sum(axis=0) + _OFFSET_PRECISION * offsets
+        gradient = np.r_[np.sum(residuals * held_out), residuals.sum(), by_offsets]
+        return misfit + _OFFSET_PRECISION * offsets @ offsets / 2, gradient
+
+    start = np.r_[1, 0, np.zeros(n_classes)]
+    bounds = [_FACTORS, _COMMON_OFFSETS] + [(None, None)] * n_classes
+    factor, common_offset, *offsets = minimize(loss, start, jac=True, bounds=bounds).x
+    return factor, common_offset + np.array(offsets)
+
+
+def adjustment_for(
+    held_out: np.ndarray, answers: np.ndarray, exclusive: bool, other: int | None = None
+) -> Counted:
+    """Return the adjustment of a classifier, from the held-out logits of its examples."""
+    sizes = answers.sum(axis=0)
+    scores = log_softmax(held_out, axis=1) if exclusive else held_out
+    skill = np.full(len(sizes), tuning.USUAL_SKILL)
+    for k in np.flatnonzero((sizes >= tuning.FEWEST_EXAMPLES) & (sizes < len(answers))):
+        # The AUC tells how far apart two normal humps lie, and that gives Youden's index.
+        separation = np.sqrt(2) * ndtri(roc_auc_score(answers[:, k], scores[:, k]))
+        measured = 2 * ndtr(separation / 2) - 1
+        trust = sizes[k] / (sizes[k] + _BORROWED_EXAMPLES)
+        skill[k] += trust * (measured - skill[k])
+    sketched = len(answers) if can_centre_sketch(answers) else 0
+    return Counted(sizes, skill.clip(_LEAST_SKILL), tuning.PRIOR, exclusive, other, sketched)
+
+
+def can_centre_sketch(answers: np.ndarray) -> bool:
+    """Say whether there are examples enough to show what their text is like."""
+    return len(answers) >= tuning.FEWEST_EXAMPLES * answers.shape[1]
+
+
+def fit_sketch(X: np.ndarray, answers: np.ndarray, seed: int | None) -> np.ndarray:
+    """Return the weights of a few random directions that tell the subject, and not the class.
+
+    Along them, these vectors have the mean 0, and within a class the mean square length 1.
+    """
     centre = X.mean(axis=0)
-    # The weights lie in the span of the checked vectors, which has fewer dimensions.
-    basis = of_vector * np.linalg.svd(X - centre, full_matrices=False)[2].T
-    features = np.column_stack([(X - centre) @ basis, np.full(len(X), of_intercept)])
-    # Folds go by the text, so that the order of rows does not matter.
-    fold = np.argsort(np.argsort(scores.keys[checked.rows], kind="stable")) % _FOLDS
-    held_out = np.zeros_like(logits)
-    fits = []
-    for test in fold == np.arange(_FOLDS)[:, None]:
-        fit = _most_probable(features[~test], logits[~test], answers[~test], exclusive, of_scale)
-        held_out[test] = fit[0] * logits[test] + features[test] @ fit[1]
-        fits.append(fit)
-    scale, mean = (np.mean(part, axis=0) for part in zip(*fits, strict=True))
-    weights = basis @ mean[:-1]
-    return Lesson(scale, np.vstack([weights, of_intercept * mean[-1] - centre @ weights]), held_out)
+    centred_answers = answers - answers.mean(axis=0)
+    class_effects, _, rank, _ = np.linalg.lstsq(centred_answers, X - centre)
+    directions = np.random.default_rng(seed).normal(size=(X.shape[1], _SKETCH_DIMENSIONS))
+    directions -= np.linalg.pinv(class_effects, rcond=1e-8) @ (class_effects @ directions)
+    squares = np.sum(((X - centre) @ directions) ** 2)
+    directions /= np.sqrt(squares / (len(X) - rank - 1)) + 1e-3
+    return np.vstack([directions, -centre @ directions])

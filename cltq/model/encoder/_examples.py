@@ -11,7 +11,9 @@ from cltq.support.content import has_content
 
 OTHER = "other"
 # More labelled texts no longer help: of each class, and in all.
-_MOST_OF_CLASS, _MOST, _FEWEST_KEPT = 1000, 10_000, 100
+_MOST_OF_CLASS = 1000
+_MOST = 10_000
+_FEWEST_KEPT = 100  # Of each class, however many classes there are.
 
 
 def memberships(lists: list[Any], classes: list[Any]) -> np.ndarray:
@@ -41,26 +43,36 @@ class Examples:
     several: bool
     other: bool
 
+    @property
+    def named(self) -> np.ndarray:
+        """The classes, without "other"."""
+        return self.classes[:-1] if self.other else self.classes
+
     @classmethod
     def of(
         cls, texts: Iterable[str] | None, labels: Any, codebook: Any, several: bool, other: bool
     ) -> Self:
         """Check what the user gave. With `other`, examples may be labelled "other" too."""
-        texts, described = [] if texts is None else check_texts(texts), _descriptions(codebook)
+        texts = [] if texts is None else check_texts(texts)
+        described = _descriptions(codebook)
         lists = check_label_lists(labels, len(texts), several) if texts else []
         if other and OTHER in described:
             raise ValueError(f"The codebook has a class {OTHER!r}, which --other adds; drop one.")
-        names = set(described).union(*lists) - ({OTHER} if other else set())
-        if len(names) + (several or other) < 2:
+        names = set(described).union(*lists)
+        if other:
+            names.discard(OTHER)
+        if len(names) < (1 if several or other else 2):
             raise ValueError(f"The labels hold a single class, {sorted(names)}; two are needed.")
-        sorted_names = np.sort(check_labels(list(names), len(names), "The classes")).tolist()
-        mixed = other and not isinstance(sorted_names[0], str)
-        classes = np.array(sorted_names + [OTHER] * other, object if mixed else None)
+        named = np.sort(check_labels(list(names), len(names), "The classes")).tolist()
+        classes = np.array(named)
+        if other:  # An array of objects keeps numbers from turning into strings beside it.
+            classes = np.array([*named, OTHER], None if isinstance(named[0], str) else object)
+
         # A copy in another fold would vouch for its original.
-        pairs = dict.fromkeys(zip(texts, map(frozenset, lists), strict=True))
-        kept = [(text, own) for text, own in pairs if has_content(text)]
+        distinct = dict.fromkeys(zip(texts, map(frozenset, lists), strict=True))
+        kept = [(text, own) for text, own in distinct if has_content(text)]
         answers = memberships([own for _, own in kept], classes.tolist())
-        for k, name in enumerate(sorted_names):
+        for k, name in enumerate(named):
             if not answers[:, k].any() and name not in described:
                 raise ValueError(f"Class {name!r} has no example with any text.")
         lines = [described.get(name, []) for name in classes.tolist()]
@@ -68,8 +80,12 @@ class Examples:
 
     def enough(self, seed: int | None) -> Self:
         """Return a random part, where more would not help. Rare classes keep all of theirs."""
-        order = np.random.default_rng(seed).permutation(len(self.texts))
         most = np.clip(_MOST // len(self.classes), _FEWEST_KEPT, _MOST_OF_CLASS)
-        early = (self.answers[order] & (self.answers[order].cumsum(axis=0) <= most)).any(axis=1)
-        rows = np.sort(order[early | (self.several & (np.arange(len(order)) < 2 * most))])
+        order = np.random.default_rng(seed).permutation(len(self.texts))
+        shuffled = self.answers[order]
+        place_in_class = shuffled.cumsum(axis=0)
+        is_kept = (shuffled & (place_in_class <= most)).any(axis=1)
+        if self.several:  # Texts that are in no class are examples too.
+            is_kept[: 2 * most] = True
+        rows = np.sort(order[is_kept])
         return replace(self, texts=[self.texts[row] for row in rows], answers=self.answers[rows])
