@@ -8,12 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from cltq.model.encoder import _diagnostics, tuning
-from cltq.model.encoder._detectors import (
-    adjustment_for,
-    calibration,
-    fit_sketch,
-    linear,
-)
+from cltq.model.encoder._detectors import adjustment_for, calibration, fit_sketch, linear
 from cltq.model.encoder._examples import Examples
 from cltq.model.encoder._scorer import PROBE, EncoderScorer
 from cltq.quantifiers.classifiers import logistic, stratified_folds
@@ -63,7 +58,8 @@ class _Training:
         weights = np.zeros((self.X.shape[1] + 1, len(self.sizes)))
         for k, lines in enumerate(self.described):
             X = np.vstack([self.X[rows], lines, self.background])
-            is_own = np.r_[self.answers[rows, k], np.ones(len(lines)), np.zeros(len(self.background))] > 0
+            sizes = len(lines), len(self.background)
+            is_own = np.r_[self.answers[rows, k], np.repeat([True, False], sizes)]
             if not is_own.any():
                 continue
             if self.learnt[k]:
@@ -110,7 +106,7 @@ def fit_encoder(
         held_out = training.held_out(training.multinomial, seed)
     else:
         weights = detectors.copy()
-        held_out = training.held_out(training.detectors, seed) if learnt.any() else linear(training.X, weights)
+        held_out = training.held_out(training.detectors, seed)
 
     if learnt.any():
         factor, offsets = calibration(held_out[:, learnt], answers[:, learnt], exclusive)

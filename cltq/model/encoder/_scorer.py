@@ -47,6 +47,10 @@ def _probabilities(logits: np.ndarray, adjustment: Counted) -> np.ndarray:
     return probabilities(logits, adjustment.exclusive)
 
 
+def _brier(f: np.ndarray, answers: np.ndarray) -> float:
+    return np.mean((f - answers) ** 2)
+
+
 @dataclass
 class EncoderScorer(Scorer):
     """The scorer of `MultilingualQuantifier`. It holds numbers, and no document.
@@ -161,7 +165,7 @@ class EncoderScorer(Scorer):
         if not n_new_classes:
             uncorrected = Total(adjustment, scores).probabilities[checked.rows]
             corrected = probabilities(correction.held_out, exclusive)
-            if np.mean((corrected - answers) ** 2) >= _CLEARLY_LOWER * np.mean((uncorrected - answers) ** 2):
+            if _brier(corrected, answers) >= _CLEARLY_LOWER * _brier(uncorrected, answers):
                 return Taught(scores, adjustment, scorer)
 
         logits = _logits(scores, weights)
