@@ -147,7 +147,7 @@ def test_a_saved_model_names_its_encoder_and_holds_no_text(multilingual, encoder
     with zipfile.ZipFile(path) as archive:
         record = json.loads(archive.read("model.json"))
         content = b"".join(map(archive.read, archive.namelist()))
-    assert (record["version"], record["encoder"]["name"]) == (3, encoder)
+    assert (record["version"], record["encoder"]["name"]) == (4, encoder)
     assert not any(word.encode(code) in content for word in task.dictionary if len(word) > 8
                    for code in ("utf-8", "utf-32-le"))  # fmt: skip
 

@@ -11,7 +11,7 @@ import pandas as pd
 from cltq.datasets import DOMAINS, LANGUAGES, WIDE_TASKS, load_reviews, load_wide
 from cltq.inference import Cells, Checked, Scores, Supplied, Total
 from cltq.model import CrossLingualQuantifier, Model, MultilingualQuantifier
-from experiments import shifts, words
+from experiments import wide_tasks, words
 from experiments.field import score_intervals, taught_total
 from experiments.runner import Experiment
 
@@ -191,7 +191,7 @@ def _rise(scorer: str, language: str) -> pd.DataFrame:
 
 def _labels(task: str) -> pd.DataFrame:
     """Estimate each collection from 100 checked labels: counted, beside the model, and so on."""
-    seen, rng, rows = shifts.situation("its own", load_wide(task)), np.random.default_rng(0), []
+    seen, rng, rows = wide_tasks.situation("its own", load_wide(task)), np.random.default_rng(0), []
     adjustment = seen.model.scorer_.adjustment
     for collection, (scores, true) in zip(seen.task.collections(), seen.collections, strict=True):
         y = (collection["label"] == true.index[1]).to_numpy(int)

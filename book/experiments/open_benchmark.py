@@ -1,6 +1,7 @@
 """The open benchmark: many classes, unseen kinds, several labels, descriptions, and checks."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from functools import cache
 from typing import Any
 from unittest.mock import patch
@@ -12,15 +13,16 @@ from sklearn.linear_model import LogisticRegression
 from cltq.inference import Checked, Scores, Supplied, Total
 from cltq.model import MultilingualQuantifier
 from cltq.model.encoder import tuning
-from experiments import counts, rivals
+from experiments import encoder_constants as constants
+from experiments import rivals
 from experiments.field import taught_total
-from experiments.open_corpora import load_descriptions, load_open
-from experiments.open_tasks import KINDS, UNSEEN_SHARES, Case, answers, cases, family_of, models
+from experiments.open_corpora import load_descriptions
+from experiments.open_tasks import KINDS, UNSEEN_SHARES, Case, answers, cases, family_of
 from experiments.runner import Experiment
 
 CHECKED_TASKS = ("intents/de", "intents/ja", "topics/ja", "aspects/es")
 _LABELS, _DRAWS = 150, 20
-_LESSONS = [(0.3, 1.5, of_vector) for of_vector in (5, 10, 20)]
+_CORRECTIONS = (5, 10, 20)
 
 
 def simple_rival(case: Case) -> np.ndarray:
@@ -64,20 +66,19 @@ def _methods(case: Case) -> Iterator[tuple[str, dict[str, float]]]:
 
 
 def _open(kind: str, task: str) -> pd.DataFrame:
-    family, rows = family_of(task), []
-    for left_out in ("none", family):
-        prior = counts.tuned(left_out) if left_out != "none" else None
-        with counts.describing(left_out):
-            for case in cases(kind, task):
-                name = "cltq" if left_out == "none" else "cltq, family left out"
-                found = [(name, case.errors(prior)), *(_methods(case) if prior is None else ())]
-                rows += [{"method": method} | errors for method, errors in found]
+    rows = []
+    for case in cases(kind, task, tuning.DESCRIBED):
+        rows.append({"method": "cltq"} | case.errors())
+        rows += [{"method": method} | errors for method, errors in _methods(case)]
+    left_out = constants.family(task)
+    for case in cases(kind, task, constants.described(left_out)):
+        rows.append({"method": "cltq, family left out"} | case.errors(constants.tuned(left_out)))
     return pd.DataFrame(rows).groupby("method", sort=False).mean().reset_index()
 
 
 def _unseen(task: str) -> pd.DataFrame:
     """Say how often a model without "other" warns, as more of a collection is of unseen kinds."""
-    warned = counts.unlike_shares(task) > counts.unlike(family_of(task))
+    warned = constants.unlike_shares(task) > constants.unlike(constants.family(task))
     return pd.DataFrame({"unseen": UNSEEN_SHARES, "warned": warned.mean(axis=0)})
 
 
@@ -91,13 +92,13 @@ def with_checks(
         drawn = rng.permutation(len(truth))[:_LABELS]
         y = truth[drawn].argmax(axis=1) if exclusive else truth[drawn]
         checked = Checked(drawn, y, np.ones(_LABELS))
-        wholes = {
+        totals = {
             "counted": Total(Supplied(checked, exclusive), flat, checked=checked),
             "untaught": Total(model.scorer_.adjustment, scores, checked=checked),
             "taught": taught_total(model, scores, checked),
         }
-        for name, whole in wholes.items():
-            share, low, high = np.array(whole.interval)[:, true > 0]
+        for name, total in totals.items():
+            share, low, high = np.array(total.interval)[:, true > 0]
             holds = (low <= true[true > 0]) & (true[true > 0] <= high)
             errors = np.mean((share - true[true > 0]) ** 2), holds.mean(), np.mean(high - low)
             rows.append((name, *errors))
@@ -110,33 +111,40 @@ def with_checks(
 
 
 @cache
-def _checked_with(task: str, lesson: Any, left_out: str, noise: bool = False) -> pd.DataFrame:
-    with counts.describing(left_out), patch.object(tuning, "LESSON", lesson):
-        model, target = models("described", family_of(task))[0][1], load_open(task)[1]
-        scores = model.scores(target["text"])
-        if noise:
-            scores = scores.take(np.random.default_rng(0).permutation(len(target)))
-        return with_checks(model, scores, answers(target["label"], model.classes_.tolist()), _DRAWS)
+def _checked_with(
+    task: str, correction: float, described: tuple[float, float], noise: bool
+) -> pd.DataFrame:
+    (case,) = cases("described", task, described)
+    scores = case.scores
+    if noise:
+        scores = scores.take(np.random.default_rng(0).permutation(len(scores)))
+    with patch.object(tuning, "CORRECTION", correction):
+        return with_checks(case.model, scores, case.truth, _DRAWS)
 
 
-def lesson(left_out: str) -> tuple[float, ...]:
-    """Return the deviations of what checks teach that give the least error."""
+def correction(left_out: str) -> float:
+    """Return the deviation of the weights that checks teach, which gives the least error."""
+    tasks = [task for task in CHECKED_TASKS if constants.family(task) != left_out]
+    described = constants.described("none")
 
-    def error(deviations: tuple[float, ...]) -> float:
-        tasks = [task for task in CHECKED_TASKS if family_of(task) != left_out]
-        tables = (_checked_with(task, deviations, "none")["ratio"] for task in tasks)
-        return np.mean([ratios["taught"] for ratios in tables])
+    def error(deviation: float) -> float:
+        tables = (_checked_with(task, deviation, described, False) for task in tasks)
+        return np.mean([table["ratio"]["taught"] for table in tables])
 
-    return min(_LESSONS, key=error)
+    return min(_CORRECTIONS, key=error)
 
 
 def _checked(task: str, scores: str) -> pd.DataFrame:
-    family = family_of(task)
-    return _checked_with(task, lesson(family), family, scores == "noise").reset_index()
+    left_out = constants.family(task)
+    found = correction(left_out), constants.described(left_out)
+    return _checked_with(task, *found, scores == "noise").reset_index()
 
 
 def _constants(left_out: str) -> pd.DataFrame:
-    return counts.constants(left_out).assign(lesson=lesson(left_out)[-1])
+    slope, threshold = constants.described(left_out)
+    row = asdict(constants.tuned(left_out)) | {"slope": slope, "threshold": threshold}
+    row |= {"unlike": constants.unlike(left_out), "correction": correction(left_out)}
+    return pd.DataFrame([row])
 
 
 def experiments() -> list[Experiment]:
@@ -144,13 +152,9 @@ def experiments() -> list[Experiment]:
     more: dict[str, Any] = {"data": "the open benchmark", "packages": ("ctranslate2", "quapy")}
     tasks = [{"kind": kind, "task": task} for kind in KINDS for task in KINDS[kind]]
     checks = [{"task": t, "scores": s} for t in CHECKED_TASKS for s in ("descriptions", "noise")]
+    left_out = [{"left_out": family} for family in ("none", *constants.FAMILIES)]
     return [
-        Experiment(
-            "open-constants",
-            _constants,
-            [{"left_out": f} for f in ("none", *counts.FAMILIES)],
-            **more,
-        ),
+        Experiment("encoder-constants", _constants, left_out, **more | {"data": "both benchmarks"}),
         Experiment("open", _open, tasks, **more),
         Experiment("unseen", _unseen, [{"task": task} for task in KINDS["unseen"]], **more),
         Experiment("checked", _checked, checks, **more),

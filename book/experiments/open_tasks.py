@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
-from cltq.inference import Counted, CountPrior, Scores, Total
+from cltq.inference import CountPrior, Scores, Total
 from cltq.model import MultilingualQuantifier
+from cltq.model.encoder import tuning
 from cltq.support.checks import QuantificationWarning
 from experiments.open_corpora import load_descriptions, load_open
 
@@ -25,6 +27,7 @@ KINDS = {
     "10 examples": _INTENTS + _TOPICS + _ASPECTS,
 }
 UNSEEN_SHARES = (0, 0.2, 0.5)
+_SEVERAL = ("aspects", "emotions")
 
 
 def family_of(task: str) -> str:
@@ -88,14 +91,15 @@ class Case:
         return pd.DataFrame(rows).mean().to_dict()
 
     @cached_property
-    def _parts(self) -> list[Scores]:
+    def parts(self) -> list[Scores]:
+        """Each collection's scores."""
         return [self.scores.take(rows) for rows, _ in self.collections]
 
     def errors(self, prior: CountPrior | None = None) -> dict[str, float]:
         """Return cltq's errors, with its own constants or others."""
-        shift = self.model.scorer_.adjustment
-        shift = replace(shift, prior=prior) if prior and isinstance(shift, Counted) else shift
-        return self.scored([Total(shift, part).interval for part in self._parts])
+        adjustment = self.model.scorer_.adjustment
+        adjustment = replace(adjustment, prior=prior or adjustment.prior)
+        return self.scored([Total(adjustment, part).interval for part in self.parts])
 
 
 def _mixed(marked: np.ndarray, share: float) -> np.ndarray:
@@ -118,24 +122,40 @@ def _trainings(kind: str, train: pd.DataFrame) -> Iterator[pd.DataFrame]:
         yield train
 
 
+def _fitted(train: pd.DataFrame, family: str, other: bool) -> MultilingualQuantifier:
+    with warnings.catch_warnings(action="ignore", category=QuantificationWarning):
+        model = MultilingualQuantifier(several=family in _SEVERAL, other=other)
+        return model.fit(train["text"], train["label"])
+
+
 @cache
 def models(kind: str, family: str, other: bool = False) -> list[tuple[Any, MultilingualQuantifier]]:
     """Return each training set of a kind, with its model. All tasks of a family share them."""
-    train = load_open(next(t for t in KINDS[kind] if family_of(t) == family))[0]
-    settings = {"several": family in ("aspects", "emotions"), "other": other}
-    with warnings.catch_warnings(action="ignore", category=QuantificationWarning):
-        if kind == "described":
-            return [
-                (None, MultilingualQuantifier(**settings).fit_codebook(load_descriptions(family)))
-            ]
-        return [
-            (part, MultilingualQuantifier(**settings).fit(part["text"], part["label"]))
-            for part in _trainings(kind, train)
-        ]
+    train, _ = load_open(next(task for task in KINDS[kind] if family_of(task) == family))
+    return [(part, _fitted(part, family, other)) for part in _trainings(kind, train)]
 
 
 @cache
-def cases(kind: str, task: str) -> list[Case]:
-    """Return a task's cases of one kind."""
-    fitted, target = models(kind, family_of(task), kind == "unseen"), load_open(task)[1]
+def described_model(family: str, described: tuple[float, float]) -> MultilingualQuantifier:
+    """Return the model of a corpus's descriptions, with this slope and threshold."""
+    with patch.object(tuning, "DESCRIBED", described):
+        model = MultilingualQuantifier(several=family in _SEVERAL)
+        return model.fit_codebook(load_descriptions(family))
+
+
+@cache
+def _cases(kind: str, task: str) -> list[Case]:
+    _, target = load_open(task)
+    fitted = models(kind, family_of(task), kind == "unseen")
     return [Case(kind, task, train, target, model) for train, model in fitted]
+
+
+@cache
+def _described_case(task: str, described: tuple[float, float]) -> Case:
+    _, target = load_open(task)
+    return Case("described", task, None, target, described_model(family_of(task), described))
+
+
+def cases(kind: str, task: str, described: tuple[float, float]) -> list[Case]:
+    """Return a task's cases of one kind. `described` is as `described_model` takes it."""
+    return [_described_case(task, described)] if kind == "described" else _cases(kind, task)

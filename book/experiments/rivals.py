@@ -5,11 +5,9 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 from sklearn.base import BaseEstimator
 from sklearn.model_selection import StratifiedKFold
 
-from cltq.inference import Shifted
 from cltq.model import MultilingualQuantifier
 
 
@@ -37,8 +35,6 @@ def emq(probabilities: np.ndarray, mix: np.ndarray | None = None) -> np.ndarray:
 
 def _held_out(model: MultilingualQuantifier, train: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Return the training texts' probabilities from models that did not see them, and classes."""
-    if isinstance(shift := model.scorer_.adjustment, Shifted):
-        return expit(shift.held_out), shift.y
     y = np.searchsorted(model.classes_, train["label"])
     X = np.empty((len(y), len(model.classes_)))
     for rest, test in StratifiedKFold(min(5, np.bincount(y).min())).split(X, y):

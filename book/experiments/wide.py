@@ -17,10 +17,12 @@ from cltq.model import score_collection
 from cltq.model.encoder import EncoderScorer
 from cltq.sentences import DEFAULT, MANY_LANGUAGES, SMALL, DocumentEncoder
 from cltq.support.spool import Spool
-from experiments import rivals, shifts
+from experiments import rivals
+from experiments.encoder_constants import family, tuned
 from experiments.field import estimate_samples, score_intervals
 from experiments.reproduction import TASKS
 from experiments.runner import Experiment
+from experiments.wide_tasks import WEBIS, Situation, milder, situation, situations, with_prior
 from experiments.words import fit_on
 
 _Row = dict[str, Any]
@@ -35,7 +37,7 @@ def _true(task: WideTask, collection: pd.DataFrame) -> np.ndarray:
     )
 
 
-def _recipes(task: WideTask, ours: shifts.Situation) -> Iterator[_Row]:
+def _recipes(task: WideTask, ours: Situation) -> Iterator[_Row]:
     """Score a constant guess, the usual recipe on our vectors, and QuaPy on our very scores."""
     encoder = DocumentEncoder.pinned(DEFAULT)
     X, target = (encoder(part["text"].tolist()).astype(float) for part in (task.train, task.target))
@@ -57,7 +59,7 @@ def _recipes(task: WideTask, ours: shifts.Situation) -> Iterator[_Row]:
 
 
 def _rivals(task: str) -> pd.DataFrame:
-    rows = _recipes(load_wide(task), shifts.situation("its own", load_wide(task)))
+    rows = _recipes(load_wide(task), situation("its own", load_wide(task)))
     return pd.DataFrame(rows).assign(family=task.partition("/")[0])
 
 
@@ -75,10 +77,10 @@ def _words(task: str) -> pd.DataFrame:
 
 
 def _wide(task: str) -> pd.DataFrame:
-    ours = shifts.situations(task)[0]
+    ours = situations(task)[0]
     rows = [
         {"method": "cltq"} | ours.errors(),
-        {"method": "cltq, family left out"} | ours.errors(ours.family),
+        {"method": "cltq, family left out"} | ours.errors(tuned(family(task))),
     ]
     return pd.DataFrame(rows).assign(family=task.partition("/")[0])
 
@@ -90,9 +92,7 @@ def _encoders(task: str, encoder: str) -> pd.DataFrame:
         part.groupby("label").head(150).reset_index(drop=True)
         for part in (found.train, found.target)
     )
-    seen = shifts.situation(
-        "its own", replace(found, train=train, target=target), ENCODERS[encoder]
-    )
+    seen = situation("its own", replace(found, train=train, target=target), ENCODERS[encoder])
     right = seen.model.classes_[seen.scores.probabilities.argmax(axis=1)] == target["label"]
     listed = len(seen.model.scorer_.languages)
     return pd.DataFrame([seen.errors() | {"accuracy": right.mean(), "languages": listed}])
@@ -100,14 +100,14 @@ def _encoders(task: str, encoder: str) -> pd.DataFrame:
 
 def _milder(task: str) -> pd.DataFrame:
     """Estimate collections in which one class is milder than in training."""
-    rows = [{"stars": s.training} | s.errors(s.family) for s in shifts.milder(task)]
+    rows = [{"stars": s.training} | s.errors(tuned("webis")) for s in milder(task)]
     return pd.DataFrame(rows)
 
 
 def _means(task: str) -> pd.DataFrame:
     """Estimate the mean rating of each collection, with no labels and with 150."""
-    seen = next(s for s in shifts.situations(task) if s.training == "four ratings")
-    model, rng, rows = shifts.with_constants(seen.model, "webis"), np.random.default_rng(0), []
+    seen = next(s for s in situations(task) if s.training == "four ratings")
+    model, rng, rows = with_prior(seen.model, tuned("webis")), np.random.default_rng(0), []
     for part, (scores, _) in zip(seen.task.collections(), seen.collections, strict=True):
         for drawn in [None, *(rng.permutation(len(part))[:150] for _ in range(8))]:
             sample = (
@@ -124,7 +124,7 @@ def _means(task: str) -> pd.DataFrame:
 
 def _early(task: str) -> pd.DataFrame:
     """Estimate 20,000 documents from as few as help, and from 5,000."""
-    seen, rng, rows = shifts.situation("its own", load_wide(task)), np.random.default_rng(0), []
+    seen, rng, rows = situation("its own", load_wide(task)), np.random.default_rng(0), []
     for part, (scores, true) in zip(seen.task.collections(), seen.collections, strict=True):
         # Drawn with replacement, since no task is so large. Copies count as distinct documents.
         drawn = scores.take(rng.integers(len(part), size=20_000))
@@ -142,21 +142,20 @@ def _early(task: str) -> pd.DataFrame:
 def _trainings(task: str) -> pd.DataFrame:
     """Score other training sets than a task's own, with its family left out of the tuning too."""
     rows = [
-        {"training": s.training, "family": s.family, "left_out": left_out != "none"}
-        | s.errors(left_out)
-        for s in shifts.situations(task)
-        for left_out in ("none", s.family)
+        {"training": s.training, "family": family(task), "left_out": bool(prior)} | s.errors(prior)
+        for s in situations(task)
+        for prior in (None, tuned(family(task)))
     ]
     return pd.DataFrame(rows)
 
 
 def _alone(language: str, domain: str) -> pd.DataFrame:
     """Run the paper's protocol, with each sample estimated from itself alone."""
-    seen, rows = shifts.situation("its own", load_wide(f"webis/{language}-{domain}")), []
+    seen, rows = situation("its own", load_wide(f"webis/{language}-{domain}")), []
     indices, true = draw_samples(seen.task.target["label"], repeats=20)
-    for left_out in ("none", "webis"):
-        ends = estimate_samples(shifts.with_constants(seen.model, left_out), seen.scores, indices)
-        rows.append({"left_out": left_out != "none"} | score_intervals(true, *ends))
+    for left_out, model in [(False, seen.model), (True, with_prior(seen.model, tuned("webis")))]:
+        ends = estimate_samples(model, seen.scores, indices)
+        rows.append({"left_out": left_out} | score_intervals(true, *ends))
     return pd.DataFrame(rows)
 
 
@@ -176,17 +175,15 @@ def _forms(task: str) -> pd.DataFrame:
 def experiments() -> list[Experiment]:
     """Return the experiments."""
     more: _Row = {"data": "the wide benchmark", "packages": ("ctranslate2", "quapy")}
-    left_out = [{"left_out": family} for family in ("none", *shifts.FAMILIES)]
     short = ["restaurants/tr", "feedback/ja", "other/id", "other/ko"]
     folded = ["restaurants/ru", "restaurants/tr", "topics/ru", "topics/hi", "other/ko", "other/fa"]
     return [
-        Experiment("encoder-constants", shifts.constants, left_out, **more),
         Experiment("wide", _wide, [{"task": name} for name in WIDE_TASKS + DOMAIN_TASKS], **more),
         Experiment(
             "wide-rivals", _rivals, [{"task": t} for t in WIDE_TASKS + DOMAIN_TASKS], **more
         ),
-        Experiment("milder", _milder, [{"task": name} for name in WIDE_TASKS[:9]], **more),
-        Experiment("means", _means, [{"task": name} for name in WIDE_TASKS[:9]], **more),
+        Experiment("milder", _milder, [{"task": name} for name in WEBIS], **more),
+        Experiment("means", _means, [{"task": name} for name in WEBIS], **more),
         Experiment("early", _early, [{"task": name} for name in WIDE_TASKS], **more),
         Experiment(
             "encoders",

@@ -30,11 +30,6 @@ class Situation:
     model: MultilingualQuantifier
     scores: Scores
 
-    @property
-    def family(self) -> str:
-        """The family of the target's corpus."""
-        return self.task.name.partition("/")[0].replace("domains", "webis")
-
     @cached_property
     def collections(self) -> list[tuple[Scores, pd.Series]]:
         """The scores and the true shares of each."""

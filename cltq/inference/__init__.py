@@ -4,7 +4,7 @@ from cltq.inference._adjustment import Adjustment, Mix, Supplied, Topics, distan
 from cltq.inference._anchor import Anchor, Anchored
 from cltq.inference._cells import Cells, infer
 from cltq.inference._checked import Checked, allocate, inclusion, locate, ranks, rectify, sample_of
-from cltq.inference._counted import Counted, CountPrior
+from cltq.inference._counted import Counted, CountPrior, Evidence
 from cltq.inference._findings import MOST_RANKED, decompose, findings
 from cltq.inference._intervals import deviations, mean_interval, wilson
 from cltq.inference._layout import crossed

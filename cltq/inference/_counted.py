@@ -8,21 +8,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
 
-from cltq.inference._adjustment import (
-    ByLanguage,
-    Mix,
-    distance,
-    distinct,
-    own_topics,
-    tilt,
-    worth,
-)
+from cltq.inference._adjustment import ByLanguage, Mix, distance, distinct, own_topics, tilt, worth
 from cltq.inference._intervals import bounded, deviations
 from cltq.inference._scores import Scores
 
 _ROUNDS = 30
+_GOOD_SKILL = 0.8  # From this skill on, EMQ is not damped.
 _USUAL_THEME_SHARE = 1 / 3  # With several labels and few classes, EMQ starts from this share.
 _UNKNOWN_DISTANCE = 1  # What a language that the encoder was not taught adds to the distance.
 _LEAST_VARIANCE = 0.01  # Of a document's class, however sure its probabilities are.
@@ -36,25 +28,39 @@ class Evidence(NamedTuple):
 
     share: np.ndarray
     variance: np.ndarray  # The mean of f (1 − f), over the documents' probabilities f.
-    examples: np.ndarray
     skill: np.ndarray
+    is_described: np.ndarray
     is_other: np.ndarray
+    examples: np.ndarray  # The class's own, times the number of classes.
     documents: float
     distance: float
 
 
 @dataclass(frozen=True)
 class CountPrior:
-    """How scores tend to err on new text. All but the first are standard deviations."""
+    """How scores tend to err on new text, as standard deviations."""
 
-    good_skill: float  # From this skill on, EMQ is not damped.
     shift: float  # Of a class's log-odds, on text like the examples.
     shift_far: float  # What each unit of distance from them adds.
     shift_few: float  # What a single example would add.
-    shift_other: float  # What is added for "other".
-    shift_described: float  # It takes the place of those for a class with no example.
+    shift_described: float  # It takes the place of those three for a class with no example,
+    shift_other: float  # and this for "other".
     misread: float  # Of any share, from documents that are misread with certainty.
     confusion: float  # What is added to that for a class that is common and hard to tell.
+
+    def deviation(self, seen: Evidence) -> np.ndarray:
+        """Return the standard deviation of each share's error."""
+        far = self.shift_far * seen.distance
+        few = self.shift_few / np.sqrt(seen.examples.clip(1))
+        shift = np.sqrt(self.shift**2 + far**2 + few**2)
+        shift = np.where(seen.is_described, self.shift_described, shift)
+        shift = np.where(seen.is_other, self.shift_other, shift)
+
+        spread = np.sqrt(seen.share * (1 - seen.share))
+        shifted = shift * spread * np.sqrt(seen.variance)
+        misread = self.misread + self.confusion * (1 - seen.skill) * spread
+        chance = np.sqrt((seen.variance + _LEAST_VARIANCE) / seen.documents)
+        return np.sqrt(shifted**2 + misread**2 + chance**2)
 
 
 @dataclass
@@ -82,7 +88,7 @@ class Counted(ByLanguage):
             return self.skill
         if self.other is not None:  # "Other" was not calibrated against the rest.
             return self.skill / 2
-        return (self.skill / self.prior.good_skill).clip(0, 1)
+        return (self.skill / _GOOD_SKILL).clip(0, 1)
 
     def posteriors(self, given: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Run EMQ, and return each document's probabilities at the mix that it ends on.
@@ -102,4 +108,42 @@ class Counted(ByLanguage):
             share = parts @ f
         return f
 
-    def mix(self,*a): pass
+    def evidence(
+        self, scores: Scores, rows: np.ndarray, weights: np.ndarray, f: np.ndarray
+    ) -> Evidence:
+        """Return what is known of the shares of some documents, whose `posteriors` are `f`."""
+        far = self.distance(scores, rows, weights)
+        if np.average(scores.columns["unknown"][rows], weights=weights) > 0.5:
+            far += _UNKNOWN_DISTANCE
+        n_classes = len(self.examples)
+        return Evidence(
+            share=np.average(f, 0, weights).clip(0, 1),
+            variance=np.average(f * (1 - f), 0, weights),
+            skill=self.skill,
+            is_described=self.examples == 0,
+            is_other=np.arange(n_classes) == self.other,
+            examples=self.examples * n_classes,
+            documents=distinct(scores, rows, weights),
+            distance=far,
+        )
+
+    def mix(self, scores: Scores, rows: np.ndarray, weights: np.ndarray, confidence: float) -> Mix:
+        f = self.posteriors(scores.probabilities[rows], weights)
+        seen = self.evidence(scores, rows, weights, f)
+        share = seen.share
+        deviation = self.prior.deviation(seen)
+        reach = deviations(confidence) * deviation
+        # For calibrated probabilities, this is how much higher they are in a class than outside.
+        gap = 1 - seen.variance / (share * (1 - share) + 1e-9)
+        return Mix(
+            rows,
+            interval=(share, *bounded(share, share - reach, share + reach)),
+            probabilities=f,
+            values=share + (f - share) / gap.clip(_WEAKEST_GAP),
+            level_deviation=deviation,
+            pivot=share,
+            slope_deviation=_SLOPE_DEVIATION,
+            topics=own_topics(scores, rows, f),
+            topic_deviation=deviation,
+            group_deviation=_OF_GROUP * deviation,
+        )

@@ -40,7 +40,6 @@ _LEARNT = {"classes_", "n_features_in_", "coef_", "intercept_", "rates_", "prior
 _LEARNT |= {"histograms_", "centres_", "weights_"}
 _ROLES = {"classifier_", "hard_classifier_"}
 _PLAIN_FIELDS = ("weights", "sketch", "detectors", "warnings")  # Of an encoder's scorer.
-_OLDER_GOOD_SKILL = 0.8  # What formats 2 and 3 damped EMQ by.
 
 
 class _Refused(ValueError):
@@ -202,7 +201,7 @@ def _older_adjustment(record: Record) -> Record:
         factor, _ = calibration(logits, answers, exclusive=True)
         return asdict(adjustment_for(logits, answers, exclusive=True)) | {"sharpening": factor}
     # These keep their shares. Their sketch measures no distance from the examples.
-    return record["counted"] | {"prior": asdict(PRIOR) | {"good_skill": _OLDER_GOOD_SKILL}}
+    return record["counted"] | {"prior": asdict(PRIOR)}
 
 
 def _upgraded(record: Record) -> Record:

@@ -1,5 +1,5 @@
 import re
-from dataclasses import asdict, astuple
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -75,14 +75,13 @@ def test_a_table_names_its_commit_and_was_not_edited(path):
 
 def test_the_constants_are_those_that_the_scripts_found():
     found = stored("encoder-constants").set_index("left_out").loc["none"]
-    assert found.to_dict() == asdict(encoder.PRIOR)
-    *count_prior, slope, threshold, unlike, lesson = stored("open-constants").iloc[0, 1:]
-    assert tuple(count_prior) == astuple(encoder.COUNT_PRIOR)
-    assert (slope, threshold, unlike, lesson) == (
-        *encoder.DESCRIBED,
-        encoder.UNLIKE,
-        encoder.LESSON[2],
-    )
+    slope, threshold = encoder.DESCRIBED
+    assert found.to_dict() == asdict(encoder.PRIOR) | {
+        "slope": slope,
+        "threshold": threshold,
+        "unlike": encoder.UNLIKE,
+        "correction": encoder.CORRECTION,
+    }
     found = stored("word-constants").set_index("left_out").loc["none"]
     assert (found["level"], np.inf, found["lean"], found["agreement"]) == tuning.CLUE_NOISE
     assert found["fading"] == tuning.FADING

@@ -15,33 +15,32 @@ from cltq.inference import (
     Cells,
     Checked,
     Scores,
-    Shifted,
     Supplied,
     Total,
-    against_the_rest,
     allocate,
     inclusion,
     rectify,
     wilson,
     worth,
 )
-from cltq.model.encoder.tuning import PRIOR
+from cltq.model.encoder import adjustment_for
 
 
 def scored(y, rng, shift=0.0, language=0, n_classes=2):
     """Return scores whose classes lie 2.4 deviations apart."""
     logits = 2.4 * np.eye(n_classes)[y] / 2**0.5 + rng.normal(size=(len(y), n_classes))
     logits[:, -1] += shift * 2**0.5
-    columns = {"z": against_the_rest(logits), "key": rng.integers(2**62, size=len(y))}
+    logits *= 2.4 / 2**0.5  # This calibrates them.
+    columns = {"key": rng.integers(2**62, size=len(y))}
     columns |= {"topic": rng.normal(size=(len(y), 48)) / 48**0.5, "unknown": np.zeros(len(y), bool)}
     columns["language"] = np.zeros(len(y), int) + language
     return Scores(softmax(logits, axis=1), np.ones(len(y), bool), columns, 0)
 
 
-def shifted(n_classes=2):
+def adjusted(n_classes=2):
     y = np.arange(3000) % n_classes
     scores = scored(y, np.random.default_rng(9), n_classes=n_classes)
-    return Shifted(scores.columns["z"], y, PRIOR)
+    return adjustment_for(np.log(scores.probabilities), np.eye(n_classes, dtype=bool)[y], True)
 
 
 def given_as(p):
@@ -59,7 +58,7 @@ def test_each_language_has_a_shift_of_its_own():
     scores.columns["topic"][:, 0] += 0.8  # Both lie far from the training text.
     pooled = replace(scores, columns=scores.columns | {"language": 0 * language})
     apart, together = (
-        np.ptp(second(Cells(Total(shifted(), s), [0, 1], {"l": language}).shares(["l"]))["share"])
+        np.ptp(second(Cells(Total(adjusted(), s), [0, 1], {"l": language}).shares(["l"]))["share"])
         for s in (scores, pooled)
     )
     assert apart < 0.6 * together
@@ -70,13 +69,13 @@ def test_far_text_gets_a_wider_interval(share):
     rng = np.random.default_rng(0)
     near = scored((rng.random(600) < share) * 1, rng)
     far = near.noting(topic=near.columns["topic"] + 0.7 * np.eye(48)[0])
-    widths = [np.ptp(Total(shifted(), scores).interval, axis=0)[1] for scores in (near, far)]
+    widths = [np.ptp(Total(adjusted(), scores).interval, axis=0)[1] for scores in (near, far)]
     assert widths[1] > 1.05 * widths[0]
 
 
 @pytest.mark.parametrize("share", [0, 1])
 def test_a_pure_collection_is_covered(share):
-    _, low, high = Total(shifted(), scored(np.full(800, share), np.random.default_rng(0))).interval
+    _, low, high = Total(adjusted(), scored(np.full(800, share), np.random.default_rng(0))).interval
     assert low[1] <= share <= high[1]
     assert high[1] - low[1] < 0.2
 
@@ -90,7 +89,7 @@ def test_every_table_adds_up(seed, n_classes, n_checked, weighted):
     rows = rng.permutation(n)[:n_checked]
     checked = Checked(rows, y[rows], np.ones(n_checked)) if n_checked else None
     scores = scored(y, rng, rng.normal(0, 0.5), b % 2, n_classes)
-    total = Total(shifted(n_classes), scores, 0.9, weights, checked)
+    total = Total(adjusted(n_classes), scores, 0.9, weights, checked)
     cells = Cells(total, range(n_classes), {"a": a, "b": b}, month)
     for by, per_period, codes in [
         (["a"], False, a),
@@ -130,7 +129,7 @@ def test_clipping_does_not_erase_a_rise(model):
 
 @pytest.mark.parametrize("n_checked", [0, 150])
 def test_shuffled_dates_claim_few_changes(n_checked):
-    rng, claims, adjustment = np.random.default_rng(0), [], shifted()
+    rng, claims, adjustment = np.random.default_rng(0), [], adjusted()
     for _ in range(40):
         y, rows = (rng.random(2400) < 0.3) * 1, rng.permutation(2400)[:n_checked]
         checked = Checked(rows, y[rows], np.ones(n_checked)) if n_checked else None
@@ -144,7 +143,7 @@ def test_the_luck_of_which_group_wrote_is_no_change():
     rng, claims = np.random.default_rng(0), []
     for _ in range(20):
         group, month = rng.integers(2, size=4800), rng.integers(48, size=4800)
-        total = Total(shifted(), scored((rng.random(4800) < 0.05 + 0.9 * group) * 1, rng))
+        total = Total(adjusted(), scored((rng.random(4800) < 0.05 + 0.9 * group) * 1, rng))
         steps = second(Cells(total, [0, 1], {"g": group}, month).changes())
         claims += list(steps["low"] * steps["high"] > 0)
     assert 0.02 < np.mean(claims) <= 0.06
@@ -157,7 +156,7 @@ def test_labels_correct_a_biased_group_and_an_unchecked_one_stays_wide():
 
     def table(checked):
         return second(
-            Cells(Total(shifted(), scores, checked=checked), [0, 1], {"g": group}).shares(["g"])
+            Cells(Total(adjusted(), scores, checked=checked), [0, 1], {"g": group}).shares(["g"])
         )
 
     before, after = table(None), table(Checked(rows, y[rows], np.ones(200)))
@@ -232,7 +231,7 @@ def test_a_stratified_sample_is_unbiased_even_in_part(filled):
 def test_weights_count_and_cost():
     rng = np.random.default_rng(0)
     y = (rng.random(300) < 0.5) * 1
-    scores, adjustment = scored(y, rng), shifted()
+    scores, adjustment = scored(y, rng), adjusted()
     plain, equal, uneven, tilted = (
         np.array(Total(adjustment, scores, weights=w).interval)[:, 1]
         for w in (None, np.full(300, 7.0), rng.lognormal(0, 1.5, 300), 1.0 + 3 * y)
@@ -246,7 +245,7 @@ def test_groups_that_are_read_alike_borrow_for_their_shares():
     rng, group, errors = np.random.default_rng(0), np.repeat(range(6), 500), []
     for _ in range(30):
         y, rows = (rng.random(3000) < 0.2 + 0.1 * group) * 1, rng.permutation(3000)[:180]
-        total = Total(shifted(), scored(y, rng), checked=Checked(rows, y[rows], np.ones(180)))
+        total = Total(adjusted(), scored(y, rng), checked=Checked(rows, y[rows], np.ones(180)))
         table = second(Cells(total, [0, 1], {"g": group}).shares(["g"]))
         guesses = table["share"], (table["low"] + table["high"]) / 2
         errors.append(np.abs(np.subtract(guesses, np.bincount(group, y) / 500)).mean(axis=1))

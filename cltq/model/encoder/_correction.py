@@ -67,7 +67,9 @@ def fit_correction(
     for fold in range(_FOLDS):
         test = folds == fold
         train = ~test
-        scale, coefficients = _most_probable(features[train], logits[train], answers[train], exclusive)
+        scale, coefficients = _most_probable(
+            features[train], logits[train], answers[train], exclusive
+        )
         held_out[test] = scale * logits[test] + features[test] @ coefficients
         mean_scale += scale / _FOLDS
         mean_coefficients += coefficients / _FOLDS

@@ -10,7 +10,7 @@ from scipy.special import logit
 
 from cltq.inference import Checked, Counted, Scores, Supplied, Total
 from cltq.model.encoder import _diagnostics
-from cltq.model.encoder._correction import fit_correction
+from cltq.model.encoder._correction import Correction, fit_correction
 from cltq.model.encoder._detectors import adjustment_for, fit_sketch, linear, probabilities
 from cltq.model.scorer import Scorer, Taught
 from cltq.sentences import DocumentEncoder, EncoderError, codes_of, detect
@@ -20,6 +20,8 @@ PROBE = "This is a good book. Das Ende ist schlecht."
 _SAME_ENCODER = 0.98  # The least cosine between the probe's vectors; rounding moves it a little.
 _FEWEST_TO_TEACH = 30
 _MOST_SEEN = 0.05  # The part of the checked texts that may have taught the weights already.
+_SUREST = 1e-4  # No probability is taken to be nearer to 0 or 1 than this.
+_NEW_LOGIT = -3  # Of a class that only the checked labels name, before they correct it.
 _CLEARLY_LOWER = 0.9  # The corrected scores' Brier score, over the uncorrected ones'.
 
 
@@ -46,8 +48,12 @@ def _probabilities(logits: np.ndarray, adjustment: Counted) -> np.ndarray:
     return probabilities(logits, adjustment.exclusive)
 
 
-def _brier(f: np.ndarray, answers: np.ndarray) -> float:
-    return np.mean((f - answers) ** 2)
+def _logits_of(f: np.ndarray, exclusive: bool) -> np.ndarray:
+    return np.log(f) if exclusive else logit(f)
+
+
+def _brier(logits: np.ndarray, answers: np.ndarray, exclusive: bool) -> float:
+    return np.mean((probabilities(logits, exclusive) - answers) ** 2)
 
 
 @dataclass
@@ -133,7 +139,8 @@ class EncoderScorer(Scorer):
         """Fit one correction, which serves both these scores and the scorer that is saved."""
         if scores.vectors is None:
             return Taught(scores, self.adjustment, self)
-        keys = scores.keys[checked.rows]
+        rows = checked.rows
+        keys = scores.keys[rows]
 
         # Start from a classifier that has not seen these labels, or they would vouch for it.
         weights, adjustment = self.weights, self.adjustment
@@ -150,48 +157,54 @@ class EncoderScorer(Scorer):
         if not (can_learn or n_new_classes):
             return Taught(scores, adjustment, self)
 
+        # Correct the logits as they stand at the mix of each document's language.
         exclusive = adjustment.exclusive
-        weights = np.pad(adjustment.sharpening * weights, [(0, 0), (0, n_new_classes)])
-        X = scores.vectors[scores.columns["vector"][checked.rows]].astype(float)
+        new_columns = [(0, 0), (0, n_new_classes)]
+        posteriors = Total(adjustment, scores).probabilities.clip(_SUREST, 1 - _SUREST)
+        logits = np.pad(_logits_of(posteriors, exclusive), new_columns, constant_values=_NEW_LOGIT)
+        X = scores.vectors[scores.columns["vector"][rows]].astype(float)
         answers = checked.answers(len(classes))
-        correction = fit_correction(X, linear(X, weights), answers, keys, exclusive)
-        weights = correction.scale * weights + correction.weights
-        scorer = self._with_weights(weights, correction.held_out, X, answers > 0, classes)
+        correction = fit_correction(X, logits[rows], answers, keys, exclusive)
+
+        weights = np.pad(adjustment.sharpening * weights, new_columns)
+        scorer = self._corrected(weights, correction, X, logits[rows], answers > 0)
+        has_mixed_types = len(set(map(type, classes))) > 1
+        scorer.classes = np.array(classes, object if has_mixed_types else None)
         scorer.untaught = replace(untaught, taught_by=taught_by)
 
         # Unless the correction clearly helps, the adjustment's account of the errors, by language
         # and by subject, is worth more.
-        if not n_new_classes:
-            uncorrected = Total(adjustment, scores).probabilities[checked.rows]
-            corrected = probabilities(correction.held_out, exclusive)
-            if _brier(corrected, answers) >= _CLEARLY_LOWER * _brier(uncorrected, answers):
-                return Taught(scores, adjustment, scorer)
+        before = _brier(logits[rows], answers, exclusive)
+        after = _brier(correction.held_out, answers, exclusive)
+        if after >= _CLEARLY_LOWER * before and not n_new_classes:
+            return Taught(scores, adjustment, scorer)
 
-        logits = _logits(scores, weights)
-        logits[checked.rows] = correction.held_out
+        logits = correction.scale * logits + _logits(scores, correction.weights)
+        logits[rows] = correction.held_out
         scores = replace(scores, probabilities=probabilities(logits, exclusive))
         return Taught(scores, Supplied(checked, exclusive), scorer)
 
-    def _with_weights(
+    def _corrected(
         self,
         weights: np.ndarray,
-        held_out: np.ndarray,
+        correction: Correction,
         X: np.ndarray,
+        logits: np.ndarray,
         answers: np.ndarray,
-        classes: list[Any],
     ) -> Self:
-        """Return the scorer for other collections, whose examples are the checked documents."""
+        """Return the scorer for other collections, whose examples are the checked documents.
+
+        `logits` are those that were corrected. They differ from the weights' own by this
+        collection's mix, which the correction has learnt too, and a scorer must assume no mix.
+        """
         exclusive = self.adjustment.exclusive
-        # The weights have learnt this collection's mix, and a scorer's must assume none.
-        share = (answers.sum(axis=0) + 1) / (len(answers) + 2)
-        mix = np.log(share) if exclusive else logit(share)
-        adjustment = adjustment_for(held_out - mix, answers, exclusive, self.adjustment.other)
-        has_mixed_types = len(set(map(type, classes))) > 1
-        return replace(
-            self,
-            classes=np.array(classes, object if has_mixed_types else None),
-            weights=np.vstack([weights[:-1], weights[-1] - mix]),
-            sketch=fit_sketch(X, answers, seed=0) if adjustment.sketched else self.sketch,
-            adjustment=adjustment,
-            warnings=[],
-        )
+        differences = logits - linear(X, weights)
+        usual_difference = differences.mean(axis=0)
+        mix = _logits_of((answers.sum(axis=0) + 1) / (len(answers) + 2), exclusive)
+
+        weights = correction.scale * weights + correction.weights
+        weights[-1] += correction.scale * usual_difference - mix
+        held_out = correction.held_out + correction.scale * (usual_difference - differences) - mix
+        adjustment = adjustment_for(held_out, answers, exclusive, self.adjustment.other)
+        sketch = fit_sketch(X, answers, seed=0) if adjustment.sketched else self.sketch
+        return replace(self, weights=weights, sketch=sketch, adjustment=adjustment, warnings=[])
