@@ -75,8 +75,8 @@ def test_damage_never_changes_an_estimate(tmp_path):
 
 def test_newer_and_oversized_files(tmp_path, monkeypatch):
     with zipfile.ZipFile(tmp_path / "new.cltq", "w") as archive:
-        archive.writestr("model.json", json.dumps({"version": 4}))
-    with pytest.raises(ValueError, match=r"version 4, newer.*Upgrade"):
+        archive.writestr("model.json", json.dumps({"version": 5}))
+    with pytest.raises(ValueError, match=r"version 5, newer.*Upgrade"):
         cltq.load(tmp_path / "new.cltq")
     monkeypatch.setattr(storage, "MAX_UNPACKED_BYTES", 100)
     with pytest.raises(ValueError, match="unpacks to more than 100 bytes"):

@@ -57,11 +57,13 @@ def test_each_language_has_a_shift_of_its_own():
     scores = scored(y, rng, np.where(language, 0.4, -0.4), language)
     scores.columns["topic"][:, 0] += 0.8  # Both lie far from the training text.
     pooled = replace(scores, columns=scores.columns | {"language": 0 * language})
+    totals = (Total(adjusted(), s) for s in (scores, pooled))
     apart, together = (
-        np.ptp(second(Cells(Total(adjusted(), s), [0, 1], {"l": language}).shares(["l"]))["share"])
-        for s in (scores, pooled)
+        second(Cells(total, [0, 1], {"l": language}).differences("l")).iloc[0] for total in totals
     )
-    assert apart < 0.6 * together
+    # The two shifts make a false difference, which only the languages' own errors allow for.
+    assert apart["low"] < 0 < apart["high"]
+    assert apart["high"] - apart["low"] > 1.3 * (together["high"] - together["low"])
 
 
 @pytest.mark.parametrize("share", [0.2, 0.5, 0.8])

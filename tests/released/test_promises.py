@@ -2,6 +2,7 @@
 
 import json
 import runpy
+import zipfile
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -19,6 +20,12 @@ pytestmark = pytest.mark.filterwarnings("ignore::cltq.QuantificationWarning")
 def recorded(name):
     files = sorted(HERE.glob(f"*/{name}.json"))
     return [(p.parent, *entry) for p in files for entry in json.loads(p.read_text()).items()]
+
+
+def had_the_shift_model(path):
+    """Say whether a model's shares came from the Bayesian mixture, which damped EMQ replaced."""
+    with zipfile.ZipFile(path) as archive:
+        return "held_out" in json.loads(archive.read("model.json"))
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +60,12 @@ def test_a_saved_model_repeats_its_answers(folder, name, expected, tmp_path, lac
         assert found.pop("method") == expected["method"]
         for key, values in found.items():
             old, new = np.array(expected[key]), np.array(values)
-            if key in ("estimate", "groups", "change"):
+            if key != "scores" and had_the_shift_model(folder / name):
+                # Only its scores are promised. Each release's answer lies in the other's interval.
+                for (share, _, _), (_, low, high) in [(old.T, new.T), (new.T, old.T)]:
+                    assert np.all((low <= share) & (share <= high)), key
+                np.testing.assert_allclose(new[:, 0], old[:, 0], atol=0.05, rtol=0, err_msg=key)
+            elif key in ("estimate", "groups", "change"):
                 # Shares are promised. Their intervals may be corrected, and so may clipped groups.
                 clipped = key != "estimate" and np.min(expected["groups"], axis=0)[0] == 0
                 if clipped and key == "groups" and np.abs(new - old)[:, 0].max() > 0.03:

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy.special import logit
+from sklearn.linear_model import Ridge
 
 from cltq.inference import Checked, Counted, Scores, Supplied, Total
 from cltq.model.encoder import _diagnostics
@@ -22,6 +23,7 @@ _FEWEST_TO_TEACH = 30
 _MOST_SEEN = 0.05  # The part of the checked texts that may have taught the weights already.
 _SUREST = 1e-4  # No probability is taken to be nearer to 0 or 1 than this.
 _NEW_LOGIT = -3  # Of a class that only the checked labels name, before they correct it.
+_RIDGE_PENALTY = 0.1
 _CLEARLY_LOWER = 0.9  # The corrected scores' Brier score, over the uncorrected ones'.
 
 
@@ -194,17 +196,19 @@ class EncoderScorer(Scorer):
     ) -> Self:
         """Return the scorer for other collections, whose examples are the checked documents.
 
-        `logits` are those that were corrected. They differ from the weights' own by this
-        collection's mix, which the correction has learnt too, and a scorer must assume no mix.
+        `logits` are the checked documents' own, as the correction took them.
         """
-        exclusive = self.adjustment.exclusive
-        differences = logits - linear(X, weights)
-        usual_difference = differences.mean(axis=0)
-        mix = _logits_of((answers.sum(axis=0) + 1) / (len(answers) + 2), exclusive)
-
+        # They were adjusted and clipped, so first make the weights give about the same.
+        rest = Ridge(_RIDGE_PENALTY).fit(X, logits - linear(X, weights))
+        weights = weights + np.vstack([np.atleast_2d(rest.coef_).T, rest.intercept_])
         weights = correction.scale * weights + correction.weights
-        weights[-1] += correction.scale * usual_difference - mix
-        held_out = correction.held_out + correction.scale * (usual_difference - differences) - mix
+
+        # The weights now hold this collection's mix, and a scorer's must assume none.
+        exclusive = self.adjustment.exclusive
+        share = (answers.sum(axis=0) + 1) / (len(answers) + 2)
+        mix = _logits_of(share, exclusive)
+        weights[-1] -= mix
+        held_out = correction.held_out - mix
         adjustment = adjustment_for(held_out, answers, exclusive, self.adjustment.other)
         sketch = fit_sketch(X, answers, seed=0) if adjustment.sketched else self.sketch
         return replace(self, weights=weights, sketch=sketch, adjustment=adjustment, warnings=[])
