@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,10 +11,6 @@ from cltq.inference._checked import Checked
 from cltq.inference._intervals import Interval
 from cltq.inference._scores import Scores
 
-_FEWEST_IN_A_LANGUAGE = 40
-# A detector spreads up to a sixth of short texts over the neighbours of their language.
-_LEAST_DETECTED = 0.07
-_MISDETECTED = 0.2
 # For supplied predictions. The deviations are for a class of one half, and shrink with a rarer one.
 _GROUP_BIAS = 0.1  # How far a predictor's bias may differ in a group. Labels can show more.
 _BLIND_DEVIATION = 0.25  # How far a share may lie from the total where predictions say nothing.
@@ -95,60 +90,9 @@ class Topics:
         return (seen - means @ f @ self.by_class) / np.sqrt(self.variance)
 
 
-def own_topics(scores: Scores, rows: np.ndarray, f: np.ndarray) -> Callable[[Any], np.ndarray]:
-    """Return `Mix.topics` for documents that are their own reference collection."""
-    return partial(Topics.fit(scores.columns["topic"][rows], f).offsets, scores, rows, f)
-
-
 def distance(offset: np.ndarray, chance: np.ndarray | float) -> np.ndarray:
     """Return the length of mean offsets, less the square that chance gives them."""
     return np.sqrt(((offset**2).sum(axis=-1) - chance).clip(0))
-
-
-def _by_language(scores: Scores) -> list[np.ndarray]:
-    """Return the readable rows of each language. Those too small to stand alone are pooled."""
-    rows = np.flatnonzero(scores.readable)
-    is_stated = "stated" in scores.columns
-    languages = scores.columns["stated"] if is_stated else scores.columns["language"]
-    _, codes = np.unique(languages[rows], return_inverse=True)
-    sizes = np.bincount(codes, scores.stands_for[rows] > 0)
-    n_detected = 0 if is_stated else sizes.sum()
-    small = sizes < max(_FEWEST_IN_A_LANGUAGE, _LEAST_DETECTED * n_detected)
-    # The small languages get a new code if they are enough together, and else join the largest.
-    are_enough = sizes[small].sum() >= max(_FEWEST_IN_A_LANGUAGE, _MISDETECTED * n_detected)
-    codes[small[codes]] = -1 if are_enough else sizes.argmax()
-    return [rows[codes == code] for code in np.unique(codes)]
-
-
-def distinct(scores: Scores, rows: np.ndarray, weights: np.ndarray) -> float:
-    """Return what some documents are worth, given that the copies of a text all err alike."""
-    _, texts = np.unique(scores.keys[rows], return_inverse=True)
-    return worth(np.bincount(texts, weights))
-
-
-class ByLanguage(Adjustment):
-    """The base of the encoder's adjustments, under which each language shifts by itself."""
-
-    other: int | None = None  # The position of the class that the others leave.
-
-    @abstractmethod
-    def mix(self, scores: Scores, rows: np.ndarray, weights: np.ndarray, confidence: float) -> Mix:
-        """Return one language's shares."""
-
-    def mixes(self, scores: Scores, weights: np.ndarray, confidence: float) -> list[Mix]:
-        if not scores.readable.any():
-            raise ValueError("None of the documents holds any text to read.")
-        parts = (rows for rows in _by_language(scores) if weights[rows].any())
-        return [self.mix(scores, rows, weights[rows], confidence) for rows in parts]
-
-    def shares(self, scores: Scores, indices: np.ndarray) -> np.ndarray:
-        shares = []
-        for sample in map(scores.take, indices):
-            mixes = self.mixes(sample, sample.stands_for, confidence=0.95)
-            sizes = [sample.stands_for[mix.rows].sum() for mix in mixes]
-            share, _, _ = np.average([mix.interval for mix in mixes], 0, sizes)
-            shares.append(share)
-        return np.array(shares)
 
 
 @dataclass

@@ -5,14 +5,19 @@ equations.
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from cltq.inference._adjustment import ByLanguage, Mix, distance, distinct, own_topics, tilt, worth
+from cltq.inference._adjustment import Adjustment, Mix, Topics, distance, tilt, worth
 from cltq.inference._intervals import bounded, deviations
 from cltq.inference._scores import Scores
 
+_FEWEST_IN_A_LANGUAGE = 40
+# A detector spreads up to a sixth of short texts over the neighbours of their language.
+_LEAST_DETECTED = 0.07
+_MISDETECTED = 0.2
 _ROUNDS = 30
 _GOOD_SKILL = 0.8  # From this skill on, EMQ is not damped.
 _USUAL_THEME_SHARE = 1 / 3  # With several labels and few classes, EMQ starts from this share.
@@ -63,15 +68,30 @@ class CountPrior:
         return np.sqrt(shifted**2 + misread**2 + chance**2)
 
 
+def _by_language(scores: Scores) -> list[np.ndarray]:
+    """Return the readable rows of each language. Those too small to stand alone are pooled."""
+    rows = np.flatnonzero(scores.readable)
+    is_stated = "stated" in scores.columns
+    languages = scores.columns["stated"] if is_stated else scores.columns["language"]
+    _, codes = np.unique(languages[rows], return_inverse=True)
+    sizes = np.bincount(codes, scores.stands_for[rows] > 0)
+    n_detected = 0 if is_stated else sizes.sum()
+    small = sizes < max(_FEWEST_IN_A_LANGUAGE, _LEAST_DETECTED * n_detected)
+    # The small languages get a new code if they are enough together, and else join the largest.
+    are_enough = sizes[small].sum() >= max(_FEWEST_IN_A_LANGUAGE, _MISDETECTED * n_detected)
+    codes[small[codes]] = -1 if are_enough else sizes.argmax()
+    return [rows[codes == code] for code in np.unique(codes)]
+
+
 @dataclass
-class Counted(ByLanguage):
-    """The `Adjustment` that averages probabilities, at a mix that is fitted to them."""
+class Counted(Adjustment):
+    """The `Adjustment` that averages probabilities, at a mix that is fitted to each language."""
 
     examples: np.ndarray  # How many each class had.
     skill: np.ndarray  # Youden's index on held-out examples: 0 for guessing, 1 for no error.
     prior: CountPrior
     exclusive: bool = True
-    other: int | None = None
+    other: int | None = None  # The position of the class that the others leave.
     sketched: int = 0  # How many examples the sketch is centred on. With none, nothing is far.
     sharpening: float = 1  # The factor that calibrates the logits, unless the weights hold it.
 
@@ -115,6 +135,7 @@ class Counted(ByLanguage):
         far = self.distance(scores, rows, weights)
         if np.average(scores.columns["unknown"][rows], weights=weights) > 0.5:
             far += _UNKNOWN_DISTANCE
+        _, texts = np.unique(scores.keys[rows], return_inverse=True)
         n_classes = len(self.examples)
         return Evidence(
             share=np.average(f, 0, weights).clip(0, 1),
@@ -123,11 +144,11 @@ class Counted(ByLanguage):
             is_described=self.examples == 0,
             is_other=np.arange(n_classes) == self.other,
             examples=self.examples * n_classes,
-            documents=distinct(scores, rows, weights),
+            documents=worth(np.bincount(texts, weights)),  # The copies of a text all err alike.
             distance=far,
         )
 
-    def mix(self, scores: Scores, rows: np.ndarray, weights: np.ndarray, confidence: float) -> Mix:
+    def _mix(self, scores: Scores, rows: np.ndarray, weights: np.ndarray, confidence: float) -> Mix:
         f = self.posteriors(scores.probabilities[rows], weights)
         seen = self.evidence(scores, rows, weights, f)
         share = seen.share
@@ -135,6 +156,7 @@ class Counted(ByLanguage):
         reach = deviations(confidence) * deviation
         # For calibrated probabilities, this is how much higher they are in a class than outside.
         gap = 1 - seen.variance / (share * (1 - share) + 1e-9)
+        topics = Topics.fit(scores.columns["topic"][rows], f)
         return Mix(
             rows,
             interval=(share, *bounded(share, share - reach, share + reach)),
@@ -143,7 +165,22 @@ class Counted(ByLanguage):
             level_deviation=deviation,
             pivot=share,
             slope_deviation=_SLOPE_DEVIATION,
-            topics=own_topics(scores, rows, f),
+            topics=partial(topics.offsets, scores, rows, f),
             topic_deviation=deviation,
             group_deviation=_OF_GROUP * deviation,
         )
+
+    def mixes(self, scores: Scores, weights: np.ndarray, confidence: float) -> list[Mix]:
+        if not scores.readable.any():
+            raise ValueError("None of the documents holds any text to read.")
+        parts = (rows for rows in _by_language(scores) if weights[rows].any())
+        return [self._mix(scores, rows, weights[rows], confidence) for rows in parts]
+
+    def shares(self, scores: Scores, indices: np.ndarray) -> np.ndarray:
+        shares = []
+        for sample in map(scores.take, indices):
+            mixes = self.mixes(sample, sample.stands_for, confidence=0.95)
+            sizes = [sample.stands_for[mix.rows].sum() for mix in mixes]
+            share, _, _ = np.average([mix.interval for mix in mixes], 0, sizes)
+            shares.append(share)
+        return np.array(shares)

@@ -36,7 +36,7 @@ class Scores:
     readable : ndarray of bool
         Whether the scorer made anything of the document.
     columns : dict of ndarray
-        What else it noted, such as the raw score ``z``.
+        What else it noted, such as the ``topic`` sketch.
     scorer : int
         A checksum of the scorer's weights.
     vectors : ndarray, optional

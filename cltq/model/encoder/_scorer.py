@@ -143,6 +143,7 @@ class EncoderScorer(Scorer):
             return Taught(scores, self.adjustment, self)
         rows = checked.rows
         keys = scores.keys[rows]
+        X = scores.vectors[scores.columns["vector"][rows]].astype(float)
 
         # Start from a classifier that has not seen these labels, or they would vouch for it.
         weights, adjustment = self.weights, self.adjustment
@@ -164,7 +165,6 @@ class EncoderScorer(Scorer):
         new_columns = [(0, 0), (0, n_new_classes)]
         posteriors = Total(adjustment, scores).probabilities.clip(_SUREST, 1 - _SUREST)
         logits = np.pad(_logits_of(posteriors, exclusive), new_columns, constant_values=_NEW_LOGIT)
-        X = scores.vectors[scores.columns["vector"][rows]].astype(float)
         answers = checked.answers(len(classes))
         correction = fit_correction(X, logits[rows], answers, keys, exclusive)
 
