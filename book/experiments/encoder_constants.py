@@ -3,7 +3,7 @@
 Each family of tasks can be left out, so that its figures come from constants that never saw it.
 """
 
-from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -13,7 +13,8 @@ from scipy.optimize import minimize
 from sklearn.metrics import f1_score
 
 from cltq.datasets import DOMAIN_TASKS, WIDE_TASKS
-from cltq.inference import Counted, CountPrior, Evidence, Scores, deviations
+from cltq.inference import CountPrior, Evidence, Scores, deviations
+from cltq.model import MultilingualQuantifier
 from experiments.open_corpora import load_open
 from experiments.open_tasks import KINDS, Case, cases, described_model, family_of, models
 from experiments.wide_tasks import WEBIS, milder, situations
@@ -26,6 +27,7 @@ _SLOPES = (10, 20, 40)
 _THRESHOLDS = np.arange(0.1, 0.4, 0.02).round(2).tolist()
 # The interval score at 95% has 40. A new corpus errs further than those that were tuned on.
 _MISS_COST = 100
+_SOFTENINGS = (0, 0.5, 1)
 _START = (0.5, 0.5, 4, 1.5, 1, 0.005, 0.5)
 
 
@@ -62,65 +64,71 @@ def described(left_out: str) -> tuple[float, float]:
     return min(_SLOPES, key=error), threshold
 
 
-def _rows(adjustment: Counted, scores: Scores, true: Any, classes: Any) -> pd.DataFrame:
+def _rows(
+    model: MultilingualQuantifier, softening: float, scores: Scores, true: Any, classes: Any
+) -> pd.DataFrame:
     """Return a collection's `Evidence` and true shares, with a row for each class that counts."""
+    adjustment = model.scorer_.adjustment
+    adjustment = replace(adjustment, prior=replace(adjustment.prior, softening=softening))
     rows = np.flatnonzero(scores.readable)
-    weights = np.ones(len(rows))
-    f = adjustment.posteriors(scores.probabilities[rows], weights)
-    seen = adjustment.evidence(scores, rows, weights, f)
-    table = pd.DataFrame(seen._asdict() | {"true": true}).iloc[classes]
+    _, seen = adjustment.fit(scores, rows, np.ones(len(rows)))
+    table = pd.DataFrame(seen._asdict() | {"true": np.asarray(true)}).iloc[classes]
     return table.assign(weight=1 / len(table))
 
 
 @cache
-def _wide_rows(task: str) -> pd.DataFrame:
-    return pd.concat(
-        _rows(seen.model.scorer_.adjustment, scores, true.to_numpy(), slice(None)).assign(
-            kind=seen.training, corpus=family_of(task)
-        )
+def _wide_rows(task: str, softening: float) -> pd.DataFrame:
+    tables = [
+        _rows(seen.model, softening, scores, true, slice(None)).assign(kind=seen.training)
         for seen in situations(task) + (milder(task) if task in WEBIS else [])
         for scores, true in seen.collections
-    )
+    ]
+    return pd.concat(tables).assign(corpus=family_of(task))
 
 
 @cache
-def _open_rows(kind: str, task: str, detector: tuple[float, float]) -> pd.DataFrame:
-    table = pd.concat(
-        _rows(case.model.scorer_.adjustment, scores, case.truth[rows].mean(axis=0), classes)
+def _open_rows(
+    kind: str, task: str, softening: float, detector: tuple[float, float]
+) -> pd.DataFrame:
+    tables = [
+        _rows(case.model, softening, scores, case.truth[rows].mean(axis=0), classes)
         for case in cases(kind, task, detector)
         for scores, (rows, classes) in zip(case.parts, case.collections, strict=True)
-    )
-    return table.assign(kind=f"open, {kind}", corpus=family_of(task))
+    ]
+    return pd.concat(tables).assign(kind=f"open, {kind}", corpus=family_of(task))
 
 
-def _all_rows(left_out: str) -> Iterator[pd.DataFrame]:
-    for task in WIDE_TASKS + DOMAIN_TASKS:
-        if family(task) != left_out:
-            yield _wide_rows(task)
+def _table(left_out: str, softening: float) -> pd.DataFrame:
+    """Return the rows of all other families, in which each kind and corpus weighs alike."""
+    wide = [task for task in WIDE_TASKS + DOMAIN_TASKS if family(task) != left_out]
+    tables = [_wide_rows(task, softening) for task in wide]
     for kind, tasks in KINDS.items():
-        for task in tasks:
-            if family(task) != left_out:
-                yield _open_rows(kind, task, described(left_out))
+        kept = [task for task in tasks if family(task) != left_out]
+        tables += [_open_rows(kind, task, softening, described(left_out)) for task in kept]
+    table = pd.concat(tables, ignore_index=True)
+    table["weight"] /= table.groupby(["kind", "corpus"])["weight"].transform("sum")
+    return table.assign(error=(table["share"] - table["true"]).abs())
 
 
 @cache
 def tuned(left_out: str) -> CountPrior:
-    """Return the constants of the best interval score, where each kind and corpus weighs alike."""
-    table = pd.concat(_all_rows(left_out), ignore_index=True)
-    weights = table["weight"] / table.groupby(["kind", "corpus"])["weight"].transform("sum")
+    """Return the softening of the least error, and the deviations of the best interval score."""
+    tables = {softening: _table(left_out, softening) for softening in _SOFTENINGS}
+    softening = min(tables, key=lambda s: tables[s]["weight"] @ tables[s]["error"])
+    table = tables[softening]
     seen = Evidence(*(table[name].to_numpy() for name in Evidence._fields))
-    error = np.abs(seen.share - table["true"].to_numpy())
+    error, weights = table[["error", "weight"]].to_numpy().T
     start = np.log(_START)
 
     def loss(logarithms: np.ndarray) -> float:
-        reach = deviations(0.95) * CountPrior(*np.exp(logarithms)).deviation(seen)
+        reach = deviations(0.95) * CountPrior(softening, *np.exp(logarithms)).deviation(seen)
         width = (seen.share + reach).clip(max=1) - (seen.share - reach).clip(0)
         score = width + _MISS_COST * (error - reach).clip(0)
         # A constant that no case informs stays where it began.
         return np.average(score, weights=weights) + 1e-4 * np.sum((logarithms - start) ** 2)
 
     found = minimize(loss, start, method="L-BFGS-B", options={"eps": 1e-3}).x
-    return CountPrior(*(float(f"{x:.2g}") for x in np.exp(found)))
+    return CountPrior(softening, *(float(f"{x:.2g}") for x in np.exp(found)))
 
 
 @cache

@@ -9,6 +9,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit, logit
 
 from cltq.inference._adjustment import Adjustment, Mix, Topics, distance, tilt, worth
 from cltq.inference._intervals import bounded, deviations
@@ -43,10 +44,11 @@ class Evidence(NamedTuple):
 
 @dataclass(frozen=True)
 class CountPrior:
-    """How scores tend to err on new text, as standard deviations."""
+    """How scores tend to err on new text. All but the first are standard deviations."""
 
+    softening: float  # What each unit of distance from the examples adds to the temperature.
     shift: float  # Of a class's log-odds, on text like the examples.
-    shift_far: float  # What each unit of distance from them adds.
+    shift_far: float  # What each unit of distance adds.
     shift_few: float  # What a single example would add.
     shift_described: float  # It takes the place of those three for a class with no example,
     shift_other: float  # and this for "other".
@@ -110,7 +112,7 @@ class Counted(Adjustment):
             return self.skill / 2
         return (self.skill / _GOOD_SKILL).clip(0, 1)
 
-    def posteriors(self, given: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def _posteriors(self, given: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Run EMQ, and return each document's probabilities at the mix that it ends on.
 
         A weak classifier would let EMQ run away, so the mix moves only as far as its skill allows.
@@ -118,7 +120,6 @@ class Counted(Adjustment):
         n_classes = given.shape[1]
         even = 1 / n_classes if self.exclusive else min(1 / n_classes, _USUAL_THEME_SHARE)
         damping = self._damping()
-        given = given**self.sharpening
         parts = weights / weights.sum()
         share = np.full(n_classes, even)
         for _ in range(_ROUNDS):
@@ -128,16 +129,25 @@ class Counted(Adjustment):
             share = parts @ f
         return f
 
-    def evidence(
-        self, scores: Scores, rows: np.ndarray, weights: np.ndarray, f: np.ndarray
-    ) -> Evidence:
-        """Return what is known of the shares of some documents, whose `posteriors` are `f`."""
+    def fit(
+        self, scores: Scores, rows: np.ndarray, weights: np.ndarray
+    ) -> tuple[np.ndarray, Evidence]:
+        """Return the probabilities of one language's documents, and what they say of its shares."""
         far = self.distance(scores, rows, weights)
+        # A classifier is too sure of text that is unlike its examples.
+        temperature = (1 + self.prior.softening * far) / self.sharpening
+        given = scores.probabilities[rows]
+        if self.exclusive:
+            tempered = given ** (1 / temperature)
+        else:
+            tempered = expit(logit(given) / temperature)
+        f = self._posteriors(tempered, weights)
+
         if np.average(scores.columns["unknown"][rows], weights=weights) > 0.5:
             far += _UNKNOWN_DISTANCE
         _, texts = np.unique(scores.keys[rows], return_inverse=True)
         n_classes = len(self.examples)
-        return Evidence(
+        return f, Evidence(
             share=np.average(f, 0, weights).clip(0, 1),
             variance=np.average(f * (1 - f), 0, weights),
             skill=self.skill,
@@ -149,8 +159,7 @@ class Counted(Adjustment):
         )
 
     def _mix(self, scores: Scores, rows: np.ndarray, weights: np.ndarray, confidence: float) -> Mix:
-        f = self.posteriors(scores.probabilities[rows], weights)
-        seen = self.evidence(scores, rows, weights, f)
+        f, seen = self.fit(scores, rows, weights)
         share = seen.share
         deviation = self.prior.deviation(seen)
         reach = deviations(confidence) * deviation

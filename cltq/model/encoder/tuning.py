@@ -3,6 +3,7 @@
 from cltq.inference import CountPrior
 
 PRIOR = CountPrior(
+    softening=0.5,
     shift=0.4,
     shift_far=0.6,
     shift_few=5,
