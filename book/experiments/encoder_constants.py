@@ -28,7 +28,7 @@ _THRESHOLDS = np.arange(0.1, 0.4, 0.02).round(2).tolist()
 # The interval score at 95% has 40. A new corpus errs further than those that were tuned on.
 _MISS_COST = 100
 _SOFTENINGS = (0, 0.5, 1)
-_START = (0.5, 0.5, 4, 1.5, 1, 0.005, 0.5)
+_START = (0.5, 0.5, 1.5, 1, 0.03, 0.5, 10)
 
 
 def family(task: str) -> str:
@@ -127,7 +127,7 @@ def tuned(left_out: str) -> CountPrior:
         # A constant that no case informs stays where it began.
         return np.average(score, weights=weights) + 1e-4 * np.sum((logarithms - start) ** 2)
 
-    found = minimize(loss, start, method="L-BFGS-B", options={"eps": 1e-3}).x
+    found = minimize(loss, start, method="L-BFGS-B", jac="3-point").x
     return CountPrior(softening, *(float(f"{x:.2g}") for x in np.exp(found)))
 
 

@@ -21,7 +21,7 @@ _LEAST_DETECTED = 0.07
 _MISDETECTED = 0.2
 _ROUNDS = 30
 _GOOD_SKILL = 0.8  # From this skill on, EMQ is not damped.
-_USUAL_THEME_SHARE = 1 / 3  # With several labels and few classes, EMQ starts from this share.
+_FEWEST_THEMES = 3  # With several labels, a class is not expected in more than one text in three.
 _UNKNOWN_DISTANCE = 1  # What a language that the encoder was not taught adds to the distance.
 _LEAST_VARIANCE = 0.01  # Of a document's class, however sure its probabilities are.
 _WEAKEST_GAP = 0.4
@@ -37,7 +37,8 @@ class Evidence(NamedTuple):
     skill: np.ndarray
     is_described: np.ndarray
     is_other: np.ndarray
-    examples: np.ndarray  # The class's own, times the number of classes.
+    examples: np.ndarray
+    classes: int
     documents: float
     distance: float
 
@@ -49,25 +50,26 @@ class CountPrior:
     softening: float  # What each unit of distance from the examples adds to the temperature.
     shift: float  # Of a class's log-odds, on text like the examples.
     shift_far: float  # What each unit of distance adds.
-    shift_few: float  # What a single example would add.
-    shift_described: float  # It takes the place of those three for a class with no example,
+    shift_described: float  # It takes the place of those two for a class with no example,
     shift_other: float  # and this for "other".
     misread: float  # Of any share, from documents that are misread with certainty.
     confusion: float  # What is added to that for a class that is common and hard to tell.
+    few: float  # Of a share, from the luck of a few examples.
 
     def deviation(self, seen: Evidence) -> np.ndarray:
         """Return the standard deviation of each share's error."""
-        far = self.shift_far * seen.distance
-        few = self.shift_few / np.sqrt(seen.examples.clip(1))
-        shift = np.sqrt(self.shift**2 + far**2 + few**2)
+        shift = np.hypot(self.shift, self.shift_far * seen.distance)
         shift = np.where(seen.is_described, self.shift_described, shift)
         shift = np.where(seen.is_other, self.shift_other, shift)
-
         spread = np.sqrt(seen.share * (1 - seen.share))
-        shifted = shift * spread * np.sqrt(seen.variance)
-        misread = self.misread + self.confusion * (1 - seen.skill) * spread
-        chance = np.sqrt((seen.variance + _LEAST_VARIANCE) / seen.documents)
-        return np.sqrt(shifted**2 + misread**2 + chance**2)
+        from_shift = shift * spread * np.sqrt(seen.variance)
+
+        confused = self.confusion * (1 - seen.skill) * spread
+        from_misreading = self.misread / np.sqrt(seen.classes) + confused
+        is_learnt = ~(seen.is_described | seen.is_other)
+        from_examples = is_learnt * self.few / (seen.examples.clip(1) * seen.classes**2)
+        from_chance = np.sqrt((seen.variance + _LEAST_VARIANCE) / seen.documents)
+        return np.sqrt(from_shift**2 + from_misreading**2 + from_examples**2 + from_chance**2)
 
 
 def _by_language(scores: Scores) -> list[np.ndarray]:
@@ -105,6 +107,11 @@ class Counted(Adjustment):
         chance = 1 / worth(weights) + 1 / self.sketched
         return float(distance(offset, chance))
 
+    @property
+    def _classes(self) -> int:
+        """The number of classes, whose inverse is an even share."""
+        return len(self.examples) if self.exclusive else max(len(self.examples), _FEWEST_THEMES)
+
     def _damping(self) -> np.ndarray:
         if not self.exclusive:
             return self.skill
@@ -117,11 +124,10 @@ class Counted(Adjustment):
 
         A weak classifier would let EMQ run away, so the mix moves only as far as its skill allows.
         """
-        n_classes = given.shape[1]
-        even = 1 / n_classes if self.exclusive else min(1 / n_classes, _USUAL_THEME_SHARE)
+        even = 1 / self._classes
         damping = self._damping()
         parts = weights / weights.sum()
-        share = np.full(n_classes, even)
+        share = np.full(given.shape[1], even)
         for _ in range(_ROUNDS):
             f = tilt(given, even + damping * (share - even), self.exclusive, rarest=0)
             if self.other is not None and not self.exclusive:
@@ -146,14 +152,14 @@ class Counted(Adjustment):
         if np.average(scores.columns["unknown"][rows], weights=weights) > 0.5:
             far += _UNKNOWN_DISTANCE
         _, texts = np.unique(scores.keys[rows], return_inverse=True)
-        n_classes = len(self.examples)
         return f, Evidence(
             share=np.average(f, 0, weights).clip(0, 1),
             variance=np.average(f * (1 - f), 0, weights),
             skill=self.skill,
             is_described=self.examples == 0,
-            is_other=np.arange(n_classes) == self.other,
-            examples=self.examples * n_classes,
+            is_other=np.arange(len(self.examples)) == self.other,
+            examples=self.examples,
+            classes=self._classes,
             documents=worth(np.bincount(texts, weights)),  # The copies of a text all err alike.
             distance=far,
         )

@@ -4,13 +4,13 @@ from cltq.inference import CountPrior
 
 PRIOR = CountPrior(
     softening=0.5,
-    shift=0.4,
-    shift_far=0.6,
-    shift_few=5,
-    shift_described=1.6,
-    shift_other=1.2,
-    misread=0.007,
-    confusion=0.55,
+    shift=0.6,
+    shift_far=0.25,
+    shift_described=1.5,
+    shift_other=1,
+    misread=0.03,
+    confusion=0.43,
+    few=12,
 )
 # The slope and the threshold of a detector that is made from descriptions.
 DESCRIBED = (40, 0.2)
