@@ -18,7 +18,7 @@
 #
 # - train a classifier on its vectors,
 # - see that the scores still shift, and that EMQ takes the shift for a change of share, and
-# - allow for the shift with a Bayesian mixture, in a dozen lines of numpy.
+# - give EMQ an interval that allows for the shift, in a dozen lines of numpy.
 #
 # This is the field setting. The chapter downloads a model of 1 GB, and encodes for a few minutes the
 # first time.
@@ -29,8 +29,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import seaborn as sns
-from scipy import stats
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 
@@ -54,141 +53,120 @@ helpers.show(pd.DataFrame(encode(left) @ encode(right).T, left, right), 2)
 # %% [markdown]
 # ## The scores shift
 #
-# We train on English DVD reviews, and score French ones, where the shift is easy to see. The unit is
-# the scores' spread within a class in English, and zero lies midway between the two English classes.
+# We train on English DVD reviews, and score French ones, where the shift is easy to see. A
+# score is the log-odds of "positive", and both sets of reviews are half positive.
 
 # %%
 task = helpers.get_task("fr", "dvd")
 train, test = task.train.groupby("label").head(250), task.test.groupby("label").head(300)
 X, y = encode(train["text"].tolist()), (train["label"] == "positive").to_numpy()
-classifier = LogisticRegression().fit(X, y)
+classifier = LogisticRegression(C=10).fit(X, y)
 held_out = cross_val_predict(classifier, X, y, method="decision_function")
 logits = classifier.decision_function(encode(test["text"].tolist()))
 
-low, high = held_out[~y].mean(), held_out[y].mean()
-spread = np.sqrt((held_out[~y].var() + held_out[y].var()) / 2)
-english, french = ((z - (low + high) / 2) / spread for z in (held_out, logits))
-separation = (high - low) / spread
-assert not helpers.REAL or french.mean() > 0.2
+assert not helpers.REAL or logits.mean() > held_out.mean() + 0.2
 
 # %% mystnb={"image": {"alt": "The scores of negative and positive reviews, as two humps. In French, their midpoint has moved to the right."}} tags=["hide-input"]
 _, axes = plt.subplots(2, sharex=True, figsize=(6, 4), layout="constrained")
 for ax, title, scores, reviews in zip(
-    axes, ["English, held out", "French"], [english, french], [train, test], strict=True
+    axes, ["English, held out", "French"], [held_out, logits], [train, test], strict=True
 ):
     labels = reviews["label"].to_numpy()
     sns.kdeplot(
         x=scores, hue=labels, hue_order=sorted(set(labels)), fill=True, legend=ax is axes[0], ax=ax
     )
     ax.axvline(pd.Series(scores).groupby(labels).mean().mean(), color="0.3", linestyle=":")
-    ax.set(title=title, xlabel="score", yticks=[], ylabel="")
+    ax.set(title=title, xlabel="log-odds", yticks=[], ylabel="")
 
 # %% [markdown]
 # The two humps survive, but they have moved. Often they also overlap more. Every method of [chapter
 # 7](07-adjustment.ipynb) assumes that neither happens. To them, a shift to the right is more positive
 # reviews.
 #
-# ## A Bayesian mixture
+# ## EMQ, and what a shift does to it
 #
-# Without labels, only the scores' shape tells a shift from a change of share, and that is weak evidence.
-# So we assume that the shift is usually small, and that the two humps
-# keep their shape. The unknowns are the share $p$, the *separation* $d$ of the humps, and the shift $m$
-# of their midpoint. On a scale where each hump has spread 1, the **likelihood** of a score $u$ is
+# [EMQ](07-adjustment.ipynb) looks for the share $p$ that equals the mean probability at that share. For the log-odds $z$
+# of a classifier that was trained on balanced classes, it repeats
 #
 # $$
-# g(u) = (1 - p)\, \varphi\!\left(u - m + \tfrac d2\right) + p\, \varphi\!\left(u - m - \tfrac d2\right),
+# f_i = \operatorname{sigmoid}\big(z_i + \operatorname{logit} p\big), \qquad p = \operatorname{mean}_i f_i.
 # $$
 #
-# with $\varphi$ the normal density. This mixture has the standard deviation $w = \sqrt{1 + d^2\, p\, (1 - p)}$, so we
-# stretch the observed scores $x$ to $u = w\, x / \operatorname{sd}(x)$. Matching its mean as well leaves
-# no freedom in the shift, if we ignore that mean's sampling error:
+# Without labels we cannot tell a shift from a change of share. But we can ask how far a shift of the usual
+# size $\sigma$ would move the answer. The sigmoid's slope is $f (1 - f)$, so the mean of $f$ moves by about
+# $\sigma V$, where $V$ is the mean of $f (1 - f)$. Only the documents in doubt move. EMQ then feeds that move back
+# and enlarges it, so we take the geometric mean of $V$ and its largest possible value $p\,(1 - p)$.
+#
+# Other documents are misread with certainty, such as a sarcastic review, and no $f$ shows that. There are more
+# of them where the classifier's *skill* $J$ is low, which is its true positive rate less its false
+# positive rate on held-out English reviews. The two errors add in squares:
 #
 # $$
-# m = \bar u - d \left(p - \tfrac12\right).
+# \operatorname{Var}(p) = \big(\sigma^2\, V + c^2\, (1 - J)^2\big)\; p\,(1 - p).
 # $$
 #
-# The **prior** is uniform in $p$. It is Student's $t$ with 5 degrees of freedom in $m / \sigma_m$ and in
-# $\log(d / d_0) / \sigma_d$, where $d_0$ is a little under the English separation, and $\sigma_m$ and $\sigma_d$ are
-# `usual_shift` and `usual_change` below. So a large shift is
-# unlikely, but possible. No new text has quite the English shape, so the likelihood is *tempered*: $N$
-# documents count as at most 100. The **posterior** is
-#
-# $$
-# P(p, \log d \mid x) \propto t_5\!\left(\frac{m}{\sigma_m}\right) t_5\!\left(\frac{\log(d / d_0)}{\sigma_d}\right)
-# \prod_{i=1}^N \big(w\, g(u_i)\big)^{100 / (100 + N)},
-# $$
-#
-# where the factor $w$ accounts for the stretch. We evaluate it on a grid, and sum over $d$. A small
-# floor under the density keeps an outlier from deciding.
+# The constants $\sigma$ and $c$ have to be measured on tasks whose labels are known. We take round values.
 
 # %%
-p = np.linspace(0.0025, 0.9975, 200)[:, None]
-steps = np.linspace(-3.5, 3.5, 15)
+skill = np.mean(held_out[y] > 0) - np.mean(held_out[~y] > 0)
 
 
-def posterior(x, usual_shift=0.2, usual_change=0.2):
-    d = 0.95 * separation * np.exp(usual_change * steps)
-    w = np.sqrt(1 + d**2 * p * (1 - p))
-    m = w * x.mean() / x.std() - d * (p - 0.5)
-    # Each score as seen from the negative hump, for every p and d.
-    places = stats.zscore(x)[:, None, None] * w + d * p
-    density = w * ((1 - p) * stats.norm.pdf(places) + p * stats.norm.pdf(places - d))
-    shape = np.log(density + 1e-4).mean(axis=0) / (1 / len(x) + 1 / 100)
-    belief = np.exp(shape - shape.max()) * stats.t.pdf(m / usual_shift, 5) * stats.t.pdf(steps, 5)
-    return belief.sum(axis=1) / belief.sum()
+def estimate(z, usual_shift=0.6, confusion=0.5):
+    p = 0.5
+    for _ in range(30):
+        f = expit(z + logit(p))
+        p = f.mean()
+    from_shift = usual_shift**2 * np.mean(f * (1 - f))
+    from_misreading = (confusion * (1 - skill)) ** 2
+    reach = 1.96 * np.sqrt((from_shift + from_misreading) * p * (1 - p))
+    return pd.Series({"share": p, "low": p - reach, "high": p + reach}).clip(0, 1)
 
 
 # %% [markdown]
-# The posterior's mean is the estimate, and its middle 95% is the interval. We try it on five
-# collections of French reviews, beside counting, EMQ and `MultilingualQuantifier`.
+# We try it on five collections of French reviews, beside counting and `MultilingualQuantifier`.
 
 # %%
 model = cltq.MultilingualQuantifier(name).fit(train["text"], train["label"])
-emq = cltq.quantifiers.EMQ().fit_scores(expit(np.c_[-held_out, held_out]), y)
-scored, rows, beliefs = test.assign(x=french, logit=logits), {}, {}
-for share in (0.05, 0.2, 0.5, 0.8, 0.95):
+scored, shares, rows = test.assign(logit=logits), [0.05, 0.2, 0.5, 0.8, 0.95], {}
+for share in shares:
     reviews = thin(scored, share)
-    beliefs[share] = posterior(reviews["x"].to_numpy())
-    result = model.estimate(reviews["text"])
-    rows[f"{share:.0%} positive"] = {
-        "counted": (reviews["logit"] > 0).mean(),
-        "EMQ": emq.aggregate(expit(np.outer(reviews["logit"], [-1, 1])))[1],
-        "numpy": beliefs[share] @ p[:, 0],
-        **result.to_frame().loc["positive"].rename({"share": "cltq"}),
+    answers = {
+        "counted": pd.Series({"share": (reviews["logit"] > 0).mean()}),
+        "numpy": estimate(reviews["logit"]),
+        "cltq": model.estimate(reviews["text"]).to_frame().loc["positive"],
     }
+    rows[f"{share:.0%} positive"] = pd.concat(answers)
 table = pd.DataFrame(rows).T
-errors = table.sub(list(beliefs), axis=0).abs()
-agree, worst = np.isclose(table["numpy"], table["cltq"], atol=0.06), errors.max()
-assert (agree | (errors["cltq"] < errors["numpy"])).all()
-assert not helpers.REAL or worst["cltq"] < worst["EMQ"]
+errors = table.xs("share", axis=1, level=1).sub(shares, axis=0).abs().mean()
+assert not helpers.REAL or errors["cltq"] < errors["counted"]
+assert np.allclose(table["numpy", "share"], table["cltq", "share"], atol=0.08)
 helpers.show(table, 2)
 
-# %% mystnb={"image": {"alt": "Five posteriors of the share, one for each collection. Each covers its true share."}} tags=["hide-input"]
-_, ax = plt.subplots(figsize=(7, 2.8))
-for share, belief in beliefs.items():
-    (line,) = ax.plot(p, belief)
-    ax.axvline(share, color=line.get_color(), linestyle=":")
-ax.set(
-    xlabel="share positive", ylabel="posterior", yticks=[], title="Dotted lines are the true shares"
-)
+# %% mystnb={"image": {"alt": "Estimated against true share for five collections. Each of cltq's intervals crosses the diagonal."}} tags=["hide-input"]
+ours = table["cltq"]
+_, ax = plt.subplots(figsize=(4.5, 4))
+ax.plot([0, 1], [0, 1], color="0.3", linestyle=":")
+ax.plot(shares, table["counted", "share"], "s", label="counted")
+reach = [ours["share"] - ours["low"], ours["high"] - ours["share"]]
+ax.errorbar(shares, ours["share"], reach, fmt="o", label="cltq")
+ax.set(xlabel="true share positive", ylabel="estimated share")
+ax.legend()
 plt.show()
-assert ((table["low"] < list(beliefs)) & (list(beliefs) < table["high"])).all()
+assert ((ours["low"] < shares) & (shares < ours["high"])).all()
 
 # %% [markdown]
-# The mixture does not undo the whole shift. But it is pulled less far than EMQ at worst, and here cltq's
-# intervals hold the truth.
+# EMQ mends the pull of counting towards one half, and it keeps the shift as an error. The intervals are wide
+# enough to hold the truth all the same.
 #
 # ## What `MultilingualQuantifier` adds
 #
-# It is this, with [some refinements](reference/encoder.md#up-to-five-classes).
+# The package does the same for any number of classes, with [some refinements](reference/encoder.md#shares).
 #
-# - The humps have the shape of the held-out English scores, and need not be normal.
-# - The usual shift is not a guess. It was measured on many tasks. It grows with the distance between
-#   the collection's mean vector and the training text's, where there are few examples, and where the
-#   humps lie closer than expected, as when one class is milder.
-# - Each language in a collection gets a shift of its own.
-# - With up to five classes, each is weighed against the rest, and the least certain shares move until
-#   all sum to 1. With more, cltq uses [another estimator](14-codebook.ipynb).
+# - It calibrates the log-odds on held-out examples, and softens them on text that lies far from the examples.
+# - It *damps* EMQ: the lower the skill, the less the prior follows the estimate.
+# - Its constants were measured on many tasks. The usual shift grows with the distance from the
+#   examples, and the interval widens where those are few.
+# - Each language in a collection gets a share and an error of its own.
 #
 # ## With no training set
 #
@@ -215,17 +193,21 @@ helpers.show(table, 2)
 # ## Recap
 #
 # An encoder puts every language into one space, but a new language or subject still shifts the
-# scores. Weighing each share by the shift that it would need gives both an estimate and an
-# interval. One task proves little, so [the next chapter](13-wide.ipynb) has 27.
+# scores. EMQ corrects for the mix and not for that shift, so its interval has to allow for a shift of the
+# usual size. One task proves little, so [the next chapter](13-wide.ipynb) has 27.
 #
 # ## Exercise
 #
-# Tell `posterior` that shifts are tiny, and then that they are huge. What happens to the interval?
+# Add 1 to every French review's log-odds, as a stronger shift would. How far does EMQ move at each mix, and
+# does the formula's $\sqrt{V p\,(1 - p)}$ foresee where it moves most?
 
 # %% mystnb={"code_prompt_show": "Show the solution"} tags=["hide-cell"]
-x = thin(scored, 0.8)["x"].to_numpy()
-ends = {s: np.interp([0.025, 0.975], posterior(x, s).cumsum(), p[:, 0]) for s in (0.01, 0.2, 5)}
-# With no shift allowed, it is as sure as PACC, and misses 0.80. With any, only the shape counts.
-assert np.ptp(ends[0.01]) < np.ptp(ends[5])
-assert not helpers.REAL or ends[0.01][0] > 0.8
-helpers.show(pd.DataFrame(ends, ["low", "high"]).T.rename_axis("usual shift"), 2)
+moves = {}
+for share in shares:
+    z = thin(scored, share)["logit"]
+    p, _, high = estimate(z, usual_shift=1, confusion=0)
+    moves[f"{share:.0%} positive"] = estimate(z + 1)["share"] - p, (high - p) / 1.96
+moves = pd.DataFrame(moves, ["moved", "foreseen"]).T
+# Both are largest for a middling mix. The formula is only a guide to the size.
+assert moves.iloc[2].gt(moves.iloc[-1]).all()
+helpers.show(moves, 2)

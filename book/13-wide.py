@@ -57,7 +57,7 @@ wide = everything.query("family != 'domains'")
 # with C chosen by cross-validation. The constant guess is equal shares. The table gives AE for each
 # family, and then over the 24 tasks that are not tweets, with its standard error and its worst task.
 #
-# *cltq* is the encoder method, whose [constants](reference/encoder.md#up-to-five-classes) were tuned on these tasks' labels. In the row *family left out*, each task is
+# *cltq* is the encoder method, whose [constants](reference/encoder.md#constants) were tuned on these tasks' labels. In the row *family left out*, each task is
 # estimated with constants that never saw its family. That is still not a blind test, since the
 # method's form was chosen after seeing all six.
 

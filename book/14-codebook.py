@@ -112,11 +112,11 @@ helpers.show(pd.DataFrame(errors, list(codebook)).rename_axis("RMSE"))
 # %% [markdown]
 # ## The package
 #
-# `fit_codebook` makes such detectors, or calibrated classifiers where there are examples. It runs
-# [EMQ](07-adjustment.ipynb) on them, *damped*: the weaker a detector, the less its prior follows the estimate. The interval shows
-# how far the share would move if all log-odds shifted by the usual amount. `other=True` adds the comments
+# `fit_codebook` makes such detectors, or calibrated classifiers where there are examples. Their shares and
+# intervals come from the damped EMQ of [chapter 12](12-encoder.ipynb), with a larger usual shift for a class that has only a
+# description. `other=True` adds the comments
 # that no detector claims, by the product of all $1 - f$. Checked labels are cross-fitted with a logistic regression.
-# [The reference](reference/encoder.md#many-classes-several-labels-descriptions-and-other) has the equations.
+# [The reference](reference/encoder.md#scores) has the equations.
 
 # %%
 model = cltq.MultilingualQuantifier(name, several=True, other=True).fit_codebook(codebook)
@@ -141,7 +141,7 @@ assert (checked.high - checked.low).mean() < 0.5 * (alone.high - alone.low).mean
 # %% [markdown]
 # ## The open benchmark
 #
-# This asks the untidy questions, of requests to a voice assistant, news topics, restaurant themes and emotions, in eight languages.
+# This asks harder questions, of requests to a voice assistant, news topics, restaurant themes and emotions, in eight languages.
 #
 # | kind | the method gets | simple rival, on the same vectors |
 # | --- | --- | --- |

@@ -168,6 +168,8 @@ class Counted(Adjustment):
         f, seen = self.fit(scores, rows, weights)
         share = seen.share
         deviation = self.prior.deviation(seen)
+        if self.exclusive and len(share) == 2:  # One share's error is the other's.
+            deviation[:] = deviation.max()
         reach = deviations(confidence) * deviation
         # For calibrated probabilities, this is how much higher they are in a class than outside.
         gap = 1 - seen.variance / (share * (1 - share) + 1e-9)

@@ -4,11 +4,11 @@ from cltq.inference import CountPrior
 
 PRIOR = CountPrior(
     softening=0.5,
-    shift=0.6,
-    shift_far=0.25,
+    shift=0.55,
+    shift_far=0.34,
     shift_described=1.5,
-    shift_other=1,
-    misread=0.03,
+    shift_other=0.9,
+    misread=0.033,
     confusion=0.43,
     few=12,
 )
