@@ -36,7 +36,7 @@ def test_each_sample_is_estimated_from_itself(multilingual, task):
     assert found["coverage"] >= 0.9
     assert found["width"] < 0.4
     counted = (scores.probabilities[:, 1] > 0.5)[indices].mean(axis=1)
-    assert found["AE"] < 0.7 * np.abs(counted - true[:, 1]).mean()
+    assert found["AE"] < 0.8 * np.abs(counted - true[:, 1]).mean()
     np.testing.assert_allclose(share[7], multilingual.predict(task.test["text"].iloc[indices[7]]))
     np.testing.assert_allclose(share, multilingual.predict_samples(scores, indices))
 

@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.optimize import minimize
 from sklearn.metrics import f1_score
 
-from cltq.datasets import DOMAIN_TASKS, WIDE_TASKS
+from cltq.datasets import WIDE_TASKS
 from cltq.inference import CountPrior, Evidence, Scores, deviations
 from cltq.model import MultilingualQuantifier
 from experiments.open_corpora import load_open
@@ -100,7 +100,7 @@ def _open_rows(
 
 def _table(left_out: str, softening: float) -> pd.DataFrame:
     """Return the rows of all other families, in which each kind and corpus weighs alike."""
-    wide = [task for task in WIDE_TASKS + DOMAIN_TASKS if family(task) != left_out]
+    wide = [task for task in WIDE_TASKS if family(task) != left_out]
     tables = [_wide_rows(task, softening) for task in wide]
     for kind, tasks in KINDS.items():
         kept = [task for task in tasks if family(task) != left_out]

@@ -14,6 +14,7 @@ from cltq.datasets import make_reviews
 from cltq.inference import (
     Cells,
     Checked,
+    CountPrior,
     Scores,
     Supplied,
     Total,
@@ -233,13 +234,14 @@ def test_a_stratified_sample_is_unbiased_even_in_part(filled):
 def test_weights_count_and_cost():
     rng = np.random.default_rng(0)
     y = (rng.random(300) < 0.5) * 1
-    scores, adjustment = scored(y, rng), adjusted()
+    # With no shift to allow for, the sampling error is all of the width.
+    scores, adjustment = scored(y, rng), replace(adjusted(), prior=CountPrior(*[0] * 8))
     plain, equal, uneven, tilted = (
         np.array(Total(adjustment, scores, weights=w).interval)[:, 1]
         for w in (None, np.full(300, 7.0), rng.lognormal(0, 1.5, 300), 1.0 + 3 * y)
     )
     np.testing.assert_allclose(equal, plain)
-    assert np.ptp(uneven) > 1.2 * np.ptp(plain)
+    assert np.ptp(uneven) > 1.5 * np.ptp(plain)
     assert tilted[0] == pytest.approx(np.average(y, None, 1 + 3 * y), abs=0.06)
 
 
