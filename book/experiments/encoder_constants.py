@@ -104,7 +104,8 @@ def _table(left_out: str, softening: float) -> pd.DataFrame:
     tables = [_wide_rows(task, softening) for task in wide]
     for kind, tasks in KINDS.items():
         kept = [task for task in tasks if family(task) != left_out]
-        tables += [_open_rows(kind, task, softening, described(left_out)) for task in kept]
+        detector = described(left_out if kind == "described" else "none")
+        tables += [_open_rows(kind, task, softening, detector) for task in kept]
     table = pd.concat(tables, ignore_index=True)
     table["weight"] /= table.groupby(["kind", "corpus"])["weight"].transform("sum")
     return table.assign(error=(table["share"] - table["true"]).abs())
