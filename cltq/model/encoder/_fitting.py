@@ -63,7 +63,7 @@ class _Training:
             if not is_own.any():
                 continue
             if self.learnt[k]:
-                rest, own = logistic(X, is_own, tuning.C).T
+                rest, own = logistic(X, is_own, tuning.DETECTOR_C).T
                 weights[:, k] = own - rest
             else:
                 weights[:, k] = _from_prototypes(X[is_own], self.background)
@@ -74,7 +74,7 @@ class _Training:
         X = np.vstack([self.X[rows], *self.described])
         of_lines = [np.full(len(lines), k) for k, lines in enumerate(self.described)]
         y = np.concatenate([self.answers[rows].argmax(axis=1), *of_lines])
-        return logistic(X, y, tuning.C)
+        return logistic(X, y, tuning.MULTINOMIAL_C)
 
     def held_out(self, fit: Callable[[np.ndarray], np.ndarray], seed: int | None) -> np.ndarray:
         """Return each example's logits by weights that were fitted without it."""

@@ -19,7 +19,8 @@ UNLIKE = 0.24
 # How far checked labels may move each dimension's weight, as a standard deviation.
 CORRECTION = 5
 
-# These were chosen, and not tuned.
-C = 10  # The inverse of the classifiers' penalty, as scikit-learn has it.
+# These were chosen after seeing the benchmarks, and by no script.
+DETECTOR_C = 10  # scikit-learn's C for one class against the rest,
+MULTINOMIAL_C = 3  # and for one classifier of all classes.
 FEWEST_EXAMPLES = 3  # A class with fewer is treated as if they described it.
 USUAL_SKILL = 0.75  # Youden's index, where no examples measure it.
