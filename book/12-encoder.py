@@ -60,7 +60,7 @@ helpers.show(pd.DataFrame(encode(left) @ encode(right).T, left, right), 2)
 task = helpers.get_task("fr", "dvd")
 train, test = task.train.groupby("label").head(250), task.test.groupby("label").head(300)
 X, y = encode(train["text"].tolist()), (train["label"] == "positive").to_numpy()
-classifier = LogisticRegression(C=10).fit(X, y)
+classifier = LogisticRegression(C=3).fit(X, y)
 held_out = cross_val_predict(classifier, X, y, method="decision_function")
 logits = classifier.decision_function(encode(test["text"].tolist()))
 
@@ -111,7 +111,7 @@ for ax, title, scores, reviews in zip(
 skill = np.mean(held_out[y] > 0) - np.mean(held_out[~y] > 0)
 
 
-def estimate(z, usual_shift=0.6, confusion=0.5):
+def estimate(z, usual_shift=0.7, confusion=0.6):
     p = 0.5
     for _ in range(30):
         f = expit(z + logit(p))

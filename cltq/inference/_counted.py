@@ -49,8 +49,7 @@ class CountPrior:
 
     softening: float  # What each unit of distance from the examples adds to the temperature.
     shift: float  # Of a class's log-odds, on text like the examples.
-    shift_far: float  # What each unit of distance adds.
-    shift_described: float  # It takes the place of those two for a class with no example,
+    shift_described: float  # It takes the place of that for a class with no example,
     shift_other: float  # and this for "other".
     misread: float  # Of any share, from documents that are misread with certainty.
     confusion: float  # What is added to that for a class that is common and hard to tell.
@@ -58,7 +57,7 @@ class CountPrior:
 
     def deviation(self, seen: Evidence) -> np.ndarray:
         """Return the standard deviation of each share's error."""
-        shift = np.hypot(self.shift, self.shift_far * seen.distance)
+        shift = self.shift * np.hypot(1, seen.distance)
         shift = np.where(seen.is_described, self.shift_described, shift)
         shift = np.where(seen.is_other, self.shift_other, shift)
         spread = np.sqrt(seen.share * (1 - seen.share))

@@ -5,7 +5,6 @@ from cltq.inference import CountPrior
 PRIOR = CountPrior(
     softening=0.5,
     shift=0.55,
-    shift_far=0.34,
     shift_described=1.5,
     shift_other=0.9,
     misread=0.033,
