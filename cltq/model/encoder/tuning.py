@@ -4,12 +4,12 @@ from cltq.inference import CountPrior
 
 PRIOR = CountPrior(
     softening=0.5,
-    shift=0.55,
-    shift_described=1.5,
-    shift_other=0.9,
-    misread=0.033,
-    confusion=0.43,
-    few=12,
+    shift=0.58,
+    shift_described=1.2,
+    shift_other=1.1,
+    misread=0.08,
+    confusion=0.59,
+    few=11,
 )
 # The slope and the threshold of a detector that is made from descriptions.
 DESCRIBED = (40, 0.2)
