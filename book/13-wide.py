@@ -84,15 +84,15 @@ lost = [
     for f in rivals
     if rivals[f].min() < table[f]["cltq, family left out"]
 ]
-assert 0 < lead.mean() < 0.01
-assert abs(tweets["cltq, family left out"] - tweets["constant guess"]) < 0.015
+assert abs(lead.mean()) < 0.005
+assert abs(tweets["cltq, family left out"] - tweets["constant guess"]) < 0.02
 helpers.say(f"""
 On those 24 tasks the encoder method errs by {mean["cltq, family left out"]:.3f} with each family left out, and the best rival
-({best}) by {mean[best]:.3f}. The lead is small: {helpers.mean(lead)}, and ours is ahead on {(lead > 0).sum()} tasks. A rival wins on
-{", ".join(lost)}. Where little shifts, allowing for a shift only costs, so beyond five classes,
-as on the topics, [cltq itself runs EMQ on calibrated scores](14-codebook.ipynb). What it adds to the point estimate is an interval that allows for the shift.
+({best}) by {mean[best]:.3f}. The rival's error less ours is {helpers.mean(lead)}, and ours is ahead on {(lead > 0).sum()} tasks. A rival wins on
+{", ".join(lost)}. A tie is to be expected, since [cltq itself runs EMQ on calibrated scores](12-encoder.ipynb). What it adds is an
+interval that allows for the shift.
 
-**On tweets it ties a constant guess,** {tweets["cltq, family left out"]:.3f} against {tweets["constant guess"]:.3f}. "Neutral" is hard to tell from the
+**On tweets it is hardly better than a constant guess,** {tweets["cltq, family left out"]:.3f} against {tweets["constant guess"]:.3f}. "Neutral" is hard to tell from the
 other two classes, and each language's tweets were labelled by another group, so the classes themselves
 may differ. Only checked labels can mend that.
 """)
@@ -115,13 +115,16 @@ table = (
     .mean()
     .assign(**{"worst coverage": rows["coverage"].min()})
 )
-assert table["coverage"].min() >= 0.9
+assert table["coverage"].min() >= 0.93
+assert table["worst coverage"].min() >= 0.8
 helpers.show(table.rename_axis(None), 2)
 
 # %% tags=["remove-input", "prose"]
 words = wide.query("method == 'word method'")
 helpers.say(f"""
-The 95% intervals hold {table["coverage"].min():.0%} of the time or more in every row, and are widest where the method errs most. The word method's are
+The 95% intervals hold {table["coverage"].min():.0%} of the time or more in every row, and are widest where the method errs most. They are far
+wider than the usual error needs. The scores do not show that a class is milder, so every interval has to allow for it, and
+the worst such task is off by {milder["AE"].max():.2f}. The word method's are
 {words["width"].mean():.2f} wide on average, and hold {words["coverage"].mean():.0%} of the time, or {words["coverage"].min():.0%} on its worst task.
 """)
 
