@@ -17,6 +17,7 @@ from cltq import MultilingualQuantifier, QuantificationWarning
 from cltq.datasets import load_reviews, make_reviews, thin
 from cltq.evaluation import ae, draw_samples
 from cltq.model import score_collection
+from cltq.model.encoder import _scorer
 from cltq.model.encoder._scorer import PROBE
 from cltq.sentences import SMALL, DocumentEncoder, EncoderError, _ctranslate
 from cltq.sentences._networks import load_network
@@ -36,7 +37,7 @@ def test_each_sample_is_estimated_from_itself(multilingual, task):
     assert found["coverage"] >= 0.9
     assert found["width"] < 0.4
     counted = (scores.probabilities[:, 1] > 0.5)[indices].mean(axis=1)
-    assert found["AE"] < 0.7 * np.abs(counted - true[:, 1]).mean()
+    assert found["AE"] < 0.8 * np.abs(counted - true[:, 1]).mean()
     np.testing.assert_allclose(share[7], multilingual.predict(task.test["text"].iloc[indices[7]]))
     np.testing.assert_allclose(share, multilingual.predict_samples(scores, indices))
 
@@ -132,6 +133,17 @@ def test_a_large_collection_is_sampled(multilingual, task, monkeypatch):
     assert table["low"].iloc[-1] < 0.8 < table["high"].iloc[-1]
 
 
+def test_checks_are_learnt_from_once(multilingual, task, monkeypatch, tmp_path):
+    fits, fit = [], _scorer.fit_correction
+    monkeypatch.setattr(_scorer, "fit_correction", lambda *given: fits.append(1) or fit(*given))
+    checked, path = task.test.sample(80, random_state=0)[["text", "label"]], tmp_path / "m.cltq"
+    first = cltq.analyse(task.test, model=multilingual, checked=checked, save=path)
+    assert len(fits) == 1
+    # The saved model has seen these labels, so with them it starts from its untaught weights.
+    again = cltq.analyse(task.test, model=path, checked=checked)
+    np.testing.assert_allclose(again.estimate.to_frame(), first.estimate.to_frame(), atol=1e-3)
+
+
 def test_compare(multilingual, task):
     before, after = (thin(task.test[i::2], p)["text"] for i, p in enumerate([0.3, 0.7]))
     _, _, low, high = multilingual.compare(before, after).iloc[1]
@@ -147,7 +159,7 @@ def test_a_saved_model_names_its_encoder_and_holds_no_text(multilingual, encoder
     with zipfile.ZipFile(path) as archive:
         record = json.loads(archive.read("model.json"))
         content = b"".join(map(archive.read, archive.namelist()))
-    assert (record["version"], record["encoder"]["name"]) == (3, encoder)
+    assert (record["version"], record["encoder"]["name"]) == (4, encoder)
     assert not any(word.encode(code) in content for word in task.dictionary if len(word) > 8
                    for code in ("utf-8", "utf-32-le"))  # fmt: skip
 

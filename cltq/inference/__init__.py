@@ -12,12 +12,11 @@ from cltq.inference._checked import (
     ranks,
     rectify,
 )
-from cltq.inference._counted import Counted, CountPrior
+from cltq.inference._counted import Counted, CountPrior, Evidence
 from cltq.inference._findings import MOST_RANKED, decompose, findings
 from cltq.inference._intervals import deviations, mean_interval, wilson
 from cltq.inference._layout import crossed
 from cltq.inference._scores import FEW_DOCUMENTS, Columns, Scores
-from cltq.inference._shift import Contrast, Shifted, ShiftPrior, against_the_rest, student
 from cltq.inference._total import Total
 
 __all__ = [
