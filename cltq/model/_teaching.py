@@ -1,7 +1,7 @@
 """Checked labels and a model: how they stand to its classes, and what they teach its scorer."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Any
 
@@ -90,22 +90,26 @@ def learn_from_checks(
     if checked is None:
         return Scoring(scores, scorer.adjustment, method, warnings, scorer)
     warnings += _unused_classes(scorer, scores, checked, len(classes))
-    complete = checked.complete()
-    if not len(complete.rows):
-        if len(classes) == len(scorer.classes):
-            return Scoring(scores, scorer.adjustment, method, warnings, scorer)
-        complete = replace(checked, y=np.nan_to_num(checked.y))  # A new class needs some scores.
-    taught = scorer.learn(scores, complete, classes)
+    teaching = checked.complete()
+    if not len(teaching.rows):
+        if len(classes) > len(scorer.classes):
+            raise ValueError(
+                f"The model lacks the class {classes[-1]!r}, and no checked row has every answer to "
+                "learn it from. Run cltq sample with these checked files, and settle each '?'."
+            )
+        return Scoring(scores, scorer.adjustment, method, warnings, scorer)
+    taught = scorer.learn(scores, teaching, classes)
     return Scoring(taught.scores, taught.adjustment, method, warnings, taught.scorer)
 
 
 def _unused_classes(scorer: Scorer, scores: Scores, checked: Checked, n_classes: int) -> list[str]:
     """Warn of each class that the scorer surely finds, though no checked label names it."""
-    is_unused = (checked.answers(n_classes) == 0).all(axis=0)[: len(scorer.classes)]
+    answers = checked.answers(n_classes)[:, : len(scorer.classes)]
+    is_unused = ~(answers == 1).any(axis=0)
     if not is_unused.any():
         return []
     _, lowest_share, _ = Total(scorer.adjustment, scores).interval
-    is_found = lowest_share > _RULE_OF_THREE / len(checked.rows)
+    is_found = lowest_share * (answers == 0).sum(axis=0) > _RULE_OF_THREE
     return [
         f"No checked label is {name!r}, which the model does find. Were the checkers asked?"
         for name in scorer.classes[is_unused & is_found].tolist()
