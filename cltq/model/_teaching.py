@@ -94,8 +94,8 @@ def learn_from_checks(
     if not len(teaching.rows):
         if len(classes) > len(scorer.classes):
             raise ValueError(
-                f"The model lacks the class {classes[-1]!r}, and no checked row has every answer to "
-                "learn it from. Run cltq sample with these checked files, and settle each '?'."
+                f"The model lacks the class {classes[-1]!r}, and no checked row has every answer "
+                "to learn it from. Run cltq sample with these checked files, and settle each '?'."
             )
         return Scoring(scores, scorer.adjustment, method, warnings, scorer)
     taught = scorer.learn(scores, teaching, classes)
