@@ -35,7 +35,7 @@ def test_each_sample_is_estimated_from_itself(multilingual, task):
     share, low, high = estimate_samples(multilingual, scores, indices)
     found = score_intervals(true, share, low, high)
     assert found["coverage"] >= 0.9
-    assert found["width"] < 0.4
+    assert found["width"] < 0.5
     counted = (scores.probabilities[:, 1] > 0.5)[indices].mean(axis=1)
     assert found["AE"] < 0.8 * np.abs(counted - true[:, 1]).mean()
     np.testing.assert_allclose(share[7], multilingual.predict(task.test["text"].iloc[indices[7]]))

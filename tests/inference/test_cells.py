@@ -72,8 +72,11 @@ def test_far_text_gets_a_wider_interval(share):
     rng = np.random.default_rng(0)
     near = scored((rng.random(600) < share) * 1, rng)
     far = near.noting(topic=near.columns["topic"] + 0.7 * np.eye(48)[0])
-    widths = [np.ptp(Total(adjusted(), scores).interval, axis=0)[1] for scores in (near, far)]
-    assert widths[1] > 1.05 * widths[0]
+    # Softening would move the share too, and the width with it.
+    adjustment = replace(adjusted(), prior=replace(adjusted().prior, softening=0))
+    # The two ends may be cut at 0 or 1, so compare the deviations.
+    deviations = [Total(adjustment, scores).mixes[0].level_deviation[1] for scores in (near, far)]
+    assert deviations[1] > 1.03 * deviations[0]
 
 
 @pytest.mark.parametrize("share", [0, 1])

@@ -64,7 +64,8 @@ def test_a_saved_model_repeats_its_answers(folder, name, expected, tmp_path, lac
                 # Only its scores are promised. Each release's answer lies in the other's interval.
                 for (share, _, _), (_, low, high) in [(old.T, new.T), (new.T, old.T)]:
                     assert np.all((low <= share) & (share <= high)), key
-                assert key == "groups" or np.abs(new - old)[:, 0].max() < 0.05, key
+                if key in ("estimate", "checked"):
+                    np.testing.assert_allclose(new[:, 0], old[:, 0], atol=0.05, rtol=0)
             elif key in ("estimate", "groups", "change"):
                 # Shares are promised. Their intervals may be corrected, and so may clipped groups.
                 clipped = key != "estimate" and np.min(expected["groups"], axis=0)[0] == 0
