@@ -64,6 +64,9 @@ classifier = LogisticRegression(C=3).fit(X, y)
 held_out = cross_val_predict(classifier, X, y, method="decision_function")
 logits = classifier.decision_function(encode(test["text"].tolist()))
 
+# The penalty shrinks the log-odds. One factor, fitted on held-out reviews, calibrates them.
+factor = LogisticRegression(fit_intercept=False).fit(held_out[:, None], y).coef_.item()
+held_out, logits = factor * held_out, factor * logits
 assert not helpers.REAL or logits.mean() > held_out.mean() + 0.2
 
 # %% mystnb={"image": {"alt": "The scores of negative and positive reviews, as two humps. In French, their midpoint has moved to the right."}} tags=["hide-input"]
@@ -99,26 +102,26 @@ for ax, title, scores, reviews in zip(
 #
 # Other documents are misread with certainty, such as a sarcastic review, and no $f$ shows that. There are more
 # of them where the classifier's *skill* $J$ is low, which is its true positive rate less its false
-# positive rate on held-out English reviews. The two errors add in squares:
+# positive rate on held-out English reviews. A floor $m$ keeps the interval open where $p$ is 0 or 1. The errors add in squares:
 #
 # $$
-# \operatorname{Var}(p) = \big(\sigma^2\, V + c^2\, (1 - J)^2\big)\; p\,(1 - p).
+# \operatorname{Var}(p) = \big(\sigma^2\, V + c^2\, (1 - J)^2\big)\; p\,(1 - p) + m^2.
 # $$
 #
-# The constants $\sigma$ and $c$ have to be measured on tasks whose labels are known. We take round values.
+# The constants $\sigma$, $c$ and $m$ have to be measured on tasks whose labels are known. We take round values.
 
 # %%
 skill = np.mean(held_out[y] > 0) - np.mean(held_out[~y] > 0)
 
 
-def estimate(z, usual_shift=0.7, confusion=0.6):
+def estimate(z, usual_shift=0.6, confusion=0.6, floor=0.05):
     p = 0.5
     for _ in range(30):
         f = expit(z + logit(p))
         p = f.mean()
     from_shift = usual_shift**2 * np.mean(f * (1 - f))
     from_misreading = (confusion * (1 - skill)) ** 2
-    reach = 1.96 * np.sqrt((from_shift + from_misreading) * p * (1 - p))
+    reach = 1.96 * np.sqrt((from_shift + from_misreading) * p * (1 - p) + floor**2)
     return pd.Series({"share": p, "low": p - reach, "high": p + reach}).clip(0, 1)
 
 
@@ -155,8 +158,8 @@ plt.show()
 assert ((ours["low"] < shares) & (shares < ours["high"])).all()
 
 # %% [markdown]
-# EMQ mends the pull of counting towards one half, and it keeps the shift as an error. The intervals are wide
-# enough to hold the truth all the same.
+# EMQ mends the pull of counting towards one half, but it keeps the shift as an error. The package's intervals hold the
+# truth with room to spare, since [some tasks](13-wide.ipynb) shift much further than this one.
 #
 # ## What `MultilingualQuantifier` adds
 #
@@ -198,16 +201,17 @@ helpers.show(table, 2)
 #
 # ## Exercise
 #
-# Add 1 to every French review's log-odds, as a stronger shift would. How far does EMQ move at each mix, and
-# does the formula's $\sqrt{V p\,(1 - p)}$ foresee where it moves most?
+# Add 0.5 to every French review's log-odds, as a stronger shift would. How far does EMQ move at each mix, beside the
+# mean of $f$ at a fixed $p$?
 
 # %% mystnb={"code_prompt_show": "Show the solution"} tags=["hide-cell"]
 moves = {}
 for share in shares:
     z = thin(scored, share)["logit"]
-    p, _, high = estimate(z, usual_shift=1, confusion=0)
-    moves[f"{share:.0%} positive"] = estimate(z + 1)["share"] - p, (high - p) / 1.96
-moves = pd.DataFrame(moves, ["moved", "foreseen"]).T
-# Both are largest for a middling mix. The formula is only a guide to the size.
-assert moves.iloc[2].gt(moves.iloc[-1]).all()
+    p = estimate(z)["share"]
+    fixed = expit(z + 0.5 + logit(p)).mean()
+    moves[f"{share:.0%} positive"] = estimate(z + 0.5)["share"] - p, fixed - p
+moves = pd.DataFrame(moves, ["EMQ", "at a fixed p"]).T
+# EMQ feeds the move back, and so enlarges it.
+assert moves["EMQ"].mean() > moves["at a fixed p"].mean()
 helpers.show(moves, 2)
