@@ -78,7 +78,11 @@ def work_out_design(sheet: Matched, seed: int) -> Design:
         in_empty_stratum = (copies > 0) & (np.bincount(copies, rates)[copies] == 0)
         is_missing[repeated(keys) & ~in_empty_stratum] = False
     rates[is_missing] = group_rates[is_missing]
-    return Design(np.where(copies > 0, _post_stratified(rates, copies), rates), numbers, sheet.seed)
+    scaled = _post_stratified(rates, copies)
+    of_the_rest = (copies == 0) & (rates > 0)
+    if of_the_rest.any():  # The other documents keep their rates, and the copies' follow them.
+        scaled *= rates[of_the_rest].sum() / scaled[of_the_rest].sum()
+    return Design(scaled, numbers, sheet.seed)
 
 
 def _by_depth(sheet: Matched) -> tuple[np.ndarray, np.ndarray]:
