@@ -13,7 +13,7 @@ from scipy.optimize import minimize
 from sklearn.metrics import f1_score
 
 from cltq.datasets import WIDE_TASKS
-from cltq.inference import CountPrior, Evidence, Scores, deviations
+from cltq.inference import ErrorPrior, Evidence, Scores, deviations
 from cltq.model import MultilingualQuantifier
 from experiments.open_corpora import load_open
 from experiments.open_tasks import KINDS, Case, cases, described_model, family_of, models
@@ -112,7 +112,7 @@ def _table(left_out: str, softening: float) -> pd.DataFrame:
 
 
 @cache
-def tuned(left_out: str) -> CountPrior:
+def tuned(left_out: str) -> ErrorPrior:
     """Return the softening of the least error, and the deviations of the best interval score."""
     tables = {softening: _table(left_out, softening) for softening in _SOFTENINGS}
     softening = min(tables, key=lambda s: tables[s]["weight"] @ tables[s]["error"])
@@ -122,14 +122,14 @@ def tuned(left_out: str) -> CountPrior:
     start = np.log(_START)
 
     def loss(logarithms: np.ndarray) -> float:
-        reach = deviations(0.95) * CountPrior(softening, *np.exp(logarithms)).deviation(seen)
+        reach = deviations(0.95) * ErrorPrior(softening, *np.exp(logarithms)).deviation(seen)
         width = (seen.share + reach).clip(max=1) - (seen.share - reach).clip(0)
         score = width + _MISS_COST * (error - reach).clip(0)
         # A constant that no case informs stays where it began.
         return np.average(score, weights=weights) + 1e-4 * np.sum((logarithms - start) ** 2)
 
     found = minimize(loss, start, method="L-BFGS-B", jac="3-point").x
-    return CountPrior(softening, *(float(f"{x:.2g}") for x in np.exp(found)))
+    return ErrorPrior(softening, *(float(f"{x:.2g}") for x in np.exp(found)))
 
 
 @cache

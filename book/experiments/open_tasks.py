@@ -10,7 +10,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
-from cltq.inference import CountPrior, Scores, Total
+from cltq.inference import ErrorPrior, Scores, Total
 from cltq.model import MultilingualQuantifier
 from cltq.model.encoder import tuning
 from cltq.support.checks import QuantificationWarning
@@ -95,7 +95,7 @@ class Case:
         """Each collection's scores."""
         return [self.scores.take(rows) for rows, _ in self.collections]
 
-    def errors(self, prior: CountPrior | None = None) -> dict[str, float]:
+    def errors(self, prior: ErrorPrior | None = None) -> dict[str, float]:
         """Return cltq's errors, with its own constants or others."""
         adjustment = self.model.scorer_.adjustment
         adjustment = replace(adjustment, prior=prior or adjustment.prior)

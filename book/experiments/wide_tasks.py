@@ -9,7 +9,7 @@ from functools import cache, cached_property
 import pandas as pd
 
 from cltq.datasets import DOMAIN_TASKS, WIDE_TASKS, WideTask, load_reviews, load_wide
-from cltq.inference import CountPrior, Scores
+from cltq.inference import ErrorPrior, Scores
 from cltq.model import MultilingualQuantifier
 from cltq.presets import load_preset
 from cltq.sentences import DEFAULT
@@ -38,7 +38,7 @@ class Situation:
             for part in self.task.collections()
         ]
 
-    def errors(self, prior: CountPrior | None = None) -> dict[str, float]:
+    def errors(self, prior: ErrorPrior | None = None) -> dict[str, float]:
         """Return the means over the task's collections, each estimated from itself alone."""
         model = with_prior(self.model, prior) if prior else self.model
         rows = []
@@ -51,7 +51,7 @@ class Situation:
         return pd.DataFrame(rows).mean().to_dict()
 
 
-def with_prior(model: MultilingualQuantifier, prior: CountPrior) -> MultilingualQuantifier:
+def with_prior(model: MultilingualQuantifier, prior: ErrorPrior) -> MultilingualQuantifier:
     """Return a copy of the model that has other constants."""
     adjustment = replace(model.scorer_.adjustment, prior=prior)
     model = copy.copy(model)

@@ -1,6 +1,16 @@
 """From scores to shares, intervals and changes. It sees arrays, and nothing of text."""
 
-from cltq.inference._adjustment import Adjustment, Mix, Supplied, Topics, distance, worth
+from cltq.inference._adjustment import (
+    FEW_DOCUMENTS,
+    Adjustment,
+    Columns,
+    Mix,
+    Scores,
+    Supplied,
+    Topics,
+    distance,
+    worth,
+)
 from cltq.inference._anchor import Anchor, Anchored
 from cltq.inference._cells import Cells, infer
 from cltq.inference._checked import (
@@ -12,11 +22,10 @@ from cltq.inference._checked import (
     ranks,
     rectify,
 )
-from cltq.inference._counted import Counted, CountPrior, Evidence
+from cltq.inference._emq import DampedEMQ, ErrorPrior, Evidence
 from cltq.inference._findings import MOST_RANKED, decompose, findings
 from cltq.inference._intervals import deviations, mean_interval, wilson
 from cltq.inference._layout import crossed
-from cltq.inference._scores import FEW_DOCUMENTS, Columns, Scores
 from cltq.inference._total import Total
 
 __all__ = [

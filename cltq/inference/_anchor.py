@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from cltq.inference._adjustment import Adjustment, Mix, Topics, distance, tilt, worth
+from cltq.inference._adjustment import Adjustment, Mix, Scores, Topics, distance, tilt, worth
 from cltq.inference._checked import rectify
 from cltq.inference._intervals import bounded, deviations
-from cltq.inference._scores import Scores
 from cltq.quantifiers import predict_samples, sample_means
 from cltq.quantifiers.counting import unmix
 

@@ -12,12 +12,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from cltq.inference._adjustment import Adjustment
+from cltq.inference._adjustment import FEW_DOCUMENTS, Adjustment, Scores
 from cltq.inference._checked import Checked
 from cltq.inference._intervals import Ends, bounded, deviations
 from cltq.inference._layout import CellSet, Comparison, Layout, Timeline
 from cltq.inference._posterior import Fit, fit_cells, matched
-from cltq.inference._scores import FEW_DOCUMENTS, Scores
 from cltq.inference._total import Total
 from cltq.support.messages import some
 

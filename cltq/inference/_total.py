@@ -4,11 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from cltq.inference._adjustment import Adjustment, tilt, worth
+from cltq.inference._adjustment import Adjustment, Scores, tilt, worth
 from cltq.inference._checked import Checked
 from cltq.inference._direct import DirectEstimator, Domains
 from cltq.inference._intervals import Interval, bounded, deviations
-from cltq.inference._scores import Scores
 
 # The languages of one collection share its subject, and so about half of their error.
 SHARED_BY_LANGUAGES = 0.5

@@ -20,7 +20,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from cltq.dictionary import Dictionary
-from cltq.inference import Anchor, Anchored, Counted, CountPrior, Topics
+from cltq.inference import Anchor, Anchored, DampedEMQ, ErrorPrior, Topics
 from cltq.model.encoder import PRIOR, EncoderScorer, Untaught, adjustment_for, calibration
 from cltq.model.words import PROJECTIONS, Coverage, LinearWords, Softmax, WordScorer, tuning
 from cltq.quantifiers import QUANTIFIERS
@@ -191,9 +191,9 @@ def encoder_record(parameters: Record, scorer: EncoderScorer) -> Record:
     }
 
 
-def _adjustment(record: Record) -> Counted:
-    prior = CountPrior(**{name: float(value) for name, value in record.pop("prior").items()})
-    return Counted(**record, prior=prior)
+def _adjustment(record: Record) -> DampedEMQ:
+    prior = ErrorPrior(**{name: float(value) for name, value in record.pop("prior").items()})
+    return DampedEMQ(**record, prior=prior)
 
 
 def _older_adjustment(record: Record) -> Record:

@@ -14,7 +14,7 @@ from cltq.datasets import make_reviews
 from cltq.inference import (
     Cells,
     Checked,
-    CountPrior,
+    ErrorPrior,
     Scores,
     Supplied,
     Total,
@@ -230,7 +230,7 @@ def test_weights_count_and_cost():
     rng = np.random.default_rng(0)
     y = (rng.random(300) < 0.5) * 1
     # With no shift to allow for, the sampling error is all of the width.
-    scores, adjustment = scored(y, rng), replace(adjusted(), prior=CountPrior(*[0] * 7))
+    scores, adjustment = scored(y, rng), replace(adjusted(), prior=ErrorPrior(*[0] * 7))
     plain, equal, uneven, tilted = (
         np.array(Total(adjustment, scores, weights=w).interval)[:, 1]
         for w in (None, np.full(300, 7.0), rng.lognormal(0, 1.5, 300), 1.0 + 3 * y)

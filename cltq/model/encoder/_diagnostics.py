@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import regex
 
-from cltq.inference import Counted, Scores
+from cltq.inference import DampedEMQ, Scores
 from cltq.model.encoder import tuning
 from cltq.model.scorer import near_chance
 from cltq.sentences import MANY_LANGUAGES, NO_LANGUAGE, detect, language_name
@@ -81,7 +81,7 @@ def about_examples(texts: list[str], languages: list[str]) -> Iterator[str]:
         yield from _about_languages(codes, unknown(codes, languages), "labelled documents")
 
 
-def about_distance(scores: Scores, adjustment: Counted) -> Iterator[str]:
+def about_distance(scores: Scores, adjustment: DampedEMQ) -> Iterator[str]:
     """Warn of documents whose subject lies far from the examples'."""
     rows = np.flatnonzero(scores.readable)
     if adjustment.distance(scores, rows, scores.stands_for[rows]) > _FARTHEST:

@@ -9,10 +9,16 @@ import pandas as pd
 from scipy.special import logit
 from sklearn.linear_model import Ridge
 
-from cltq.inference import Checked, Counted, Scores, Supplied, Total
+from cltq.inference import Checked, DampedEMQ, Scores, Supplied, Total
 from cltq.model.encoder import _diagnostics
-from cltq.model.encoder._correction import Correction, fit_correction
-from cltq.model.encoder._detectors import adjustment_for, fit_sketch, linear, probabilities
+from cltq.model.encoder._detectors import (
+    Correction,
+    adjustment_for,
+    fit_correction,
+    fit_sketch,
+    linear,
+    probabilities,
+)
 from cltq.model.scorer import Scorer, Taught
 from cltq.sentences import DocumentEncoder, EncoderError, codes_of, detect
 from cltq.support.spool import has_content, text_keys
@@ -32,7 +38,7 @@ class Untaught:
     """The classifier as it was before any checked label taught it."""
 
     weights: np.ndarray
-    adjustment: Counted
+    adjustment: DampedEMQ
     taught_by: np.ndarray  # The keys of the texts whose labels the present weights have seen.
 
 
@@ -42,7 +48,7 @@ def _logits(scores: Scores, weights: np.ndarray) -> np.ndarray:
     return linear(scores.vectors, weights.astype("f4"))[scores.columns["vector"]].astype(float)
 
 
-def _probabilities(logits: np.ndarray, adjustment: Counted) -> np.ndarray:
+def _probabilities(logits: np.ndarray, adjustment: DampedEMQ) -> np.ndarray:
     """Return the probabilities. With several labels, "other" is the likeliest class's opposite."""
     other = adjustment.other
     if other is not None and not adjustment.exclusive:
@@ -72,7 +78,7 @@ class EncoderScorer(Scorer):
     probe: np.ndarray  # A fixed text's vector, which tells whether the encoder is still the same.
     weights: np.ndarray  # They give each class's logit, as if all classes were equally common.
     sketch: np.ndarray  # It gives the text's subject, in a few dimensions.
-    adjustment: Counted
+    adjustment: DampedEMQ
     warnings: list[str]
     # They tell whether a text is in each class at all. Models of format 2 have none.
     detectors: np.ndarray | None = None
@@ -156,7 +162,8 @@ class EncoderScorer(Scorer):
             taught_by = np.unique(keys)
 
         n_new_classes = len(classes) - weights.shape[1]
-        can_learn = len(keys) >= _FEWEST_TO_TEACH and self.detectors is not None
+        is_format_2 = self.detectors is None  # Such a model keeps its scores.
+        can_learn = len(keys) >= _FEWEST_TO_TEACH and not is_format_2
         if not (can_learn or n_new_classes):
             return Taught(scores, adjustment, self)
 
@@ -175,7 +182,7 @@ class EncoderScorer(Scorer):
         scorer.untaught = replace(untaught, taught_by=taught_by)
 
         # Unless the correction clearly helps, the adjustment's account of the errors, by language
-        # and by subject, is worth more.
+        # and by subject, is worth more here. A saved model keeps the correction either way.
         before = _brier(logits[rows], answers, exclusive)
         after = _brier(correction.held_out, answers, exclusive)
         if after >= _CLEARLY_LOWER * before and not n_new_classes:
@@ -199,8 +206,8 @@ class EncoderScorer(Scorer):
         `logits` are the checked documents' own, as the correction took them.
         """
         # They were adjusted and clipped, so first make the weights give about the same.
-        rest = Ridge(_RIDGE_PENALTY).fit(X, logits - linear(X, weights))
-        weights = weights + np.vstack([np.atleast_2d(rest.coef_).T, rest.intercept_])
+        gap = Ridge(_RIDGE_PENALTY).fit(X, logits - linear(X, weights))
+        weights = weights + np.vstack([np.atleast_2d(gap.coef_).T, gap.intercept_])
         weights = correction.scale * weights + correction.weights
 
         # The weights now hold this collection's mix, and a scorer's must assume none.

@@ -1,8 +1,8 @@
 """The encoder method's tuned numbers. book/experiments finds them, and a test holds them."""
 
-from cltq.inference import CountPrior
+from cltq.inference import ErrorPrior
 
-PRIOR = CountPrior(
+PRIOR = ErrorPrior(
     softening=0.5,
     shift=0.58,
     shift_described=1.2,

@@ -2,5 +2,4 @@
 
 from cltq.model.words._diagnostics import Coverage
 from cltq.model.words._fitting import PROJECTIONS, fit_words
-from cltq.model.words._linear import LinearWords
-from cltq.model.words._scorer import Softmax, WordScorer, common_words
+from cltq.model.words._scorer import LinearWords, Softmax, WordScorer, common_words

@@ -14,9 +14,8 @@ from sklearn.preprocessing import scale
 from cltq.corpus import Corpus
 from cltq.inference import Anchor, Anchored, Topics
 from cltq.model.words import _diagnostics, _weights, tuning
-from cltq.model.words._linear import KNOWN, LinearWords, has_letter
 from cltq.model.words._moments import Evidence, estimate_mix, reweigh
-from cltq.model.words._scorer import Softmax, WordScorer
+from cltq.model.words._scorer import KNOWN, LinearWords, Softmax, WordScorer, has_letter
 from cltq.pivots import dictionary_warning, select_pivots
 from cltq.projections import DCI, SCL, WordProjection
 from cltq.quantifiers import QUANTIFIERS, class_means

@@ -11,14 +11,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from cltq.inference._adjustment import Adjustment, Mix, Topics, distance, tilt, worth
+from cltq.inference._adjustment import Adjustment, Mix, Scores, Topics, distance, tilt, worth
 from cltq.inference._intervals import bounded, deviations
-from cltq.inference._scores import Scores
 
 _FEWEST_IN_A_LANGUAGE = 40
 # A detector spreads up to a sixth of short texts over the neighbours of their language.
-_LEAST_DETECTED = 0.07
-_MISDETECTED = 0.2
+_LEAST_LANGUAGE_PART = 0.07
+_LEAST_POOLED_PART = 0.2
 _ROUNDS = 30
 _GOOD_SKILL = 0.8  # From this skill on, EMQ is not damped.
 _FEWEST_THEMES = 3  # With several labels, a class is not expected in more than one text in three.
@@ -37,14 +36,14 @@ class Evidence(NamedTuple):
     skill: np.ndarray
     is_described: np.ndarray
     is_other: np.ndarray
-    examples: np.ndarray
+    examples: np.ndarray  # This and the next two are counts.
     classes: int
     documents: float
     distance: float
 
 
 @dataclass(frozen=True)
-class CountPrior:
+class ErrorPrior:
     """How scores tend to err on new text. All but the first are standard deviations."""
 
     softening: float  # What each unit of distance from the examples adds to the temperature.
@@ -66,6 +65,7 @@ class CountPrior:
         confused = self.confusion * (1 - seen.skill) * spread
         from_misreading = self.misread / np.sqrt(seen.classes) + confused
         is_learnt = ~(seen.is_described | seen.is_other)
+        # This term's form was found by trial: few examples do most harm to a few classes.
         from_examples = is_learnt * self.few / (seen.examples.clip(1) * seen.classes**2)
         from_chance = np.sqrt((seen.variance + _LEAST_VARIANCE) / seen.documents)
         return np.sqrt(from_shift**2 + from_misreading**2 + from_examples**2 + from_chance**2)
@@ -77,26 +77,26 @@ def _by_language(scores: Scores) -> list[np.ndarray]:
     is_stated = "stated" in scores.columns
     languages = scores.columns["stated"] if is_stated else scores.columns["language"]
     _, codes = np.unique(languages[rows], return_inverse=True)
-    sizes = np.bincount(codes, scores.stands_for[rows] > 0)
+    sizes = np.bincount(codes, scores.stands_for[rows] > 0)  # The rows read for the total.
     n_detected = 0 if is_stated else sizes.sum()
-    small = sizes < max(_FEWEST_IN_A_LANGUAGE, _LEAST_DETECTED * n_detected)
+    small = sizes < max(_FEWEST_IN_A_LANGUAGE, _LEAST_LANGUAGE_PART * n_detected)
     # The small languages get a new code if they are enough together, and else join the largest.
-    are_enough = sizes[small].sum() >= max(_FEWEST_IN_A_LANGUAGE, _MISDETECTED * n_detected)
+    are_enough = sizes[small].sum() >= max(_FEWEST_IN_A_LANGUAGE, _LEAST_POOLED_PART * n_detected)
     codes[small[codes]] = -1 if are_enough else sizes.argmax()
     return [rows[codes == code] for code in np.unique(codes)]
 
 
 @dataclass
-class Counted(Adjustment):
+class DampedEMQ(Adjustment):
     """The `Adjustment` that averages probabilities, at a mix that is fitted to each language."""
 
     examples: np.ndarray  # How many each class had.
     skill: np.ndarray  # Youden's index on held-out examples: 0 for guessing, 1 for no error.
-    prior: CountPrior
+    prior: ErrorPrior
     exclusive: bool = True
     other: int | None = None  # The position of the class that the others leave.
     sketched: int = 0  # How many examples the sketch is centred on. With none, nothing is far.
-    sharpening: float = 1  # The factor that calibrates the logits, unless the weights hold it.
+    sharpening: float = 1  # The factor that calibrates the logits, in models of older formats.
 
     def distance(self, scores: Scores, rows: np.ndarray, weights: np.ndarray) -> float:
         """Return how far these documents' mean sketch lies from the examples', beyond chance."""
