@@ -73,7 +73,7 @@ def work_out_design(sheet: Matched, seed: int) -> Design:
 
     # A repeated text's number comes from its whole row, and is new when any column has changed.
     # So the copies of a text are a stratum, which then lacks rows only if it has none at all.
-    copies = _copies(keys, group_rates)
+    copies = _copies(keys, group_rates, rates > 0)
     if not sheet.prints_hold:
         in_empty_stratum = (copies > 0) & (np.bincount(copies, rates)[copies] == 0)
         is_missing[repeated(keys) & ~in_empty_stratum] = False
@@ -214,12 +214,16 @@ def _evenness(rates: np.ndarray, codes: np.ndarray) -> float:
     return power_divergence(found, expected, lambda_=0).pvalue if len(found) > 1 else 1
 
 
-def _copies(keys: np.ndarray, rates: np.ndarray) -> np.ndarray:
+def _copies(keys: np.ndarray, expected: np.ndarray, is_sampled: np.ndarray) -> np.ndarray:
     """Return a stratum for each common text, one for all other copies, and 0 for the rest."""
+
+    def is_large(strata: np.ndarray) -> np.ndarray:
+        n_rows = np.maximum(np.bincount(strata, expected), np.bincount(strata, is_sampled))
+        return n_rows[strata] >= _FEWEST_EXPECTED
+
     texts, _ = pd.factorize(keys)
-    is_common = np.bincount(texts, rates)[texts] >= _FEWEST_EXPECTED
-    strata = np.where(is_common, texts + 2, 1) * repeated(keys)
-    return np.where(np.bincount(strata, rates)[strata] >= _FEWEST_EXPECTED, strata, 0)
+    strata = np.where(is_large(texts), texts + 2, 1) * repeated(keys)
+    return np.where(is_large(strata), strata, 0)
 
 
 def _post_stratified(rates: np.ndarray, strata: np.ndarray) -> np.ndarray:
