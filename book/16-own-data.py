@@ -129,6 +129,25 @@ run(f"cltq sample {shop} --checked march.csv --out april.csv")
 fill_in("april.csv")
 
 # %% [markdown]
+# ## April: a change to confirm
+#
+# The model sees more complaints about German music. It might only have begun to misread those reviews,
+# so cltq names no change until the checks bear it out, and this sample has few rows of German music.
+
+# %%
+run(f"cltq estimate {question} --checked april.csv")
+
+# %% [markdown]
+# To check more of one group, top the sample up on an export of that group alone. The new file
+# keeps all other labels.
+
+# %%
+export(exported.query("market == 'Germany' and product == 'music'"))
+run(f"cltq sample {shop} --checked april.csv -n 120 --out music.csv")
+export(exported)
+fill_in("music.csv")
+
+# %% [markdown]
 # ## April: the report
 #
 # `--report out.html` writes one page that can be sent as it is. `cltq.analyse` does the same from
@@ -137,7 +156,7 @@ fill_in("april.csv")
 # %%
 with contextlib.chdir(folder):
     flags = {"by": ["market", "product"], "date": "date", "focus": "negative"}
-    found = cltq.analyse("all.csv", model="shop.cltq", checked="april.csv", **flags)
+    found = cltq.analyse("all.csv", model="shop.cltq", checked="music.csv", **flags)
 
 # %% tags=["remove-input"]
 from dataclasses import replace
@@ -159,7 +178,7 @@ for ax, (group, part) in zip(axes.flat, cells.groupby(level=[0, 1]), strict=True
     ax.fill_between(months, part["low"], part["high"], alpha=0.2, label="95% interval")
     ax.plot(months, part["share"], marker="o", label="estimate")
     ax.plot(months, part["truth"], "X--", color="C4", label="truth")
-    ax.set(title=" ".join(group), ylim=(0, 0.65))
+    ax.set(title=" ".join(group), ylim=(0, 1))
 axes[1, 0].set(ylabel="share of complaints")
 axes[0, 0].legend(fontsize=8)
 plt.show()
@@ -169,8 +188,8 @@ assert found.estimate.low["negative"] < complaint.mean() < found.estimate.high["
 assert found.findings["by"][0] == {"market": "Germany", "product": "music"}
 helpers.say(f"""
 The true share of complaints is {complaint.mean():.0%}, and the report said {found.estimate.share["negative"]:.0%}. Of the 36 cells'
-intervals, {cells.eval("low <= truth <= high").sum()} hold the truth. The report opens with the one real change, in German music. A group's
-months tend to err to the same side, so trust its course more than its level.
+intervals, {cells.eval("low <= truth <= high").sum()} hold the truth. The report opens with the one real change, in German music. A cell's
+interval rests on its own few labels, so it is wide wherever we did not check more.
 """)
 
 # %% [markdown]

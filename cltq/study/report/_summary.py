@@ -202,7 +202,8 @@ def _unconfirmed(found: Analysis, row: Row) -> str:
     return (
         f"The predictions show {amount} “{found.spelt(row['class'])}”{where} in {row['after']} "
         f"than in {row['before']}, but the checks do not bear it out, so this is no finding. To "
-        f"settle it, check more rows{where} from both of those times."
+        f"settle it, check more rows{where} from both of those times: run cltq sample with "
+        "--checked and a larger -n, on an export of just those rows."
     )
 
 
