@@ -212,13 +212,13 @@ table = cells.groupby(["scorer", "checked", "level"]).agg(
     **{"in the worst language": ("coverage", "min")},
 )
 assert cells["coverage"].min() >= 0.9
-assert table["AE"]["encoder", 150, "group"] > table["AE"]["encoder", 0, "group"]
+assert table["width"]["encoder", 150, "group"] < table["width"]["encoder", 0, "group"] / 2
+assert table["AE"]["encoder", 0, "group"] < 0.05
 helpers.show(table)
 
 # %% [markdown]
 # Both methods' intervals hold at least nine times in ten, and all are wide: 150 labels say little about any one group.
-# The encoder's groups even err a little more with labels than without: it reads these reviews so well
-# that 150 labels add more noise than they remove bias. Their gain is an answer that holds where it does not.
+# The encoder reads these reviews well even without labels, but only the labels can show that it does. They halve its groups' intervals.
 # [The reference](reference/inference.md#measured) measures differences, drift, survey weights and what happens to sheets.
 #
 # ## Recap
