@@ -176,7 +176,8 @@ for name, labels in sheets.items():
     markets[name] = groups.query("`class` == 'negative'").set_index("group")[["low", "high"]]
 true = pd.Series(y).groupby(export["market"].to_numpy()).mean()
 assert markets["unsure"]["low"]["Germany"] < true["Germany"] < markets["unsure"]["high"]["Germany"]
-helpers.show(pd.concat(markets, axis=1).assign(true=true).rename_axis(None), 2)
+markets["true"] = true.to_frame("share")
+helpers.show(pd.concat(markets, axis=1).rename_axis(None), 2)
 
 # %% [markdown]
 # ## Groups and periods
