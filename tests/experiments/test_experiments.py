@@ -239,9 +239,7 @@ def test_a_model_of_english_books_covers_german_films_that_are_mostly_liked():
 def test_japanese_products_are_covered_when_the_pools_mix_is_known():
     fresh = EXPERIMENTS["groups"].cell({"language": "ja", "seed": 0})
     expected = stored("groups").query("language == 'ja' and seed == 0")
-    # The stored rows with checked labels are from before intervals rested on their own labels.
-    ends = [rows.query("method != 'checked'")[["low", "high"]] for rows in (fresh, expected)]
-    np.testing.assert_allclose(*ends, atol=0.002)
+    np.testing.assert_allclose(fresh[["low", "high"]], expected[["low", "high"]], atol=0.002)
     given = fresh.query("method == 'given prevalence'")
     assert (given["share"] - given["true"]).abs().max() > 0.15
     assert given.eval("low <= true <= high").all()
