@@ -78,9 +78,10 @@ class Layout:
         self.weights = np.bincount(self.cell, total.weights) + 1e-12  # A cell may have none.
         self.one_over_n = (np.bincount(self.cell, total.weights**2) / self.weights**2)[:, None]
         self._read = np.bincount(self.cell, total.cell_counts * total.scores.readable)
-        over_scored = averaging(self.cell, total.cell_counts)
-        self._one_over_scored = inverse_size(over_scored)
-        self.probabilities = over_scored @ total.probabilities  # A row of means for each cell.
+        if total.direct:  # Only direct estimates need these, which take a pass over all documents.
+            over_scored = averaging(self.cell, total.cell_counts)
+            self._one_over_scored = inverse_size(over_scored)
+            self.probabilities = over_scored @ total.probabilities  # A row of means for each cell.
 
     def members(self, by: Sequence[str], per_period: bool = False) -> dict[tuple, CellSet]:
         """Return the cells of each combination of these groups, and then of the period."""

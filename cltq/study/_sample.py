@@ -180,28 +180,30 @@ def _rows(
     classes = list(dict.fromkeys([*asked, *sorted(used - typos.keys()), OTHER]))
     codes = "".join(map(code_of, classes)) if asked or used else ""
     answers = answers_of(sheet.entries, classes, several, typos)
-    of_document = pd.Series(sheet.rows).groupby(sheet.rows).indices
-
-    def merged(positions: Any) -> Entry:
-        return _merged([sheet.entries[i] for i in positions], answers[positions], classes, several)
+    # An entry that is gone is a document of its own, with a number after all of today's.
+    size = sheet.documents.size
+    document = np.where(sheet.rows < 0, size + np.arange(len(sheet.rows)), sheet.rows)
+    agreed = Checked.merged(document, answers, np.ones(len(document)))
+    positions = pd.Series(document).groupby(document).indices
+    old = {
+        row: _merged([sheet.entries[i] for i in positions[row]], own, classes, several)
+        for row, own in zip(agreed.rows.tolist(), agreed.y, strict=True)
+    }
 
     rows = []
     for row, how in draws.items():
-        entry = merged(of_document.pop(row)) if row in of_document else Entry()
+        entry = old.pop(row, Entry())
         text = sheet.documents.texts[row]
         rows.append((row, replace(entry, text=text, draw=how._replace(classes=codes))))
     rows.sort(key=lambda pair: pair[1].labels is None)
-    gone = [(-1, merged([i])) for i in of_document.pop(-1, [])]
-    unreached = [(row, replace(merged(own), draw=None)) for row, own in of_document.items()]
-    return rows + [
-        (row, entry) for row, entry in unreached + gone if entry.labels is not None or entry.notes
-    ]
+    for row, entry in old.items():
+        if entry.labels is not None or entry.notes:
+            rows.append((row, replace(entry, draw=None)) if row < size else (-1, entry))
+    return rows
 
 
-def _merged(entries: list[Entry], answers: np.ndarray, classes: list[str], several: bool) -> Entry:
+def _merged(entries: list[Entry], agreed: np.ndarray, classes: list[str], several: bool) -> Entry:
     """Return one document's entry. What is unknown has a question mark, or leaves it blank."""
-    same_row = np.zeros(len(entries))
-    (agreed,) = Checked.merged(same_row, answers, same_row).y
     names = np.array(classes, object)
     labels = names[agreed == 1].tolist() if any(entry.labels for entry in entries) else []
     doubted = names[np.isnan(agreed)].tolist()

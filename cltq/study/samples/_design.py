@@ -35,14 +35,14 @@ class Design(NamedTuple):
     seed: int | None  # That of the numbers, if they are permanent.
 
 
-def sizes_of(weights: np.ndarray | None, n: int) -> np.ndarray:
+def _sizes(weights: np.ndarray | None, n: int) -> np.ndarray:
     """Return what each document's chance is proportional to, within its group."""
     if weights is None:
         return np.ones(n)
     return np.where(weights > 0, np.maximum(weights / weights.mean(), _SMALLEST_SIZE), 0)
 
 
-def lowest_by_group(values: np.ndarray, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
+def _lowest_by_group(values: np.ndarray, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Return, for each group, the lowest of its rows' values. A group without any gets NaN."""
     lowest = pd.Series(values).groupby(groups[rows]).min()
     return lowest.reindex(range(groups.max() + 1)).to_numpy()
@@ -67,7 +67,9 @@ def work_out_design(sheet: Matched, seed: int) -> Design:
     groups = _listed_groups(sheet, sheet.rows[is_placed])
     group_rates = np.full(len(keys), entry_rates.min())  # Even if every old row is gone.
     if groups.any():
-        group_rates = lowest_by_group(entry_rates[is_placed], sheet.rows[is_placed], groups)[groups]
+        group_rates = _lowest_by_group(entry_rates[is_placed], sheet.rows[is_placed], groups)[
+            groups
+        ]
     is_missing = numbers < _ROUNDING * group_rates
     is_missing[sheet.rows[is_placed]] = False
 
@@ -157,8 +159,8 @@ def _converted(sheet: Matched, rates: np.ndarray, seed: int) -> Design:
         strata = crossed([strata, divisions[np.argmin(tests)]])
     rates = _post_stratified(rates, strata)
 
-    sizes = sizes_of(documents.weights, documents.size)
-    thresholds = lowest_by_group(rates[rows] / sizes[rows].clip(1e-9), rows, strata)[strata]
+    sizes = _sizes(documents.weights, documents.size)
+    thresholds = _lowest_by_group(rates[rows] / sizes[rows].clip(1e-9), rows, strata)[strata]
     # A stratum that has no row gets some now. Their answers are unknown.
     is_missing = np.isnan(thresholds) & (numbers < usual_rate)
     # The sampled documents get numbers under their rates, and the others are spread above them.
@@ -195,7 +197,7 @@ def _divisions(sheet: Matched, rows: np.ndarray) -> Iterator[np.ndarray]:
         orders.append(pd.factorize(documents.periods, sort=True)[0])
         columns.append(documents.periods)
     if documents.weights is not None:
-        columns.append(np.log2(sizes_of(documents.weights, documents.size) + 1e-9).round())
+        columns.append(np.log2(_sizes(documents.weights, documents.size) + 1e-9).round())
     for order in orders:  # Before the sample's first row, among its rows, and after its last.
         yield np.digitize(order, [order[rows].min(), order[rows].max() + 1])
     for column in columns:
@@ -241,14 +243,14 @@ def draw(sheet: Matched, old: Design, n: int | None, groups: np.ndarray) -> dict
     This is priority sampling. A document's priority is its number divided by its size, and it is
     drawn if that is below its group's threshold. Its rate is thus the threshold times its size.
     """
-    sizes = sizes_of(sheet.documents.weights, len(groups))
+    sizes = _sizes(sheet.documents.weights, len(groups))
     numbers = old.numbers.copy()
     with np.errstate(divide="ignore"):
         priorities = numbers / sizes
 
     # A group's threshold is the lowest that its rows show. A new group gets the usual one.
     rows = np.flatnonzero((old.rates > 0) & (old.rates < 1) & (sizes > 0))
-    thresholds = lowest_by_group(old.rates[rows] / sizes[rows], rows, groups)
+    thresholds = _lowest_by_group(old.rates[rows] / sizes[rows], rows, groups)
     thresholds = np.nan_to_num(thresholds, nan=np.nanmedian(thresholds) if len(rows) else 0)
     if n and n > np.count_nonzero(old.rates):
         thresholds = np.maximum(thresholds, allocate(n, groups, priorities)[1])
