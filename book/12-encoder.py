@@ -92,7 +92,11 @@ for ax, title, scores, reviews in zip(
 # of a classifier that was trained on balanced classes, it repeats
 #
 # $$
-# f_i = \operatorname{sigmoid}\big(z_i + \operatorname{logit} p\big), \qquad p = \operatorname{mean}_i f_i.
+# f_i = \operatorname{sigmoid}\big(z_i + \operatorname{logit} p\big),
+# $$
+#
+# $$
+# p = \operatorname{mean}_i f_i.
 # $$
 #
 # Without labels we cannot tell a shift from a change of share. But we can ask how far a shift of the usual
@@ -105,7 +109,10 @@ for ax, title, scores, reviews in zip(
 # positive rate on held-out English reviews. A floor $m$ keeps the interval open where $p$ is 0 or 1. The errors add in squares:
 #
 # $$
-# \operatorname{Var}(p) = \big(\sigma^2\, V + c^2\, (1 - J)^2\big)\; p\,(1 - p) + m^2.
+# \begin{aligned}
+# \operatorname{Var}(p) = {} & \big(\sigma^2\, V + c^2\, (1 - J)^2\big) \\
+# & \times p\,(1 - p) + m^2.
+# \end{aligned}
 # $$
 #
 # The constants $\sigma$, $c$ and $m$ have to be measured on tasks whose labels are known. We take round values.
