@@ -28,6 +28,7 @@ _MODEL = Option(None, metavar="FILE", help="A saved model, in place of --train."
 _PREDICTIONS = Option(None, metavar="COLUMN", help="Another model's labels or probabilities.")
 _SEVERAL = Option(False, "--several", help="A text may be in any number of classes.")
 _OTHER = Option(False, "--other", help="Add the class 'other': none of these.")
+_TONE = Option(False, "--tone", help="With --several: also estimate who criticises each theme.")
 _CHECKED = Option(None, metavar="FILE", help="A filled-in sample, of any export. Repeat it.")
 _BY = Option(
     None, metavar="COLUMN", help="Groups, to estimate each or sample each alike. Repeat it."
@@ -152,6 +153,7 @@ def _estimate(
     predictions: list[str] = _PREDICTIONS,
     several: bool = _SEVERAL,
     other: bool = _OTHER,
+    tone: bool = _TONE,
     checked: list[str] = _CHECKED,
     by: list[str] = _BY,
     weight: str = _WEIGHT,
@@ -224,6 +226,7 @@ def _sample(
     predictions: list[str] = _PREDICTIONS,
     several: bool = _SEVERAL,
     other: bool = _OTHER,
+    tone: bool = _TONE,
     checked: list[str] = _CHECKED,
     by: list[str] = _BY,
     weight: str = _WEIGHT,

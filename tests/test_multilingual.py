@@ -17,7 +17,7 @@ from cltq import MultilingualQuantifier, QuantificationWarning
 from cltq.datasets import load_reviews, make_reviews, thin
 from cltq.evaluation import ae, draw_samples
 from cltq.model import score_collection
-from cltq.model.encoder import _scorer
+from cltq.model.encoder import _classes
 from cltq.model.encoder._scorer import PROBE
 from cltq.sentences import SMALL, DocumentEncoder, EncoderError, _ctranslate
 from cltq.sentences._networks import load_network
@@ -134,8 +134,8 @@ def test_a_large_collection_is_sampled(multilingual, task, monkeypatch):
 
 
 def test_checks_are_learnt_from_once(multilingual, task, monkeypatch, tmp_path):
-    fits, fit = [], _scorer.fit_correction
-    monkeypatch.setattr(_scorer, "fit_correction", lambda *given: fits.append(1) or fit(*given))
+    fits, fit = [], _classes.fit_correction
+    monkeypatch.setattr(_classes, "fit_correction", lambda *given: fits.append(1) or fit(*given))
     checked, path = task.test.sample(80, random_state=0)[["text", "label"]], tmp_path / "m.cltq"
     first = cltq.analyse(task.test, model=multilingual, checked=checked, save=path)
     assert len(fits) == 1

@@ -29,19 +29,26 @@ DOMAIN_TASKS = tuple(f"domains/{a}-{b}" for a in DOMAINS for b in DOMAINS if a !
 _SOURCE_SIZE, _TARGET_SIZE = 1000, 600  # Of each class, at most.
 
 _ADDRESS = "https://raw.githubusercontent.com/"
+_M_ABSA = "swaggy66/M-ABSA/cb3121a91b23bde670762f1d7a57d3f5f0c6bbbb/data"
 _FOLDERS = {
-    "restaurants": "IsakZhang/XABSA/5265066c7b9c9ffeaa1bebac2cdcd61cea51754e/data/rest",
-    "feedback": "pabitralenka/Customer-Feedback-Analysis/"
+    "wide/restaurants": "IsakZhang/XABSA/5265066c7b9c9ffeaa1bebac2cdcd61cea51754e/data/rest",
+    "wide/feedback": "pabitralenka/Customer-Feedback-Analysis/"
     "4cbfa93bbdf0bc6ad15c794b5f699a60fb396353/CNN",
-    "topics": "dadelani/sib-200/593cea88519930f776c1a4a1980b6a35b39dca57/data/annotated",
-    "tweets": "cardiffnlp/xlm-t/874214d64d96599eb869a033c22ec2cc57d19256/data/sentiment",
-    "other-reviews": "jerbarnes/typology_of_crosslingual/"
+    "wide/topics": "dadelani/sib-200/593cea88519930f776c1a4a1980b6a35b39dca57/data/annotated",
+    "wide/tweets": "cardiffnlp/xlm-t/874214d64d96599eb869a033c22ec2cc57d19256/data/sentiment",
+    "wide/other-reviews": "jerbarnes/typology_of_crosslingual/"
     "f18142f81265d8be0823c24f6b2f831b1828a80a/data/sentiment",
-    "persian": "persiannlp/parsinlu/a3b08d0b93ca84e0017e2f490a2aa3ab36c79885/data/"
-    "sentiment-analysis",
-    "intents": "mainlp/xsid/761d926c3f2e9f6bea13192d2f39cec1d04d9777/data/xSID-0.6",
-    "emotions": "emotion-analysis-project/SemEval2025-Task11/"
+    "wide/persian": "persiannlp/parsinlu/a3b08d0b93ca84e0017e2f490a2aa3ab36c79885/"
+    "data/sentiment-analysis",
+    "open/intents": "mainlp/xsid/761d926c3f2e9f6bea13192d2f39cec1d04d9777/data/xSID-0.6",
+    "open/emotions": "emotion-analysis-project/SemEval2025-Task11/"
     "513a7e8bef7ef6370ac416ced97efba338c47c97/task-dataset/semeval-2025-task11-dataset/track_a",
+    "reviews/restaurants": "davidsbatista/Aspect-Based-Sentiment-Analysis/"
+    "1d9c8ec1131993d924e96676fa212db6b53cb870/datasets/ABSA-SemEval2016/Training_Data",
+    "reviews/dianping": "Meituan-Dianping/asap/975122a60065240124df62cb4d5dbfd19ed9ef2c/data",
+    "reviews/hotel": f"{_M_ABSA}/hotel",
+    "reviews/phone": f"{_M_ABSA}/phone",
+    "reviews/coursera": f"{_M_ABSA}/coursera",
 }
 _SHA256 = checksums(Path(__file__).with_suffix(".sha256"))
 _SPLITS = ("train", "dev", "test")
@@ -53,7 +60,7 @@ _NAMES = {"en": "english", "de": "german", "es": "spanish", "fr": "french"}
 def locate(relative: str, benchmark: str = "wide", remote: str | None = None) -> Path:
     """Return a corpus's file, downloading it if absent. `remote` is its name at the source."""
     folder, _, name = relative.partition("/")
-    address = f"{_ADDRESS}{_FOLDERS[folder]}/{remote or name}"
+    address = f"{_ADDRESS}{_FOLDERS[f'{benchmark}/{folder}']}/{remote or name}"
     path = f"{benchmark}/{relative}"
     return find(path) or download(address, path, _SHA256[relative])
 

@@ -24,8 +24,9 @@ from cltq.inference._checked import (
 )
 from cltq.inference._emq import DampedEMQ, ErrorPrior, Evidence
 from cltq.inference._findings import MOST_RANKED, decompose, findings
-from cltq.inference._intervals import deviations, mean_interval, wilson
+from cltq.inference._intervals import deviations, mean_interval, part_interval, wilson
 from cltq.inference._layout import crossed
+from cltq.inference._themes import ThemeEMQ, ThemePrior, none_of
 from cltq.inference._total import Total
 
 __all__ = [

@@ -29,7 +29,9 @@ class Columns(TypedDict, total=False):
     unknown: np.ndarray  # Whether the encoder lacks that language.
     wording: np.ndarray  # A number that form letters share.
     unlike: np.ndarray  # Whether it seems to be of none of the classes.
-    vector: np.ndarray  # Its row in `Scores.vectors`.
+    vector: np.ndarray  # Its first row in `Scores.vectors`,
+    clauses: np.ndarray  # and how many it has there.
+    too_long: np.ndarray  # Whether its middle was not read.
     stands_for: np.ndarray  # As the properties of `Scores` by these two names describe.
     stands_in_cell: np.ndarray
 
@@ -41,7 +43,7 @@ class Scores:
     Attributes
     ----------
     probabilities : ndarray of shape (n_documents, n_classes)
-        As if all classes were equally common.
+        As `score_documents` returns them.
     readable : ndarray of bool
         Whether the scorer made anything of the document.
     columns : dict of ndarray
@@ -126,6 +128,10 @@ class Adjustment(ABC):
 
     linear = True  # Whether a group's shares follow from its `Mix`. If not, `shares` gives them.
     exclusive = True  # Whether each document is in exactly one class, so that shares sum to 1.
+    # With tone, the position of each class's theme, whose share its own cannot exceed.
+    themes: Any = None
+    # The languages of one collection share its subject, and so this part of their error.
+    shared_by_languages = 0.5
 
     @abstractmethod
     def mixes(self, scores: Scores, weights: np.ndarray, confidence: float) -> list[Mix]:
@@ -184,6 +190,7 @@ class Supplied(Adjustment):
 
     checked: Checked | None = None
     exclusive: bool = True
+    themes: np.ndarray | None = None
 
     def mixes(self, scores: Scores, weights: np.ndarray, confidence: float) -> list[Mix]:
         """Return one `Mix`, with differences between groups magnified as ACC would."""

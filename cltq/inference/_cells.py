@@ -67,7 +67,7 @@ class Cells:
         share, low, high = self.total
         if len(sets) > 1:
             means, share = self._means(sets)
-            low, high = bounded(share, *self._ends(sets, means, share))
+            low, high = self.overall.nested(bounded(share, *self._ends(sets, means, share)))
         # A key has the groups of `by`, and then the period if that was asked for.
         rows = [
             (dict(zip(by, key, strict=False)), key[-1] if per_period else None) for key in members
@@ -220,7 +220,7 @@ class Cells:
 
     def probabilities(self) -> np.ndarray:
         """Return each document's class probabilities, whose mean in each cell is its share."""
-        return matched(self.overall, self.layout.cell, self.fit.shares)
+        return self.overall.nested(matched(self.overall, self.layout.cell, self.fit.shares))
 
     def small(self, by: Sequence[str] = (), per_period: bool = False) -> list[str]:
         """Return a note on the groups that have few readable documents, if there are any."""

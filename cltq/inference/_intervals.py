@@ -68,3 +68,25 @@ def mean_interval(
     up = pull * np.where(pull > 0, high - share, share - low)
     below, above = (np.sqrt(max(reach @ correlation @ reach, 0)) for reach in (down, up))
     return float(mean), float(max(mean - below, least)), float(min(mean + above, most))
+
+
+def part_interval(part: Interval, whole: Interval) -> Interval:
+    """Return one share as a part of another that holds it, by Donner and Zou's MOVER (2012)."""
+    p, p_low, p_high = part
+    w, w_low, w_high = whole
+    # The correlation of two counts of which one is within the other.
+    correlation = np.sqrt((p * (1 - w) / (w * (1 - p) + 1e-12)).clip(0, 1))
+
+    def terms(p_end: np.ndarray, w_end: np.ndarray) -> Interval:
+        """Return the terms of the quadratic whose root is an end of the ratio's interval."""
+        square = w_end * (2 * w - w_end)
+        cross = p * w - correlation * abs((p - p_end) * (w - w_end))
+        constant = p_end * (2 * p - p_end)
+        root = np.sqrt((cross**2 - square * constant).clip(0))
+        return square, cross + root, constant
+
+    _, divisor, constant = terms(p_low, w_high)
+    square, dividend, _ = terms(p_high, w_low)
+    ratio = p / w.clip(1e-12)
+    high = np.where(square > 0, dividend / square.clip(1e-12), 1)
+    return ratio, *bounded(ratio, constant / divisor.clip(1e-12), high)

@@ -41,7 +41,12 @@ def fit_cells(total: Total, layout: Layout) -> Fit:
         smoothed += over_checked @ residuals  # The checked documents count as themselves.
         counted = over_checked @ total.direct.imputed
         unchecked = (1 - over_checked.sum(axis=1)[:, None]).round(12)
-    return Fit(_benchmarked(smoothed, counted, unchecked, total, layout), synthetic, errors)
+    shares = _benchmarked(smoothed, counted, unchecked, total, layout)
+    of_themes = shares[:, total.themes]
+    if (shares > of_themes).any():  # What a criticism has too much in one cell goes to the others.
+        everything = np.zeros(len(shares), int)
+        shares = _moved(shares, layout.weights, everything, total.share[None], of_themes)
+    return Fit(shares, synthetic, errors)
 
 
 def _smoothed(
@@ -105,15 +110,19 @@ def _benchmarked(
 
 
 def _moved(
-    shares: np.ndarray, weights: np.ndarray, codes: np.ndarray, targets: np.ndarray
+    shares: np.ndarray,
+    weights: np.ndarray,
+    codes: np.ndarray,
+    targets: np.ndarray,
+    ceiling: np.ndarray | float = 1,
 ) -> np.ndarray:
-    """Move each code's shares by one step, within 0 and 1, so that their mean is its target."""
+    """Move each code's shares by one step, up to the `ceiling`, until their mean is its target."""
     means = averaging(codes, weights)
     high = np.full_like(targets, 1e3)  # The step is found by bisection, between these bounds.
     low = -high
     for _ in range(_HALVINGS):
         step = (low + high) / 2
-        moved = (shares + step[codes]).clip(0, 1)
+        moved = (shares + step[codes]).clip(0, ceiling)
         falls_short = means @ moved < targets
         low = np.where(falls_short, step, low)
         high = np.where(falls_short, high, step)

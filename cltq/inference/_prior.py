@@ -13,7 +13,7 @@ from scipy import sparse
 from cltq.inference._adjustment import distance
 from cltq.inference._intervals import averaging, deviations, inverse_size, summing
 from cltq.inference._layout import Layout
-from cltq.inference._total import SHARED_BY_LANGUAGES, Total
+from cltq.inference._total import Total
 
 _BORROWED_DOCUMENTS = 20  # A cell's variance leans on its language's, as on so many more documents.
 _LEAST_NOISE = 0.1  # The part of that variance which is taken to be the scorer's, at least.
@@ -87,8 +87,8 @@ def from_scores(total: Total, layout: Layout) -> tuple[np.ndarray, list[Errors]]
         synthetic += part * mean
         variance += part**2 * one_over_n * squares / (1 - one_over_n + borrowed)
         level = part * mix.level_deviation
-        common += level * np.sqrt(SHARED_BY_LANGUAGES)
-        levels.append(level * np.sqrt(1 - SHARED_BY_LANGUAGES))
+        common += level * np.sqrt(total.adjustment.shared_by_languages)
+        levels.append(level * np.sqrt(1 - total.adjustment.shared_by_languages))
         slope = part * (mean - mix.pivot) * mix.slope_deviation
         slopes.append(slope[:, None] * stretching)
         if mix.topics:

@@ -1,6 +1,7 @@
 """The shares of a whole collection. book/reference/inference.md has the equations."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -9,8 +10,6 @@ from cltq.inference._checked import Checked
 from cltq.inference._direct import DirectEstimator, Domains
 from cltq.inference._intervals import Interval, bounded, deviations
 
-# The languages of one collection share its subject, and so about half of their error.
-SHARED_BY_LANGUAGES = 0.5
 # The classes' correlation leans on that of plain counts, as on so many more labels.
 _BORROWED_LABELS = 3
 
@@ -36,6 +35,8 @@ class Total:
         self.confidence = confidence
         self.checked = checked
         self.exclusive = adjustment.exclusive
+        own = np.arange(scores.probabilities.shape[1])
+        self.themes = own if adjustment.themes is None else adjustment.themes
         self.weights = np.ones(len(scores)) if weights is None else weights / weights.mean()
         # What each scored document counts for, in the total and in its cell. These are the
         # weights, unless only a random part of the documents was scored.
@@ -55,11 +56,17 @@ class Total:
                 checked, self.probabilities, self.weights, self.counts, self.exclusive
             )
             self.interval = self._from_labels(self.direct)
-        self.share, low, high = self.interval
+        self.share, low, high = self.nested(self.interval)
+        self.interval = self.share, low, high
         # Predictions from elsewhere, merely counted, tell nothing of the level.
         self.uncorrected = not checked and bool(np.all(high - low >= 1))
         # Two classes that exclude each other make one yes-or-no question.
         self.questions = 1 if self.exclusive and len(low) == 2 else len(low)
+
+    def nested(self, figures: Any) -> Any:
+        """Cut each negative class's figures to its theme's. The last axis has the classes."""
+        figures = np.asarray(figures)
+        return np.minimum(figures, figures[..., self.themes])
 
     def _from_scores(self) -> Interval:
         """Average the languages' shares, and add up the variances of their errors."""
@@ -69,8 +76,8 @@ class Total:
         share = (parts * shares).sum(axis=0)
         # Each term is a squared half-width. The first axis is below the share, and then above it.
         reach = parts * [shares - lows, highs - shares]
-        shared = SHARED_BY_LANGUAGES * reach.sum(axis=1) ** 2
-        separate = (1 - SHARED_BY_LANGUAGES) * (reach**2).sum(axis=1)
+        shared = self.adjustment.shared_by_languages * reach.sum(axis=1) ** 2
+        separate = (1 - self.adjustment.shared_by_languages) * (reach**2).sum(axis=1)
         unscored = deviations(self.confidence) ** 2 * share * (1 - share) * self._unscored
         # The unreadable documents may all be of one class.
         unreadable_part = 1 - sizes.sum() / self.counts.sum()

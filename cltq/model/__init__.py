@@ -11,6 +11,6 @@ from cltq.model._teaching import (
     learn_from_checks,
     unknown_labels,
 )
-from cltq.model.encoder import OTHER
+from cltq.model.encoder import Clauses
 
 __all__ = ["CrossLingualQuantifier", "Estimate", "MultilingualQuantifier", "load"]

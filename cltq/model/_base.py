@@ -18,7 +18,7 @@ from cltq.model._estimate import Estimate, conclude
 from cltq.model._reading import Reader, ReadingLimit, read_enough
 from cltq.model._storage import write_archive
 from cltq.model._teaching import learn_from_checks, unknown_labels
-from cltq.model.encoder import memberships
+from cltq.model.encoder import answers_to
 from cltq.quantifiers.protocol import validation_samples
 from cltq.support import checks
 from cltq.support.spool import Spool, checked_spool
@@ -77,7 +77,10 @@ class Model(ClassifierMixin, BaseEstimator):
         return -float(np.abs(self.scorer_.adjustment.shares(scores, indices) - true).mean())
 
     def score_documents(self, texts: Documents) -> np.ndarray:
-        """Return each document's class probabilities, as if all classes were equally common."""
+        """Return each document's class probabilities, which depend on no other document.
+
+        Classes that exclude each other are taken to be equally common.
+        """
         return self.scores(texts).probabilities
 
     def estimate(
@@ -201,14 +204,15 @@ class Model(ClassifierMixin, BaseEstimator):
         classes = self.classes_.tolist()
         exclusive = self.scorer_.adjustment.exclusive
         lists = checks.check_label_lists(labels, n, not exclusive, "checked_labels")
-        unknown = unknown_labels(lists, classes)
+        tone = getattr(self, "tone", False)
+        unknown = unknown_labels(lists, classes, tone)
         refused = list(unknown.typos)
         if self._fixed_classes or unknown.foreign:
             refused += unknown.new
         if refused:
             raise ValueError(f"checked_labels holds {refused[0]!r}; the classes are {classes}.")
         classes += unknown.new
-        return classes, memberships(lists, classes).astype(float), unknown.notes
+        return classes, answers_to(lists, classes, tone), unknown.notes
 
     def _chances(self, given: Any, n: int) -> np.ndarray:
         chances = np.ones(n) if given is None else checks.check_weights(given, n, "checked_chances")

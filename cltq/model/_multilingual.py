@@ -29,9 +29,13 @@ class MultilingualQuantifier(Model):
         A sentence-transformers model: its name on Hugging Face, or a folder. All but the two
         pinned ones need the ``encoder`` extra.
     several : bool
-        Whether a document may be in any number of classes. Shares then need not sum to 1.
+        Whether a document may be in any number of classes, or themes. It mentions one if any of its
+        sentences does, and shares need not sum to 1.
     other : bool
         Whether to add the class ``"other"``, for documents that are in none of the rest.
+    tone : bool
+        With `several`, whether each class gains one such as ``"service (negative)"``, for the
+        documents that criticise it. Such a label implies its theme.
     n_jobs : int, optional
         The joblib workers that encode. One process already uses every core of its machine.
     max_documents : int, optional
@@ -62,6 +66,7 @@ class MultilingualQuantifier(Model):
     max_documents: int | None = _USUAL_LIMIT
     several: bool = False
     other: bool = False
+    tone: bool = False
     early_stopping: bool | None = None
 
     _record = staticmethod(encoder_record)
@@ -77,7 +82,7 @@ class MultilingualQuantifier(Model):
         """
         self._check_parameters()
         codebook = {} if codebook is None else codebook
-        examples = Examples.of(texts, labels, codebook, self.several, self.other)
+        examples = Examples.of(texts, labels, codebook, self.several, self.other, self.tone)
         examples = examples.enough(self.random_state) if self._stops_early() else examples
         self._adopt(fit_encoder(self.encoder, examples, self.random_state))
         warn(*self.warnings_)
@@ -89,6 +94,8 @@ class MultilingualQuantifier(Model):
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
+        if self.tone and not self.several:
+            raise ValueError("tone=True is for themes, and needs several=True.")
         if self.max_documents is not None:
             check_count(self.max_documents, "max_documents", minimum=100)
 

@@ -20,8 +20,17 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from cltq.dictionary import Dictionary
-from cltq.inference import Anchor, Anchored, DampedEMQ, ErrorPrior, Topics
-from cltq.model.encoder import PRIOR, EncoderScorer, Untaught, adjustment_for, calibration
+from cltq.inference import Anchor, Anchored, DampedEMQ, ErrorPrior, ThemeEMQ, ThemePrior, Topics
+from cltq.model.encoder import (
+    PRIOR,
+    THEME_PRIOR,
+    ClassScorer,
+    EncoderScorer,
+    ThemeScorer,
+    Untaught,
+    adjustment_for,
+    calibration,
+)
 from cltq.model.words import PROJECTIONS, Coverage, LinearWords, Softmax, WordScorer, tuning
 from cltq.quantifiers import QUANTIFIERS
 from cltq.sentences import DEFAULT, DocumentEncoder
@@ -39,7 +48,15 @@ _KINDS = PROJECTIONS | QUANTIFIERS | {"logistic": LogisticRegression, "svm": Lin
 _LEARNT = {"classes_", "n_features_in_", "coef_", "intercept_", "rates_", "prior_"}
 _LEARNT |= {"histograms_", "centres_", "weights_"}
 _ROLES = {"classifier_", "hard_classifier_"}
-_PLAIN_FIELDS = ("weights", "sketch", "detectors", "warnings")  # Of an encoder's scorer.
+# The fields that each of the encoder's scorers stores as they are.
+_PLAIN_FIELDS = {
+    ClassScorer: ("weights", "sketch", "warnings", "detectors"),
+    ThemeScorer: ("weights", "sketch", "warnings", "rivals", "by_clause"),
+}
+_FIT_AGAIN = (
+    "This model of several labels reads a document as a whole, which misjudges the themes of "
+    "any text of more than one sentence. Fit it again."
+)
 
 
 class _Refused(ValueError):
@@ -179,7 +196,7 @@ def restore_words(record: Record) -> tuple[Record, WordScorer]:
 def encoder_record(parameters: Record, scorer: EncoderScorer) -> Record:
     """Return an encoder model's record."""
     classes, untaught = scorer.classes, scorer.untaught
-    return _fields(scorer, *_PLAIN_FIELDS) | {
+    return _fields(scorer, *_PLAIN_FIELDS[type(scorer)]) | {
         "version": NEWEST_VERSION,
         "scorer_kind": "encoder",
         "parameters": parameters,
@@ -191,9 +208,24 @@ def encoder_record(parameters: Record, scorer: EncoderScorer) -> Record:
     }
 
 
-def _adjustment(record: Record) -> DampedEMQ:
-    prior = ErrorPrior(**{name: float(value) for name, value in record.pop("prior").items()})
-    return DampedEMQ(**record, prior=prior)
+def _adjustment(record: Record) -> DampedEMQ | ThemeEMQ:
+    prior = {name: float(value) for name, value in record.pop("prior").items()}
+    if "themes" in record:
+        return ThemeEMQ(**record, prior=ThemePrior(**prior))
+    if record.pop("exclusive", True):
+        return DampedEMQ(**record, prior=ErrorPrior(**prior))
+    # Format 3 takes each of several labels to be as common as its absence.
+    ones = np.ones(len(record["examples"]))
+    return ThemeEMQ(
+        record["examples"],
+        record["skill"],
+        trained_share=ones / 2,
+        trained_clauses=1,
+        usual_share=ones / max(len(ones), 3),
+        prior=THEME_PRIOR,
+        themes=np.arange(len(ones)),
+        other=record["other"],
+    )
 
 
 def _older_adjustment(record: Record) -> Record:
@@ -202,8 +234,8 @@ def _older_adjustment(record: Record) -> Record:
         # These classifiers were not calibrated. Their weights stay, and so do their scores.
         logits = log_expit(held_out["log_odds"])
         answers = np.eye(logits.shape[1], dtype=bool)[held_out["classes"]]
-        factor, _ = calibration(logits, answers, exclusive=True)
-        return asdict(adjustment_for(logits, answers, exclusive=True)) | {"sharpening": factor}
+        factor, _ = calibration(logits, answers)
+        return asdict(adjustment_for(logits, answers)) | {"sharpening": factor}
     # These keep their shares. Their sketch measures no distance from the examples.
     return record["counted"] | {"prior": asdict(PRIOR)}
 
@@ -222,6 +254,9 @@ def _upgraded(record: Record) -> Record:
                 "adjustment": _older_adjustment(untaught),
                 "taught_by": record["taught_by"],
             }
+    if record["parameters"].get("several") and "rivals" not in record:
+        record |= {"rivals": 0 * record["weights"], "by_clause": False}
+        record["warnings"].append(_FIT_AGAIN)
     if record["encoder"]["revision"] == _LOST_REVISION:
         record["encoder"]["revision"] = DocumentEncoder.pinned(DEFAULT).revision
     return record
@@ -233,7 +268,8 @@ def restore_encoder(record: Record) -> tuple[Record, EncoderScorer]:
     encoder, classes, untaught = record["encoder"], record["classes"], record["untaught"]
     if untaught is not None:
         untaught = Untaught(**untaught | {"adjustment": _adjustment(untaught["adjustment"])})
-    return record["parameters"], EncoderScorer(
+    kind = ThemeScorer if "rivals" in record else ClassScorer
+    return record["parameters"], kind(
         classes=np.array(classes, object) if isinstance(classes, list) else classes,
         languages=encoder.pop("languages"),
         probe=encoder.pop("probe"),
@@ -241,5 +277,5 @@ def restore_encoder(record: Record) -> tuple[Record, EncoderScorer]:
         adjustment=_adjustment(record["adjustment"]),
         descriptions=dict(record["descriptions"]),
         untaught=untaught,
-        **{name: record[name] for name in _PLAIN_FIELDS},
+        **{name: record[name] for name in _PLAIN_FIELDS[kind]},
     )

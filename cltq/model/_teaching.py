@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from cltq.inference import Adjustment, Checked, Scores, Total
-from cltq.model.encoder import OTHER
 from cltq.model.scorer import Scorer
 from cltq.support.messages import Note
+from cltq.support.tone import OTHER, theme_of, with_tone
 
 _LEAST_SIMILARITY = 0.8
 _LONGEST_ABBREVIATION = 3
@@ -29,9 +29,11 @@ class UnknownLabels:
     notes: list[str]
 
 
-def unknown_labels(lists: list[list[Any]], classes: list[Any]) -> UnknownLabels:
+def unknown_labels(lists: list[list[Any]], classes: list[Any], tone: bool) -> UnknownLabels:
     """Sort the labels that are none of these classes into new classes and typos."""
-    uses = Counter(label for labels in lists for label in labels)
+    if tone:  # A theme decides for its negative class.
+        lists = [[x if x in classes else theme_of(x) for x in labels] for labels in lists]
+    uses = Counter(label for labels in lists for label in dict.fromkeys(labels))
     new: list[Any] = []
     typos = {}
     for label, count in uses.most_common():
@@ -46,7 +48,8 @@ def unknown_labels(lists: list[list[Any]], classes: list[Any]) -> UnknownLabels:
     new.sort(key=str)
     note = "The model has no class {!r}, so it is estimated from the checked labels."
     notes: list[str] = [Note(note.format(name)) for name in new if classes]
-    return UnknownLabels(new, typos, bool(classes) and uses.keys().isdisjoint(classes), notes)
+    is_foreign = bool(classes) and uses.keys().isdisjoint(classes)
+    return UnknownLabels(with_tone(new) if tone else new, typos, is_foreign, notes)
 
 
 def _resembles(label: str, meant: str) -> bool:
@@ -68,7 +71,7 @@ class Scoring:
     adjustment: Adjustment
     method: str
     warnings: list[str]
-    scorer: Scorer | None = None  # It keeps what the checked labels taught, to be saved.
+    scorer: Any = None  # It keeps what the checked labels taught, to be saved.
 
 
 def learn_from_checks(
@@ -90,15 +93,7 @@ def learn_from_checks(
     if checked is None:
         return Scoring(scores, scorer.adjustment, method, warnings, scorer)
     warnings += _unused_classes(scorer, scores, checked, len(classes))
-    teaching = checked.complete()
-    if not len(teaching.rows):
-        if len(classes) > len(scorer.classes):
-            raise ValueError(
-                f"The model lacks the class {classes[-1]!r}, and no checked row has every answer "
-                "to learn it from. Run cltq sample with these checked files, and settle each '?'."
-            )
-        return Scoring(scores, scorer.adjustment, method, warnings, scorer)
-    taught = scorer.learn(scores, teaching, classes)
+    taught = scorer.learn(scores, checked, classes)
     return Scoring(taught.scores, taught.adjustment, method, warnings, taught.scorer)
 
 

@@ -32,6 +32,11 @@ class Scorer(ABC):
     checksum: int  # Tells this scorer's scores from another's.
     task_documents = 5000  # How many one worker gets at a time.
 
+    @property
+    def is_first_guess(self) -> bool:
+        """Whether some class rests on its description alone."""
+        return False
+
     @abstractmethod
     def describe(self) -> tuple[str, list[str]]:
         """Return the method in words, and the warnings that hold for every estimate."""
@@ -51,6 +56,10 @@ class Scorer(ABC):
     def stated(self, languages: np.ndarray) -> dict[str, np.ndarray]:
         """Return the columns of `Scores` that follow from each document's language or market."""
         raise ValueError("The word method reads one language; languages are for the encoder.")
+
+    def excerpt(self, text: str, k: int) -> str:
+        """Return the part of a document that puts it into class k. By default that is all of it."""
+        return text
 
     def learn(self, scores: Scores, checked: Checked, classes: list[Any]) -> Taught:
         """Learn from a collection's checked labels. By default they teach nothing."""

@@ -24,6 +24,7 @@ from cltq.sentences._networks import (
     loading,
     model_file,
 )
+from cltq.sentences._splitting import readable_part, split_sentences
 from cltq.support.checks import listed
 
 # Saved models score by these, so a change to one needs a new format.
@@ -31,16 +32,8 @@ _DOCUMENT_PIECES = 160
 _END_CHARACTERS = 2000  # More than the pieces that are read from either end.
 _MOST_SENTENCES = 40
 _FEWEST_PASSAGES = 2  # So that a long opening cannot hide the end.
-# A full stop ends a sentence only before a space, and not after a number or an initial.
-_BREAK = regex.compile(
-    r"\s*\n\s*|(?<=[.!?…])(?<!\b(?:\d+|\p{L})\.)\s+(?![.!?…])"
-    r"|(?<=[\p{Sentence_Terminal}--[.!?]])\s*(?![\p{Sentence_Terminal}\p{Pe}\p{Pf}])",
-    regex.V1,
-)
-_LINK = regex.compile(r"https?://\S+")
 _PICTURE = regex.compile(r"\p{Extended_Pictographic}")
 _RUN = regex.compile(r"(\p{Extended_Pictographic}\X??)(?:\s*\1)+")
-_LETTER = regex.compile(r"\p{L}")
 _SKIN_TONE = regex.compile(r"_[a-z-]+_skin_tone")
 _BATCH_DOCUMENTS = 500
 _BATCH_PIECES = 512
@@ -61,14 +54,10 @@ def sentences(text: str) -> list[str]:
 
     Links are dropped. An emoji becomes its English name, since the encoders do not know them.
     """
-    if len(text) > 2 * _END_CHARACTERS:
-        text = f"{text[:_END_CHARACTERS]}\n{text[-_END_CHARACTERS:]}"
-    text = text.encode(errors="replace").decode()  # The tokenizer refuses half an emoji.
-    text = _LINK.sub(" ", text)
+    text = readable_part(text, 2 * _END_CHARACTERS)
     if _PICTURE.search(text):
         text = replace_emoji(_RUN.sub(r"\1", text), _emoji_name)
-    parts = [" ".join(part.split()) for part in _BREAK.split(text) if _LETTER.search(part)]
-    return _from_both_ends(parts)[:_MOST_SENTENCES]
+    return _from_both_ends(split_sentences(text))[:_MOST_SENTENCES]
 
 
 def _windows(sentence: str, network: Any) -> list[Passage]:

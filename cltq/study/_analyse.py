@@ -46,6 +46,7 @@ def analyse(
     predictions: str | Sequence[str] | None = None,
     several: bool = False,
     other: bool = False,
+    tone: bool = False,
     scorer: str | None = None,
     encoder: _Path | None = None,
     max_documents: int | None = None,
@@ -107,6 +108,7 @@ def analyse(
         predictions=predictions or None,
         several=several,
         other=other,
+        tone=tone,
         scorer=scorer,
         encoder=encoder,
         max_documents=max_documents,
@@ -119,7 +121,7 @@ def analyse(
         n_jobs=n_jobs,
     )
     estimator = choose_model(method)
-    coding = coding_scheme(classes, several, other, estimator)
+    coding = coding_scheme(classes, several, other, tone, estimator)
     columns = Columns(
         text=text,
         label=listed(label),
@@ -137,16 +139,16 @@ def analyse(
     tables = open_tables(data, train, codebook, checked, columns, encoding, sheet)
     documents = tables.read_documents(estimator, language, coding.several)
     training = read_training(tables, preset, coding)
-    known_classes = model_classes(estimator, training, coding.other)
+    known_classes = model_classes(estimator, training, coding)
     labels = read_labels(tables, documents, known_classes, coding)
     supplied = read_predictions(documents, known_classes, labels, coding, focus)
-    known_classes = with_predicted(known_classes, supplied, coding.other)
+    known_classes = with_predicted(known_classes, supplied, coding)
     checks = settle_checks(labels, known_classes, estimator, coding, sample_command(flags))
     question = settle_question(checks.classes, coding, focus, values, examples)
 
     # Score the documents.
     if estimator is None:
-        scoring = score_by_predictions(supplied, documents, checks, coding.several)
+        scoring = score_by_predictions(supplied, documents, checks, coding)
     else:
         estimator = fit_model(estimator, training, documents, checks, prevalence, progress)
         scoring = score_by_model(estimator, documents, checks, scores is not None, progress)
@@ -173,7 +175,7 @@ def analyse(
     inputs = describe_inputs(method, tables, training)
     found = summarise(
         cells,
-        scoring.method,
+        scoring,
         documents,
         estimator,
         question,

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cltq.inference import Checked, about_missing
-from cltq.model import OTHER, CrossLingualQuantifier, Model, unknown_labels
+from cltq.model import CrossLingualQuantifier, Model, unknown_labels
 from cltq.study._labels import Labels
 from cltq.study._tables import Coding
 from cltq.study.files import (
@@ -22,6 +22,7 @@ from cltq.study.samples import (
     code_of,
 )
 from cltq.support.messages import WORTH_A_WARNING, Note, counted, graded, some
+from cltq.support.tone import OTHER, theme_positions, with_implied
 
 _MOST_BLANK = 0.1  # With more blank rows and no "none", a blank may mean that no class fits.
 _UNKNOWN = (
@@ -41,10 +42,13 @@ class Checks:
 
 
 def answers_of(
-    entries: list[Entry], classes: list[str], several: bool, typos: dict[str, str]
+    entries: list[Entry], classes: list[str], coding: Coding, typos: dict[str, str]
 ) -> np.ndarray:
     """Return each entry's answer for each class: 1 for yes, 0 for no and NaN for unknown."""
+    several = coding.several
     codes = [code_of(name) for name in classes]
+    themes = theme_positions(classes, coding.tone)
+    is_theme = themes == np.arange(len(classes))
     is_other = np.array(classes) == OTHER
     answers = np.full((len(entries), len(classes)), np.nan)
     for row, entry in zip(answers, entries, strict=True):
@@ -58,9 +62,9 @@ def answers_of(
             is_open |= np.array([code not in entry.asked for code in codes]) & ~is_other
         if not is_yes[~is_other].any():  # "Other" is what all classes leave.
             is_yes |= is_other & (not entry.labels)
-            is_open |= is_other & is_open.any()
+            is_open |= is_other & is_open[is_theme].any()
         row[:] = np.where(is_open, np.nan, is_yes)
-    return answers
+    return with_implied(answers, themes)
 
 
 def settle_checks(
@@ -72,11 +76,11 @@ def settle_checks(
     """
     sheet = labels.sheet
     if not sheet.entries:
-        return Checks(classes if model else _in_order(classes, coding))
-    new_classes, typos, notes = _unknown(labels, classes, model, coding.several)
-    classes = classes + new_classes if model else _in_order(classes + new_classes, coding)
+        return Checks(classes if model else coding.in_order(classes))
+    new_classes, typos, notes = _unknown(labels, classes, model, coding)
+    classes = classes + new_classes if model else coding.in_order(classes + new_classes)
     plain_classes = [plain_label(name) for name in classes]
-    answers = answers_of(sheet.entries, plain_classes, coding.several, typos)
+    answers = answers_of(sheet.entries, plain_classes, coding, typos)
     is_answered = ~np.isnan(answers).all(axis=1) & ~labels.out_of_scope
     if not is_answered.any():
         raise ValueError("No row of the checked files has both a text and a class.")
@@ -172,13 +176,8 @@ def _causes(
     return said
 
 
-def _in_order(classes: list[str], coding: Coding) -> list[str]:
-    """Sort the classes as a model would."""
-    return sorted(classes, key=lambda name: (coding.other and name == OTHER, name))
-
-
 def _unknown(
-    labels: Labels, classes: list[Any], model: Model | None, several: bool
+    labels: Labels, classes: list[Any], model: Model | None, coding: Coding
 ) -> tuple[list[str], dict[str, str], list[str]]:
     """Return the checkers' new classes, their typos, and notes on both."""
 
@@ -186,10 +185,10 @@ def _unknown(
         return some(entry.where for entry in labels.sheet.entries if label in (entry.labels or ()))
 
     known = [plain_label(name) for name in classes]
-    lists = labels.lists(several)
-    unknown = unknown_labels(lists, known)
+    lists = labels.lists(coding.several)
+    unknown = unknown_labels(lists, known, coding.tone)
     joined = looks_several([*known, *unknown.new])
-    if joined and not several and not looks_several(known):
+    if joined and not coding.several and not looks_several(known):
         raise ValueError(joined[0])
     is_foreign = unknown.foreign and all(lists)
     cannot_be_added = unknown.new and isinstance(model, CrossLingualQuantifier)

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from cltq.model import OTHER
 from cltq.study._tables import Coding, Tables
 from cltq.study.files import (
     MISSING,
@@ -28,6 +27,7 @@ from cltq.study.samples import (
 )
 from cltq.support.messages import Note, counted
 from cltq.support.spool import has_content
+from cltq.support.tone import OTHER, theme_of
 
 _PREDICTIONS_LOOKED_AT = 1000
 
@@ -41,6 +41,7 @@ class Labels:
     out_of_scope: np.ndarray  # Whether an entry is no document, or has a rating in no class.
     spellings: dict[str, str]
     notes: list[str]
+    has_tone: bool  # Whether any file tells a criticism from a mention.
 
     def lists(self, several: bool) -> list[list[str]]:
         """Return the classes of each entry that has an answer."""
@@ -59,6 +60,7 @@ def read_labels(
     entries = []
     spellings: dict[str, str] = {}
     notes = []
+    has_tone = False
     for table in tables.checked:
         columns = _label_columns(tables, table, plain_classes, coding)
         names = {*plain_classes, *_predicted_words(documents, table, columns, classes, coding)}
@@ -66,11 +68,12 @@ def read_labels(
         entries += read_entries(table, text, columns, names)
         spellings = columns.spellings | spellings
         notes += table.notes
+        has_tone |= columns.has_tone
     sheet = match(entries, documents)
 
     # A rating outside the classes is left out, as in training.
     def is_unmapped(label: str) -> bool:
-        return bool(coding.rule) and label[0].isdigit() and label not in coding.rule
+        return bool(coding.rule) and label[0].isdigit() and theme_of(label) not in coding.rule
 
     unmapped = np.array([any(map(is_unmapped, entry.labels or ())) for entry in entries], bool)
     placeholders = np.array([not has_content(entry.text) for entry in entries], bool)
@@ -85,7 +88,7 @@ def read_labels(
         if count:
             rows = counted(count, "row")
             notes.append(Note(f"Left out of the checked labels: {rows} with {reason}."))
-    return Labels(sheet, design, unmapped | placeholders, spellings, notes)
+    return Labels(sheet, design, unmapped | placeholders, spellings, notes, has_tone)
 
 
 def _label_columns(

@@ -17,7 +17,7 @@ from cltq.support.checks import check_choice, check_count, check_language, is_pa
 
 _WORD_OPTIONS = ("dictionary", "prevalence", "source_language")
 _ENCODER_OPTIONS = ("encoder", "language_column", "max_documents")
-_OPEN_QUESTIONS = ("codebook", "several", "other")  # The word method answers none of these.
+_OPEN_QUESTIONS = ("codebook", "several", "other", "tone")  # The word method answers none of these.
 _SOURCES = (
     "Give either --train, a labelled table; --codebook, descriptions of the classes; "
     "--preset sentiment; --model, a saved model; or --predictions, a column of the data."
@@ -36,6 +36,7 @@ class Method:
     predictions: Any = None
     several: bool = False
     other: bool = False
+    tone: bool = False
     scorer: str | None = None
     encoder: str | os.PathLike[str] | None = None
     max_documents: int | None = None
@@ -71,6 +72,8 @@ def choose_model(method: Method, required: bool = True) -> Model | None:
     if method.language is not None:
         check_language(method.language, "--language")
         method.refuse("and --language both name the language; give one", "language_column")
+    if not (method.several or method.model):
+        method.refuse("is for themes, and needs --several", "tone")
     if method.preset is not None:
         method.refuse("has no use with --preset, whose classes exclude each other", "several")
     if method.predictions is not None or not sources:
@@ -92,7 +95,10 @@ def _new_model(method: Method) -> Model:
     implied = "words" if method.given(*_WORD_OPTIONS) and not rules_out_words else "encoder"
     if (method.scorer or implied) == "encoder":
         return MultilingualQuantifier(
-            several=method.several, other=method.other, random_state=method.random_state
+            several=method.several,
+            other=method.other,
+            tone=method.tone,
+            random_state=method.random_state,
         )
     if method.language is None:
         method.refuse("is for the word method, which also needs --language", *_WORD_OPTIONS)
@@ -117,7 +123,7 @@ def _saved_model(method: Method) -> Model:
         if method.source_language not in (None, source) or method.language not in (None, target):
             raise ValueError(f"The model is from {source!r} to {target!r}.")
     else:
-        lacking = [name for name in ("several", "other") if not getattr(model, name)]
+        lacking = [name for name in ("several", "other", "tone") if not getattr(model, name)]
         method.refuse("is for fitting, and the saved model was fitted without it", *lacking)
     return model
 
@@ -154,7 +160,7 @@ def sample_flags(
             words += [f"--{name}", os.fspath(value) if is_path(value) else "FILE"]
     for name, labels in (classes or {}).items():
         words += ["--classes", f"{name}={','.join(map(str, listed(labels)))}"]
-    return words + [f"--{name}" for name in method.given("several", "other")]
+    return words + [f"--{name}" for name in method.given("several", "other", "tone")]
 
 
 def sample_command(flags: list[str], n: int | None = None) -> str:

@@ -8,9 +8,10 @@ import pandas as pd
 from sklearn.cluster import KMeans
 
 from cltq.inference import Cells
-from cltq.model import OTHER
+from cltq.model import Clauses
 from cltq.study.files import Documents
-from cltq.study.report import group_name
+from cltq.study.report import WEAK_MATCHES, group_name
+from cltq.support.tone import OTHER
 
 _LONGEST = 400
 _MOST_KINDS = 4
@@ -19,11 +20,13 @@ _MOST_CLUSTERED = 5000
 _Quotes = tuple[Any, str, np.ndarray]  # The class, what else they have in common, and their rows.
 
 
-def _members(cells: Cells, k: int, among: np.ndarray | bool = True) -> np.ndarray:
+def _members(
+    cells: Cells, k: int, among: np.ndarray | bool = True, least: float = 0.5
+) -> np.ndarray:
     """Return the distinct texts that are put in class k, the surest first."""
     p = cells.overall.probabilities
     scores = cells.overall.scores
-    inside = p.argmax(axis=1) == k if cells.overall.exclusive else p[:, k] > 0.5
+    inside = p.argmax(axis=1) == k if cells.overall.exclusive else p[:, k] > least
     rows = np.flatnonzero(scores.readable & inside & among)
     _, first_copies = np.unique(scores.keys[rows], return_index=True)
     rows = rows[np.sort(first_copies)]
@@ -61,8 +64,15 @@ def _kinds(vectors: np.ndarray, rows: np.ndarray, n: int) -> Iterator[_Quotes]:
         yield OTHER, f"of kind {number}, about {inside.mean():.0%} of them", central[:n]
 
 
-def quotes(cells: Cells, documents: Documents, findings: pd.DataFrame, n: int) -> pd.DataFrame:
-    """Return ``class, row, text, about``, with `n` texts for each thing that is quoted."""
+def quotes(
+    cells: Cells, documents: Documents, scorer: Any, findings: pd.DataFrame, n: int
+) -> pd.DataFrame | None:
+    """Return ``class, row, text, about``, with `n` texts for each thing that is quoted.
+
+    Of a theme, the text is the sentence that matched.
+    """
+    if not n:
+        return None
     changes = findings[findings["kind"] != "difference"].to_dict("records")
     chosen = [_moved(cells, changes[0], n)] if changes else []
     scores = cells.overall.scores
@@ -70,14 +80,18 @@ def quotes(cells: Cells, documents: Documents, findings: pd.DataFrame, n: int) -
         rows = _members(cells, k)
         if name == OTHER and scores.vectors is not None and len(rows) >= _FEWEST_OF_A_KIND:
             rows = rows[:_MOST_CLUSTERED]
-            chosen += _kinds(scores.vectors[scores.columns["vector"][rows]], rows, n)
-        else:
+            chosen += _kinds(Clauses.of(scores, rows).means(), rows, n)
+        elif len(rows) or cells.overall.exclusive or scorer is None:
             chosen.append((name, "", _typical(rows, n)))
-    table = [
-        (name, documents.records[row], _shortened(documents.texts[row]), about)
-        for name, about, rows in chosen
-        for row in rows
-    ]
+        else:  # The nearest misses show what a description catches.
+            chosen.append((name, WEAK_MATCHES, _members(cells, k, least=0)[:n]))
+    table = []
+    for name, about, rows in chosen:
+        for row in rows:
+            text = documents.texts[row]
+            if scorer is not None:
+                text = scorer.excerpt(text, cells.classes.index(name))
+            table.append((name, documents.records[row], _shortened(text), about))
     return pd.DataFrame(table, columns=["class", "row", "text", "about"])
 
 

@@ -9,7 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cltq.inference import MOST_RANKED, Cells, Scores, decompose, findings, mean_interval
+from cltq.inference import (
+    MOST_RANKED,
+    Cells,
+    Scores,
+    decompose,
+    findings,
+    mean_interval,
+    part_interval,
+)
 from cltq.model import CrossLingualQuantifier, Estimate, Model, Scoring, class_values, conclude
 from cltq.sentences import NO_LANGUAGE, language_name
 from cltq.study._checks import Checks
@@ -22,6 +30,7 @@ from cltq.study.files import Documents, Predictions, plain_label
 from cltq.study.report import Analysis, group_name
 from cltq.support.checks import is_path
 from cltq.support.messages import Note, counted, worded
+from cltq.support.tone import negative, theme_of
 
 _FIRST_SAMPLE = 150
 _WANTED_WIDTH = 0.15
@@ -78,7 +87,11 @@ def gather_spellings(
 ) -> dict[str, str]:
     """Return how the user spelt each plain class. A later source overrides an earlier one."""
     of_predictions = predictions.spellings if predictions else {}
-    return of_predictions | labels.spellings | training.spellings | coding.spellings
+    spellings = of_predictions | labels.spellings | training.spellings | coding.spellings
+    if coding.tone:
+        themes = (name for name in spellings if name == theme_of(name))
+        spellings |= {negative(name): negative(spellings[name]) for name in themes}
+    return spellings
 
 
 def describe_inputs(method: Method, tables: Tables, training: Training) -> dict[str, str]:
@@ -101,7 +114,7 @@ def describe_inputs(method: Method, tables: Tables, training: Training) -> dict[
 
 def summarise(
     cells: Cells,
-    method: str,
+    scoring: Scoring,
     documents: Documents,
     model: Model | None,
     question: Question,
@@ -113,7 +126,7 @@ def summarise(
 ) -> Analysis:
     """Return the total, the breakdowns and the findings, with the next sample to draw."""
     warnings = [message for message in messages if not isinstance(message, Note)]
-    estimate = conclude(cells.overall, cells.classes, method, warnings)
+    estimate = conclude(cells.overall, cells.classes, scoring.method, warnings)
     if model is None and not estimate.n_checked:
         estimate = _as_uncorrected(estimate)
     notes = [message for message in messages if isinstance(message, Note)] + _cell_notes(cells)
@@ -135,17 +148,29 @@ def summarise(
         model=model,
         focus=focus,
         inputs=inputs | _languages(cells.overall.scores),
-        examples=quotes(cells, documents, found, question.n_quotes) if question.n_quotes else None,
+        examples=quotes(cells, documents, scoring.scorer, found, question.n_quotes),
         findings=found.drop(columns="cells"),
         unconfirmed=unconfirmed.drop(columns="cells"),
         parts=decompose(cells, found, focus),
         means=None if question.values is None else means(cells, question.values),
+        negative_of_mentions=_negative_of_mentions(cells) if question.coding.tone else None,
+        is_first_guess=model is not None and not checked and scoring.scorer.is_first_guess,
         several=question.coding.several,
         spellings={name: spellings.get(plain_label(name), str(name)) for name in cells.classes},
         command=sample_command(sample_flags, None if incomplete else next_size),
         incomplete=incomplete,
         **breakdowns(cells),
     )
+
+
+def _negative_of_mentions(cells: Cells) -> pd.DataFrame:
+    """Return the part of each theme's documents that criticise it, with its interval."""
+    themes = cells.overall.themes
+    is_negative = themes != np.arange(len(themes))
+    shares = np.array(cells.total)
+    part = part_interval(tuple(shares[:, is_negative]), tuple(shares[:, themes[is_negative]]))
+    index = pd.Index([cells.classes[k] for k in themes[is_negative]], name="class")
+    return pd.DataFrame(np.transpose(part), index, ["share", "low", "high"])
 
 
 def _as_uncorrected(estimate: Estimate) -> Estimate:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from cltq.inference import Checked, Total, crossed, deviations
-from cltq.model import OTHER, Model, conclude, unknown_labels
+from cltq.model import Model, conclude, unknown_labels
 from cltq.sentences import NO_LANGUAGE, detect, language_name
 from cltq.study._checks import answers_of, settle_checks
 from cltq.study._labels import Labels, read_labels
@@ -41,6 +41,7 @@ from cltq.study.files import (
 from cltq.study.samples import OWN_COLUMNS, Draw, Entry, code_of, draw, write_sheet
 from cltq.support.checks import check_count, listed, warn
 from cltq.support.messages import wording_errors
+from cltq.support.tone import OTHER, negative, theme_of
 
 _USUAL_SIZE = 100
 
@@ -65,6 +66,7 @@ def write_sample(
     preset: str | None = None,
     several: bool = False,
     other: bool = False,
+    tone: bool = False,
     checked: Sources | None = None,
     margin: float | None = None,
     label: str | Sequence[str] | None = None,
@@ -80,29 +82,28 @@ def write_sample(
     file as `checked`, and not this table: only the file says how each row was drawn.
     """
     path = Path(path)
-    if n is not None:
-        check_count(n, "The sample's size")
-    if margin is not None and (n or not 0.1 <= margin < 50):
-        raise ValueError("--margin stands in place of a size, and is in points, such as 3.")
-    if path.suffix.lower() not in (".csv", ".tsv", ".xlsx"):
-        raise ValueError(f"The sample's name must end in .csv, .tsv or .xlsx, not {path.name!r}.")
+    _check_request(path, n, margin)
     check_outputs({"--out": path}, inputs=[data, train, codebook, model, checked])
     predictions = predictions or None
     method = Method(
-        train, codebook, preset, model, predictions, several, other, random_state=random_state
+        train, codebook, preset, model, predictions, several, other, tone, random_state=random_state
     )
     estimator = choose_model(method, required=False)
-    coding = coding_scheme(classes, several, other, estimator)
+    coding = coding_scheme(classes, several, other, tone, estimator)
     columns = Columns(text, listed(label), listed(by), listed(predictions), weight)
 
     tables = open_tables(data, train, codebook, checked, columns, encoding, sheet)
     documents = tables.read_documents(estimator, None, coding.several, sampling=True)
     training = read_training(tables, preset, coding)
-    known_classes = model_classes(estimator, training, coding.other)
+    known_classes = model_classes(estimator, training, coding)
     seed = secrets.randbits(31) if random_state is None else random_state
     labels = read_labels(tables, documents, known_classes, coding, seed)
-    supplied = read_predictions(documents, known_classes, labels, coding, focus=None)
-    known_classes = with_predicted(known_classes, supplied, coding.other)
+    if labels.has_tone and not coding.tone:
+        raise ValueError(
+            "The checked labels have a tone, which a new sample would lose; add --tone."
+        )
+    supplied = read_predictions(documents, known_classes, labels, coding, focus=None, sampling=True)
+    known_classes = with_predicted(known_classes, supplied, coding)
 
     groups = crossed([np.zeros(documents.size), *documents.by.values()])
     weights = np.ones(documents.size) if documents.weights is None else documents.weights
@@ -120,14 +121,23 @@ def write_sample(
     warn(*tables.data.notes)
 
     draws = draw(labels.sheet, labels.design, n, groups)
-    rows = _rows(draws, labels, known_classes, coding.several)
+    rows = _rows(draws, labels, known_classes, coding)
     spellings = gather_spellings(supplied, labels, training, coding)
     with_chances = any(x is not None for x in (by or None, weight, predictions, model, checked))
     table = _sheet(rows, documents, spellings, with_chances)
     descriptions = _descriptions(known_classes, estimator, training, coding, spellings)
-    write_sheet(table, path, descriptions, coding.several)
+    write_sheet(table, path, descriptions, coding.several, coding.tone)
     returned = ["row", "text", "label", "chance"] if with_chances else ["row", "text", "label"]
     return table.assign(label=table["label"].map(";".join))[returned]
+
+
+def _check_request(path: Path, n: int | None, margin: float | None) -> None:
+    if n is not None:
+        check_count(n, "The sample's size")
+    if margin is not None and (n or not 0.1 <= margin < 50):
+        raise ValueError("--margin stands in place of a size, and is in points, such as 3.")
+    if path.suffix.lower() not in (".csv", ".tsv", ".xlsx"):
+        raise ValueError(f"The sample's name must end in .csv, .tsv or .xlsx, not {path.name!r}.")
 
 
 def _size_by_counting(margin: float, groups: np.ndarray, weights: np.ndarray) -> int:
@@ -157,7 +167,7 @@ def _size_beside_labels(
         return None
     documents = labels.sheet.documents
     if model is None:
-        scoring = score_by_predictions(predictions, documents, checks, coding.several)
+        scoring = score_by_predictions(predictions, documents, checks, coding)
     else:
         scoring = score_by_model(fit_model(model, training, documents, checks), documents, checks)
     weights = documents.weights
@@ -167,7 +177,7 @@ def _size_beside_labels(
 
 
 def _rows(
-    draws: dict[int, Draw], labels: Labels, known_classes: list[Any], several: bool
+    draws: dict[int, Draw], labels: Labels, known_classes: list[Any], coding: Coding
 ) -> list[tuple[int, Entry]]:
     """Return the new sheet's rows: those that are answered, those that are not, and old work.
 
@@ -176,17 +186,18 @@ def _rows(
     sheet = labels.sheet
     asked = [plain_label(name) for name in known_classes]
     used = {label for entry in sheet.entries for label in entry.labels or ()}
-    typos = unknown_labels(labels.lists(several), asked).typos
-    classes = list(dict.fromkeys([*asked, *sorted(used - typos.keys()), OTHER]))
+    unknown = unknown_labels(labels.lists(coding.several), asked, coding.tone)
+    added = coding.in_order(name for name in used if theme_of(name) not in unknown.typos)
+    classes = list(dict.fromkeys([*asked, *added, OTHER]))
     codes = "".join(map(code_of, classes)) if asked or used else ""
-    answers = answers_of(sheet.entries, classes, several, typos)
+    answers = answers_of(sheet.entries, classes, coding, unknown.typos)
     # An entry that is gone is a document of its own, with a number after all of today's.
     size = sheet.documents.size
     document = np.where(sheet.rows < 0, size + np.arange(len(sheet.rows)), sheet.rows)
     agreed = Checked.merged(document, answers, np.ones(len(document)))
     positions = pd.Series(document).groupby(document).indices
     old = {
-        row: _merged([sheet.entries[i] for i in positions[row]], own, classes, several)
+        row: _merged([sheet.entries[i] for i in positions[row]], own, classes, coding)
         for row, own in zip(agreed.rows.tolist(), agreed.y, strict=True)
     }
 
@@ -202,12 +213,15 @@ def _rows(
     return rows
 
 
-def _merged(entries: list[Entry], agreed: np.ndarray, classes: list[str], several: bool) -> Entry:
+def _merged(entries: list[Entry], agreed: np.ndarray, classes: list[str], coding: Coding) -> Entry:
     """Return one document's entry. What is unknown has a question mark, or leaves it blank."""
     names = np.array(classes, object)
     labels = names[agreed == 1].tolist() if any(entry.labels for entry in entries) else []
     doubted = names[np.isnan(agreed)].tolist()
-    is_blank = np.isnan(agreed).all() or (doubted and not several)
+    is_blank = np.isnan(agreed).all() or (doubted and not coding.several)
+    if coding.tone:  # A criticism stands for its mention, and an open theme for its open tone.
+        labels = [name for name in labels if negative(name) not in labels]
+        doubted = [name for name in doubted if name not in map(negative, doubted)]
     notes = sorted({entry.notes for entry in entries} - {""})
     versions = sorted({entry.written for entry in entries} - {""})
     if (is_blank and versions) or (doubted and len(versions) > 1):
@@ -227,6 +241,8 @@ def _descriptions(
     of_saved_model = getattr(getattr(model, "scorer_", None), "descriptions", {})
     lines = training.codebook | of_saved_model
     names = [str(name) for name in classes if not (coding.other and name == OTHER)]
+    if coding.tone:
+        names = list(map(theme_of, names))
     return {spellings.get(plain_label(name), name): " ".join(lines.get(name, [])) for name in names}
 
 

@@ -10,7 +10,6 @@ import numpy as np
 
 from cltq.inference import Checked, Scores, Supplied
 from cltq.model import (
-    OTHER,
     CrossLingualQuantifier,
     Model,
     Scoring,
@@ -25,6 +24,7 @@ from cltq.study._training import Training
 from cltq.study.files import NONE, Documents, Predictions, parse_predictions, plain_label
 from cltq.support.checks import QuantificationWarning
 from cltq.support.messages import Note
+from cltq.support.tone import OTHER, negative, theme_of, theme_positions
 
 
 def fit_model(
@@ -91,34 +91,49 @@ def score_by_model(
 
 
 def read_predictions(
-    documents: Documents, classes: list[Any], labels: Labels, coding: Coding, focus: Any
+    documents: Documents,
+    classes: list[Any],
+    labels: Labels,
+    coding: Coding,
+    focus: Any,
+    sampling: bool = False,
 ) -> Predictions | None:
     """Read any predictions, by the classes that the codebook and the checked labels name."""
     if not documents.predictions:
         return None
-    known = {*classes, *unknown_labels(labels.lists(coding.several), classes).new}
+    known = {*classes, *unknown_labels(labels.lists(coding.several), classes, coding.tone).new}
     is_yes_or_no = len(known) == 2 and not (coding.other or coding.several)
     if not is_yes_or_no:
         known -= {OTHER, NONE}
     focus = None if focus is None else plain_label(focus)
-    return parse_predictions(documents, coding.rule, known, focus, coding.several)
+    found = parse_predictions(documents, coding.rule, known, focus, coding.several, coding.tone)
+    has_tone = any(name != theme_of(name) for name in found.classes)
+    if coding.tone and not (has_tone or sampling or labels.sheet.entries):
+        example = negative(found.classes[0])
+        raise ValueError(f"--tone needs --checked, or predictions such as {example!r}.")
+    return found
 
 
-def with_predicted(classes: list[Any], predictions: Predictions | None, other: bool) -> list[Any]:
+def with_predicted(
+    classes: list[Any], predictions: Predictions | None, coding: Coding
+) -> list[Any]:
     """Return the classes, with those that only the predictions have."""
     if predictions is None:
         return classes
-    return sorted({*classes, *predictions.classes} | ({OTHER} if other else set()))
+    return coding.in_order({*classes, *predictions.classes} | ({OTHER} if coding.other else set()))
 
 
 def score_by_predictions(
-    predictions: Predictions | None, documents: Documents, checks: Checks, several: bool
+    predictions: Predictions | None, documents: Documents, checks: Checks, coding: Coding
 ) -> Scoring:
     """Turn the predictions into scores. Without any, all documents score alike."""
     classes = checks.classes
     probabilities = np.full((documents.size, len(classes)), 1 / len(classes))
     if predictions is not None:
-        probabilities = _by_class(predictions, classes, several)
+        probabilities = _by_class(predictions, classes, coding.several)
+    themes = theme_positions(classes, coding.tone)
+    for k, theme in enumerate(themes):  # A criticism is a mention.
+        probabilities[:, theme] = np.maximum(probabilities[:, theme], probabilities[:, k])
     is_predicted = ~np.isnan(probabilities).any(axis=1)
     probabilities[~is_predicted] = probabilities[is_predicted].mean(axis=0)
 
@@ -134,7 +149,7 @@ def score_by_predictions(
         notes.append(Note(f"{missing:,} of the rows have no prediction of a class."))
     return Scoring(
         scores=Scores(probabilities, is_predicted, {"key": documents.texts.keys}, scorer=0),
-        adjustment=Supplied(checks.checked, exclusive=not several),
+        adjustment=Supplied(checks.checked, not coding.several, themes),
         method="Uncorrected count of the given predictions.",
         warnings=notes,
     )

@@ -1,6 +1,6 @@
 """The tables that a study is given, and where their texts and labels stand."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +16,7 @@ from cltq.study.files import (
     read_documents,
 )
 from cltq.support.checks import listed
+from cltq.support.tone import OTHER, theme_of, with_tone
 
 
 @dataclass(frozen=True)
@@ -25,11 +26,18 @@ class Coding:
     rule: Rule  # The class of each label that ``--classes`` maps.
     several: bool  # Whether a document may be in any number of classes.
     other: bool  # Whether there is a class for the documents that are in none of the rest.
+    tone: bool  # Whether each class has a second, for the documents that criticise it.
     spellings: dict[str, str]  # Each plain class, as ``--classes`` or a saved model spells it.
+
+    def in_order(self, classes: Iterable[str]) -> list[str]:
+        """Sort the classes as a model would, with each theme's negative class if there is tone."""
+        names = set(map(theme_of, classes) if self.tone else classes)
+        ordered = sorted(names, key=lambda name: (self.other and name == OTHER, name))
+        return with_tone(ordered) if self.tone else ordered
 
 
 def coding_scheme(
-    classes: Classes | None, several: bool, other: bool, model: Model | None
+    classes: Classes | None, several: bool, other: bool, tone: bool, model: Model | None
 ) -> Coding:
     """Join what the arguments and a saved model say of the classes."""
     spellings = {plain_label(name): str(name) for name in classes or ()}
@@ -37,6 +45,7 @@ def coding_scheme(
         rule=Rule(classes),
         several=several or getattr(model, "several", False),
         other=other or getattr(model, "other", False),
+        tone=tone or getattr(model, "tone", False),
         spellings=spellings | getattr(model, "spellings_", {}),
     )
 
@@ -75,7 +84,8 @@ class Tables:
         usual = ("label", "choices") if named_elsewhere or not names else ()
         positions = {name: table.find("--label", name, *usual) for name in names or ["label"]}
         is_checked = table is not self.train
-        return LabelColumns(positions, coding.rule, coding.several, cleaned=is_checked).of(table)
+        columns = LabelColumns(positions, coding.rule, coding.several, is_checked, coding.tone)
+        return columns.of(table)
 
 
 def open_tables(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from cltq.model import OTHER, Model
+from cltq.model import Model
 from cltq.presets import load_preset
 from cltq.study._tables import Coding, Tables
 from cltq.study.files import (
@@ -19,6 +19,7 @@ from cltq.study.files import (
 )
 from cltq.support.checks import listed
 from cltq.support.messages import Note, some
+from cltq.support.tone import OTHER, theme_of
 
 _MOST_NOTES = 6
 
@@ -51,17 +52,19 @@ def read_training(tables: Tables, preset: str | None, coding: Coding) -> Trainin
     return training
 
 
-def model_classes(model: Model | None, training: Training, other: bool) -> list[Any]:
+def model_classes(model: Model | None, training: Training, coding: Coding) -> list[Any]:
     """Return the classes that a model has, or will have once it is fitted, in its order."""
     if model is not None and hasattr(model, "classes_"):
         return model.classes_.tolist()
     names = set(training.codebook).union(*training.labels)
+    if coding.tone:
+        names = set(map(theme_of, names))
     if len(names) > MOST_CLASSES:
         limit = f"There are {len(names):,} classes; the limit is {MOST_CLASSES}."
         raise ValueError(" ".join([limit, *looks_several(names)]))
-    if other and model is not None:
-        return [*sorted(names - {OTHER}), OTHER]
-    return sorted(names)
+    if coding.other and model is not None:
+        names.add(OTHER)
+    return coding.in_order(names)
 
 
 def _codebook_rows(source: Table | Mapping[Any, Any]) -> Iterator[tuple[str, Any, Any]]:
@@ -105,7 +108,7 @@ def _add_examples(
     left_out = Counter[str]()
     for _, cells in table:
         names = columns.read(cells, codebook)
-        unmapped = [name for name in names or () if rule and name not in rule]
+        unmapped = [x for x in names or () if rule and x not in rule and theme_of(x) not in rule]
         if not cells[text]:
             left_out["no text"] += 1
         elif names is None:
@@ -118,6 +121,8 @@ def _add_examples(
     notes = described.notes + table.notes + _left_out_notes(table, left_out)
 
     classes = set[str]().union(*labels)
+    if columns.tone:
+        classes = set(map(theme_of, classes))
     if not classes:
         raise ValueError(" ".join([f"No row of {table.name} has both a text and a class.", *notes]))
     if absent := set(rule.values()) - classes - set(codebook):

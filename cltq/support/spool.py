@@ -14,8 +14,8 @@ import regex
 
 from cltq.support.checks import text_chunks
 
-_CONTENT = regex.compile(r"[\p{L}\p{Extended_Pictographic}]")
-_LINK = regex.compile(r"https?://\S+")
+CONTENT = regex.compile(r"[\p{L}\p{Extended_Pictographic}]")
+LINK = regex.compile(r"https?://\S+")
 _PLACEHOLDER = regex.compile(
     r"\W*(?:n\W?a|nan|null|none|nil|test|tbd|todo|x+|asdf\w*|deleted|removed|redacted|blank|empty"
     r"|placeholder|no (?:comments?|text|reviews?|answer|response|data)|lorem ipsum.*)[\W\d]*",
@@ -32,8 +32,8 @@ def has_content(text: str) -> bool:
     """
     text = text[:_CHARACTERS_READ]
     if "://" in text:
-        text = _LINK.sub("", text)
-    return bool(_CONTENT.search(text)) and not _PLACEHOLDER.fullmatch(text)
+        text = LINK.sub("", text)
+    return bool(CONTENT.search(text)) and not _PLACEHOLDER.fullmatch(text)
 
 
 def text_keys(texts: Iterable[str]) -> np.ndarray:

@@ -22,7 +22,7 @@ def logits_of(y, n_classes, rng, strength=1.0):
 def trained(sizes):
     y = np.repeat(range(len(sizes)), sizes)
     logits = logits_of(y, len(sizes), np.random.default_rng(1))
-    return adjustment_for(logits, np.eye(len(sizes), dtype=bool)[y], exclusive=True)
+    return adjustment_for(logits, np.eye(len(sizes), dtype=bool)[y])
 
 
 def collection(sizes, strength=1.0, distance=0.0, factor=1.0):
@@ -73,6 +73,6 @@ def test_scores_that_are_too_sure_of_distant_text_are_softened():
 def test_calibration_undoes_a_factor_and_an_offset():
     y = np.repeat([0, 1, 2], [3000, 1000, 1000])
     timid = (logits_of(y, 3, np.random.default_rng(0)) - [1, 0, 0]) / 3
-    factor, offsets = calibration(timid, np.eye(3, dtype=bool)[y], exclusive=True)
+    factor, offsets = calibration(timid, np.eye(3, dtype=bool)[y])
     assert factor == pytest.approx(3, rel=0.07)
     assert offsets[0] - offsets[1:].mean() == pytest.approx(1, abs=0.15)

@@ -7,6 +7,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import cltq
@@ -66,6 +67,10 @@ def test_a_saved_model_repeats_its_answers(folder, name, expected, tmp_path, lac
                     assert np.all((low <= share) & (share <= high)), key
                 if key in ("estimate", "checked"):
                     np.testing.assert_allclose(new[:, 0], old[:, 0], atol=0.05, rtol=0)
+            elif key == "checked" and name == "toy-several.cltq":
+                # Checks now teach themes in another way, which gives the same labels other help.
+                for (share, _, _), (_, low, high) in [(old.T, new.T), (new.T, old.T)]:
+                    assert np.all((low <= share) & (share <= high))
             elif key in ("estimate", "groups", "change"):
                 # Shares are promised. Their intervals may be corrected, and so may clipped groups.
                 clipped = key != "estimate" and np.min(expected["groups"], axis=0)[0] == 0
@@ -89,7 +94,22 @@ def test_a_saved_model_repeats_its_answers(folder, name, expected, tmp_path, lac
 
 def test_sample_files_give_their_shares():
     for folder, name, expected in recorded("samples"):
-        np.testing.assert_allclose(now.with_sample(folder / name), expected, atol=1e-8)
+        # The ticks teach a model of themes, which learns otherwise than in that release.
+        tolerance = 0.04 if name == "ticks.xlsx" else 1e-8
+        np.testing.assert_allclose(now.with_sample(folder / name), expected, atol=tolerance)
+
+
+def test_a_sheet_of_ticks_gives_the_labels_that_were_written():
+    path = HERE / "531d13a/ticks.xlsx"
+    reviews = now.documents().assign(pred="books")
+    found = cltq.analyse(reviews, predictions="pred", several=True, checked=path).estimate
+    ticks = pd.read_excel(path)[list(now.CODEBOOK)][:50].notna().mean()
+    np.testing.assert_allclose(found.share, ticks)
+
+
+def test_a_released_model_of_several_labels_says_that_it_must_be_fitted_again():
+    (warning,) = cltq.load(HERE / "531d13a/toy-several.cltq").warnings_
+    assert warning.endswith("Fit it again.")
 
 
 def test_a_model_with_the_mirrors_revision_loads_the_public_one(tmp_path):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit, log_expit, log_softmax, ndtr, ndtri, softmax
+from scipy.special import log_softmax, ndtr, ndtri, softmax
 from sklearn.metrics import roc_auc_score
 
 from cltq.inference import DampedEMQ
@@ -21,47 +21,36 @@ _LEAST_SKILL = 0.1
 _SKETCH_DIMENSIONS = 48
 _FOLDS = 10
 # The deviations of the normal priors on the scale, about 1, and on each intercept.
-_SCALE_DEVIATION = 0.3
-_INTERCEPT_DEVIATION = 1.5
+SCALE_DEVIATION = 0.3
+INTERCEPT_DEVIATION = 1.5
 
 
 def linear(X: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Return the scores that weights give."""
-    return X @ weights[:-1] + weights[-1]
+    # Row by row, since the last bits of one product would depend on how many rows it has.
+    return (X[:, None] @ weights[:-1])[:, 0] + weights[-1]
 
 
-def probabilities(logits: np.ndarray, exclusive: bool) -> np.ndarray:
-    """Return the probabilities of classes that exclude each other, or that do not."""
-    return softmax(logits, axis=1) if exclusive else expit(logits)
+def deal_folds(keys: np.ndarray, n_folds: int) -> np.ndarray:
+    """Deal documents by text, so that row order does not matter and no copy vouches for another."""
+    _, ranks = np.unique(keys, return_inverse=True)
+    return ranks % n_folds
 
 
-def log_likelihood(logits: np.ndarray, answers: np.ndarray, exclusive: bool) -> np.ndarray:
-    """Return each answer's part in the log-likelihood."""
-    if exclusive:
-        return answers * log_softmax(logits, axis=1)
-    return log_expit(np.where(answers, logits, -logits))
-
-
-def calibration(
-    held_out: np.ndarray, answers: np.ndarray, exclusive: bool
-) -> tuple[float, np.ndarray]:
+def calibration(held_out: np.ndarray, answers: np.ndarray) -> tuple[float, np.ndarray]:
     """Return the factor, and each class's offset, that calibrate held-out logits.
 
     This is bias-corrected temperature scaling, with all classes taken to be equally common.
     """
     n_texts, n_classes = answers.shape
-    sizes = answers.sum(axis=0)
-    if exclusive:
-        balance = answers @ (n_texts / n_classes / sizes[:, None])
-    else:
-        balance = n_texts / 2 / np.where(answers, sizes, n_texts - sizes)
+    balance = answers @ (n_texts / n_classes / answers.sum(axis=0)[:, None])
 
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         factor, common_offset = parameters[:2]
         offsets = parameters[2:]
         logits = factor * held_out + common_offset + offsets
-        misfit = -np.sum(balance * log_likelihood(logits, answers, exclusive))
-        residuals = balance * (probabilities(logits, exclusive) - answers)
+        misfit = -np.sum(balance * answers * log_softmax(logits, axis=1))
+        residuals = balance * (softmax(logits, axis=1) - answers)
         by_offsets = residuals.sum(axis=0) + _OFFSET_PRECISION * offsets
         gradient = np.r_[np.sum(residuals * held_out), residuals.sum(), by_offsets]
         return misfit + _OFFSET_PRECISION * offsets @ offsets / 2, gradient
@@ -72,21 +61,27 @@ def calibration(
     return factor, common_offset + np.array(offsets)
 
 
-def adjustment_for(
-    held_out: np.ndarray, answers: np.ndarray, exclusive: bool, other: int | None = None
-) -> DampedEMQ:
-    """Return the adjustment of a classifier, from the held-out logits of its examples."""
-    sizes = answers.sum(axis=0)
-    scores = log_softmax(held_out, axis=1) if exclusive else held_out
-    skill = np.full(len(sizes), tuning.USUAL_SKILL)
-    for k in np.flatnonzero((sizes >= tuning.FEWEST_EXAMPLES) & (sizes < len(answers))):
+def skill(held_out: np.ndarray, answers: np.ndarray) -> np.ndarray:
+    """Return each class's Youden's index, from held-out scores and answers of 1, 0 or NaN."""
+    found = np.full(answers.shape[1], tuning.USUAL_SKILL)
+    sizes = np.sum(answers == 1, axis=0)
+    for k in np.flatnonzero((sizes >= tuning.FEWEST_EXAMPLES) & (answers == 0).any(axis=0)):
+        known = ~np.isnan(answers[:, k])
         # The AUC tells how far apart two normal humps lie, and that gives Youden's index.
-        separation = np.sqrt(2) * ndtri(roc_auc_score(answers[:, k], scores[:, k]))
+        separation = np.sqrt(2) * ndtri(roc_auc_score(answers[known, k], held_out[known, k]))
         measured = 2 * ndtr(separation / 2) - 1
         trust = sizes[k] / (sizes[k] + _BORROWED_EXAMPLES)
-        skill[k] += trust * (measured - skill[k])
+        found[k] += trust * (measured - found[k])
+    return found.clip(_LEAST_SKILL)
+
+
+def adjustment_for(
+    held_out: np.ndarray, answers: np.ndarray, other: int | None = None
+) -> DampedEMQ:
+    """Return the adjustment of a classifier, from the held-out logits of its examples."""
+    skills = skill(log_softmax(held_out, axis=1), answers)
     sketched = len(answers) if can_centre_sketch(answers) else 0
-    return DampedEMQ(sizes, skill.clip(_LEAST_SKILL), tuning.PRIOR, exclusive, other, sketched)
+    return DampedEMQ(answers.sum(axis=0), skills, tuning.PRIOR, other, sketched)
 
 
 def can_centre_sketch(answers: np.ndarray) -> bool:
@@ -118,7 +113,7 @@ class Correction(NamedTuple):
 
 
 def _most_probable(
-    features: np.ndarray, logits: np.ndarray, answers: np.ndarray, exclusive: bool
+    features: np.ndarray, logits: np.ndarray, answers: np.ndarray
 ) -> tuple[float, np.ndarray]:
     """Return the scale of the logits, and the features' coefficients, by logistic regression.
 
@@ -127,14 +122,14 @@ def _most_probable(
     shape = features.shape[1], answers.shape[1]
 
     def unpacked(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        return 1 + _SCALE_DEVIATION * parameters[0], parameters[1:].reshape(shape)
+        return 1 + SCALE_DEVIATION * parameters[0], parameters[1:].reshape(shape)
 
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         scale, coefficients = unpacked(parameters)
         corrected = scale * logits + features @ coefficients
-        misfit = -log_likelihood(corrected, answers, exclusive).sum()
-        residuals = probabilities(corrected, exclusive) - answers
-        by_scale = _SCALE_DEVIATION * np.sum(residuals * logits)
+        misfit = -np.sum(answers * log_softmax(corrected, axis=1))
+        residuals = softmax(corrected, axis=1) - answers
+        by_scale = SCALE_DEVIATION * np.sum(residuals * logits)
         gradient = np.r_[by_scale, (features.T @ residuals).ravel()]
         return misfit + parameters @ parameters / 2, gradient + parameters
 
@@ -143,7 +138,7 @@ def _most_probable(
 
 
 def fit_correction(
-    X: np.ndarray, logits: np.ndarray, answers: np.ndarray, keys: np.ndarray, exclusive: bool
+    X: np.ndarray, logits: np.ndarray, answers: np.ndarray, keys: np.ndarray
 ) -> Correction:
     """Return the mean of the folds' corrections, from the checked documents' vectors and logits.
 
@@ -152,10 +147,8 @@ def fit_correction(
     centre = X.mean(axis=0)
     # The weights lie in the span of the checked vectors, which has fewer dimensions.
     basis = tuning.CORRECTION * np.linalg.svd(X - centre, full_matrices=False).Vh.T
-    features = np.column_stack([(X - centre) @ basis, np.full(len(X), _INTERCEPT_DEVIATION)])
-    # Folds go by text, so that row order does not matter, and no copy vouches for another.
-    _, ranks = np.unique(keys, return_inverse=True)
-    folds = ranks % _FOLDS
+    features = np.column_stack([(X - centre) @ basis, np.full(len(X), INTERCEPT_DEVIATION)])
+    folds = deal_folds(keys, _FOLDS)
 
     held_out = np.zeros_like(logits)
     mean_scale = 0.0
@@ -163,13 +156,11 @@ def fit_correction(
     for fold in range(_FOLDS):
         test = folds == fold
         train = ~test
-        scale, coefficients = _most_probable(
-            features[train], logits[train], answers[train], exclusive
-        )
+        scale, coefficients = _most_probable(features[train], logits[train], answers[train])
         held_out[test] = scale * logits[test] + features[test] @ coefficients
         mean_scale += scale / _FOLDS
         mean_coefficients += coefficients / _FOLDS
 
     slopes = basis @ mean_coefficients[:-1]
-    intercepts = _INTERCEPT_DEVIATION * mean_coefficients[-1] - centre @ slopes
+    intercepts = INTERCEPT_DEVIATION * mean_coefficients[-1] - centre @ slopes
     return Correction(mean_scale, np.vstack([slopes, intercepts]), held_out)

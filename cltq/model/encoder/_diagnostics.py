@@ -9,8 +9,7 @@ import regex
 
 from cltq.inference import DampedEMQ, Scores
 from cltq.model.encoder import tuning
-from cltq.model.scorer import near_chance
-from cltq.sentences import MANY_LANGUAGES, NO_LANGUAGE, detect, language_name
+from cltq.sentences import LONGEST_DOCUMENT, MANY_LANGUAGES, NO_LANGUAGE, detect, language_name
 from cltq.support.messages import counted, graded, some
 
 # The thresholds of the warnings, as book/reference/limits.md lists them.
@@ -53,24 +52,28 @@ def _about_languages(codes: np.ndarray, is_unknown: np.ndarray, name: str) -> It
         )
 
 
-def about_classes(
-    named: np.ndarray, logits: np.ndarray, answers: np.ndarray, exclusive: bool
-) -> list[str]:
-    """Warn of a model that had little to learn from, or learnt little."""
-    sizes = answers.sum(axis=0)[: len(named)]
+def about_sizes(names: np.ndarray, sizes: np.ndarray) -> list[str]:
+    """Warn of classes that have examples, but few."""
     few = [
         f"{name!r} has only {counted(size, 'example')}"
-        for name, size in zip(named.tolist(), sizes, strict=True)
+        for name, size in zip(names.tolist(), sizes, strict=True)
         if 0 < size < _FEW_EXAMPLES
     ]
-    if few:
-        return [
-            f"Class {some(few, 3)}. The model may misread such a class, and its range allows for "
-            "that only roughly. Add examples, or check a sample."
-        ]
-    if exclusive and sizes.all():
-        return near_chance(logits, answers.argmax(axis=1), len(named))
-    return []
+    warning = (
+        f"Class {some(few, 3)}. The model may misread such a class, and its range allows for "
+        "that only roughly. Add examples, or check a sample."
+    )
+    return [warning] if few else []
+
+
+def about_length(scores: Scores) -> Iterator[str]:
+    """Tell of documents that are too long to be read whole."""
+    if n_long := round(scores.stands_for @ scores.columns["too_long"]):
+        message = (
+            f"{n_long:,} of the documents have over {LONGEST_DOCUMENT:,} characters. Only their "
+            "two ends were read, so a theme in the middle was missed."
+        )
+        yield graded(message, n_long / len(scores))
 
 
 def about_examples(texts: list[str], languages: list[str]) -> Iterator[str]:

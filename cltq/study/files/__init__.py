@@ -3,6 +3,8 @@
 from cltq.study.files._dates import parse_dates
 from cltq.study.files._documents import NO_DATE, Columns, Documents, read_documents
 from cltq.study.files._labels import (
+    CRITICISED,
+    MENTIONED,
     MISSING,
     NONE,
     UNSURE,

@@ -11,6 +11,7 @@ from typing import Any, Self
 from cltq.study.files._formats import as_text, nested
 from cltq.study.files._table import Table
 from cltq.support.delimited import plain_name
+from cltq.support.tone import negative
 
 MISSING = {"", "na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "undefined", "(blank)", "\\n"}
 MISSING |= {*"-–—?.", "--", "#n/a", "#null!", "#value!", "#ref!", "#num!", "#div/0!", "#name?"}
@@ -18,6 +19,11 @@ NONE, UNSURE = "none", "unsure"
 TICKED = {"1", "x", "yes", "y", "true", "✓", "✔"}
 Classes = Mapping[str, Iterable[Any]]
 _UNTICKED = {"0", "no", "n", "false"} | MISSING
+# What a theme's cell may say, where the checkers are asked about tone.
+MENTIONED, CRITICISED = "mentioned", "criticised"
+_MENTIONS = {MENTIONED, "mention", "positive", "neutral", "praised"}
+_CRITICISMS = {CRITICISED, "criticized", "criticism", "negative", "neg", "complaint"}
+_TONE = re.compile(rf"(?i)\s*[(（]({'|'.join(sorted(_CRITICISMS))})[)）](\??)$")
 _IN_SCALES = {"--", "undefined"}  # Among examples, these are classes.
 _NUMBER = re.compile(r"[+-]?\d{1,15}([.,]\d*)?(e[+-]\d{1,2})?")
 # What a chat model puts around its answer, and the names under which it gives that.
@@ -103,7 +109,8 @@ def split_labels(cell: str, names: Collection[str]) -> list[str]:
     """Split a cell into its labels. A comma separates them unless a known name holds it."""
     labels = []
     for part in re.split(r"[;|\n；]", cell):
-        labels += [part] if plain_label(part) in names else re.split("[,、，]", part)
+        is_known = plain_label(_TONE.sub("", part)) in names
+        labels += [part] if is_known or plain_label(part) in names else re.split("[,、，]", part)
     return [label.strip() for label in labels if label.strip()]
 
 
@@ -119,7 +126,7 @@ def looks_several(labels: Collection[str]) -> list[str]:
 def holds_ticks(table: Table, position: int) -> bool:
     """Say whether a column's first rows hold nothing but ticks and their absence."""
     marks = {plain_label(cells[position]) for _, cells in islice(table, _ROWS_LOOKED_AT)}
-    return marks <= TICKED | _UNTICKED
+    return marks <= TICKED | _UNTICKED | {MENTIONED, CRITICISED}
 
 
 class Rule(dict[str, str]):
@@ -150,6 +157,8 @@ class LabelColumns:
     rule: Rule
     several: bool
     cleaned: bool = False
+    tone: bool = False  # Whether a criticism is a class, or just a mention.
+    has_tone: bool = False  # Whether any row that was read tells the two apart.
     spellings: dict[str, str] = field(default_factory=dict)
     ticks: bool = False
 
@@ -171,13 +180,29 @@ class LabelColumns:
         doubted = [f"{name}?" for name in marks if marks[name] == "?" and self.cleaned]
         if not ticked and NONE in map(plain_label, marks):
             return ""  # A spreadsheet fills every unticked box with FALSE.
-        for name in ticked:
-            if marks[name] not in {*TICKED, plain_label(name)}:
-                raise ValueError(
-                    f"The column {name!r} holds {marks[name][:30]!r}; it takes 1 or x, and 0 or "
-                    "nothing."
-                )
-        return ";".join(ticked + doubted) or NONE
+        return ";".join([self._ticked(name, marks[name]) for name in ticked] + doubted) or NONE
+
+    def _ticked(self, name: str, mark: str) -> str:
+        """Return the label that a mark under a class's name stands for."""
+        if mark in {*TICKED, plain_label(name)}:
+            return name
+        if mark.removesuffix("?") in _CRITICISMS:
+            return negative(name) + "?" * mark.endswith("?")
+        if mark in _MENTIONS:
+            self.has_tone = True
+            return name
+        takes = f"'{MENTIONED}', '{CRITICISED}'" if self.tone else "1 or x, and 0"
+        raise ValueError(f"The column {name!r} holds {mark[:30]!r}; it takes {takes} or nothing.")
+
+    def _without_tone(self, part: str, names: set[str]) -> tuple[str, str | None]:
+        """Split a label into its theme and, if it is a criticism, any question mark after that."""
+        if mark := self.several and _TONE.search(part):
+            theme = part[: mark.start()]
+            is_own_class = plain_label(part) in names or plain_label(theme) not in names
+            if self.tone or (self.cleaned and not is_own_class):
+                self.has_tone = True
+                return theme, mark[2] if self.tone else None
+        return part, None
 
     def read(self, cells: list[str], names: Collection[str]) -> list[str] | None:
         """Return a row's plain classes, or None if its label is missing."""
@@ -188,10 +213,13 @@ class LabelColumns:
         unsplit = names.union(map(plain_label, self.columns))
         classes = []
         for part in split_labels(written, unsplit) if self.several else [written]:
+            part, doubt = self._without_tone(part, unsplit)
             label = bare(part, names) if self.cleaned else plain_label(part)
             if label in missing:
                 return None
             if label != NONE or none_is_a_class:
                 classes.append(self.rule(label))
                 self.spellings.setdefault(plain_label(part), part.strip())
+            if doubt is not None:
+                classes.append(negative(self.rule(label)) + doubt)
         return classes

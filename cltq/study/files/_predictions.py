@@ -21,6 +21,7 @@ from cltq.study.files._labels import (
 )
 from cltq.study.files._numbers import read_numbers
 from cltq.support.messages import QUOTES, some
+from cltq.support.tone import with_tone
 
 MOST_CLASSES = 100
 _HIGHEST_RATING = 10  # A column that goes higher holds percentages.
@@ -41,7 +42,7 @@ class Predictions:
 
 
 def parse_predictions(
-    documents: Documents, rule: Rule, known: set[str], focus: str | None, several: bool
+    documents: Documents, rule: Rule, known: set[str], focus: str | None, several: bool, tone: bool
 ) -> Predictions:
     """Read a column of labels, a column of one class's probability, or one such for each class.
 
@@ -63,7 +64,7 @@ def parse_predictions(
     is_indicator = written <= {"0", "1"} and known and known.isdisjoint(written)
     if is_fractional or is_percent or is_indicator:
         return _from_probability(_probabilities(documents, column, several), column, known, focus)
-    return _from_labels(cells, column, known, rule, several)
+    return _from_labels(cells, column, known, rule, several, tone)
 
 
 def _are_fractions(numbers: np.ndarray) -> bool:
@@ -74,12 +75,14 @@ def _are_fractions(numbers: np.ndarray) -> bool:
 
 
 def _from_labels(
-    cells: list[str], column: str, known: set[str], rule: Rule, several: bool
+    cells: list[str], column: str, known: set[str], rule: Rule, several: bool, tone: bool
 ) -> Predictions:
     counts = Counter(cells)
     names = {*known, *rule}
     # Cells of one word show which labels to look for at the start of longer ones.
     usual = names | {bare(cell, names) for cell in counts if cell.strip(" .*").isalnum()}
+    if tone:
+        usual.update(with_tone(usual))
     labels = {}
     spellings: dict[str, str] = {}
     for cell in counts:

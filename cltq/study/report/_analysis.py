@@ -72,6 +72,8 @@ class Analysis:
         Each group's part in the total's change. That of the groups' sizes has the group None.
     means : DataFrame or None
         ``kind, group, by, period, documents, mean, low, high``, where classes have values.
+    negative_of_mentions : DataFrame or None
+        With tone, the part of each theme's documents that criticise it: ``share, low, high``.
     examples : DataFrame or None
         The quoted texts: ``class, row, text, about``.
     words : DataFrame
@@ -105,6 +107,8 @@ class Analysis:
     unconfirmed: pd.DataFrame
     parts: pd.DataFrame
     means: pd.DataFrame | None
+    negative_of_mentions: pd.DataFrame | None
+    is_first_guess: bool  # Whether a class rests on its description, with no label to go by.
     several: bool
     spellings: dict[Any, str]  # The classes, as the user spelt them.
     command: str  # The one that draws the next sample.
@@ -177,6 +181,8 @@ class Analysis:
             "checks_to_halve": self.estimate.checks_to_halve,
             "findings": self.findings.to_dict("records"),
         }
+        if (of_mentions := self.negative_of_mentions) is not None:
+            result["negative_of_mentions"] = of_mentions.rename(index=str).to_dict("index")
         if self.means is not None:
             total, *means = self.means.to_dict("records")
             result["mean"] = {key: total[key] for key in ("mean", "low", "high")}

@@ -20,6 +20,7 @@ Analysis = Any  # `cltq.Analysis` calls these modules, so they cannot import it.
 INTERVALS = (
     "Shares describe these documents. Changes and differences also allow for sampling error."
 )
+WEAK_MATCHES = "though none is likely to be of it"
 NO_DRIFT = "A change assumes no drift: that the model makes the same mistakes in every period."
 
 
@@ -231,7 +232,7 @@ def remarks(found: Analysis) -> Iterator[str]:
 def verdict(found: Analysis) -> Verdict:
     """Judge by the widest range, the warnings and the checked labels."""
     width = max(found.estimate.high - found.estimate.low)
-    if is_uncorrected(found):
+    if is_uncorrected(found) or found.is_first_guess:
         tone, word = "bad", "Not yet."
     elif width > _TOO_WIDE:
         tone, word = "bad", "No: the range is too wide to act on."
@@ -256,6 +257,11 @@ def _basis(found: Analysis) -> str:
             f"The ranges rest on {counted(n, 'checked document')}. If those were drawn at "
             "random, they hold even where the model reads poorly."
         )
+    if found.is_first_guess:
+        return (
+            "These shares rest on the descriptions alone, and nobody has checked any document. "
+            "One class in a codebook is often tens of points off."
+        )
     scorer = getattr(found.model, "scorer_", None)
     if n := getattr(scorer, "n_calibration", 0):
         return f"The model was tuned on {n:,} checked documents, but none of these."
@@ -270,7 +276,7 @@ def _basis(found: Analysis) -> str:
 def _advice(found: Analysis) -> str:
     """Return what leads up to the command for the next sample, or nothing if none would help."""
     first_sample = "To put it to the test, have someone label a random sample; 150 is a good start:"
-    if is_uncorrected(found):
+    if is_uncorrected(found) or found.is_first_guess:
         return first_sample
     more = found.estimate.checks_to_halve
     if not more:
@@ -287,6 +293,7 @@ def quoted(found: Analysis) -> dict[str, list[Row]]:
     headed: dict[str, list[Row]] = {}
     if found.examples is not None:
         for row in found.examples.to_dict("records"):
-            heading = f"Typical of “{found.spelt(row['class'])}” {row['about']}"
+            kind = "Nearest to" if row["about"] == WEAK_MATCHES else "Typical of"
+            heading = f"{kind} “{found.spelt(row['class'])}” {row['about']}"
             headed.setdefault(heading.strip(), []).append(row)
     return headed

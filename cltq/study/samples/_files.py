@@ -25,6 +25,7 @@ from cltq.study.files import (
     read_numbers,
     restore,
 )
+from cltq.support.tone import negative
 
 OWN_COLUMNS = ("row", "text", "label", "chance", "notes", "draw")
 UNSURE_WORDS = {UNSURE, "unsur", "not sure", "don't know", "dont know", "unclear", "skip"}
@@ -168,10 +169,10 @@ def read_entries(table: Table, text: int, columns: LabelColumns, names: set[str]
     if table.has("chance") and not has_draws:
         entries = _with_rates(entries, read_numbers(column("chance"), "chance"), table)
 
-    return _with_asked(entries, set(map(columns.rule, label_headings)), columns.several)
+    return _with_asked(entries, set(map(columns.rule, label_headings)), columns)
 
 
-def _with_asked(entries: list[Entry], headings: set[str], several: bool) -> list[Entry]:
+def _with_asked(entries: list[Entry], headings: set[str], columns: LabelColumns) -> list[Entry]:
     """Give each entry the classes that its draw lists, and those that its file names anywhere.
 
     A class that was brought in part-way counts only from its first use on.
@@ -182,11 +183,17 @@ def _with_asked(entries: list[Entry], headings: set[str], several: bool) -> list
         uses = [i for i, entry in enumerate(entries) if name in (entry.labels or ())]
         share = len(uses) / max(answered - uses[0], len(uses))
         starts[name] = uses[0] if (1 - share) ** uses[0] < _UNLIKELY_GAP else 0
+    unanswered = set()
+    if columns.has_tone:
+        starts = {negative(name): start for name, start in starts.items()} | starts
+    elif columns.ticks:  # Plain ticks say nothing of tone, even if the sheet asked for it.
+        unanswered = {code_of(negative(name)) for name in starts} - set(map(code_of, starts))
     with_asked = []
     for i, entry in enumerate(entries):
         listed = re.findall("....", entry.draw.classes if entry.draw else "")
         named = {code_of(name) for name, start in starts.items() if i >= start or not listed}
-        with_asked.append(replace(entry, asked=named.union(listed) if listed or several else None))
+        asked = named.union(listed) - unanswered
+        with_asked.append(replace(entry, asked=asked if listed or columns.several else None))
     return with_asked
 
 

@@ -9,8 +9,9 @@ from typing import Any
 import pandas as pd
 import xlsxwriter
 
-from cltq.study.files import NONE, UNSURE, defuse, plain_label, write_csv
+from cltq.study.files import CRITICISED, MENTIONED, NONE, UNSURE, defuse, plain_label, write_csv
 from cltq.support.files import SEAL, replacing
+from cltq.support.tone import negative, theme_of
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _LONGEST_CELL, _LONGEST_HINT, _TALLEST_ROW = 32_767, 250, 409  # Within Excel's limits.
@@ -23,7 +24,9 @@ _GUIDE = "How to check"
 _ABOVE_CLASSES = 5  # The guide's rows for the instructions, a gap and the header.
 
 
-def write_sheet(table: pd.DataFrame, path: Path, classes: dict[str, str], several: bool) -> None:
+def write_sheet(
+    table: pd.DataFrame, path: Path, classes: dict[str, str], several: bool, tone: bool
+) -> None:
     """Write a sample. Each label is a list of classes, and `classes` has their descriptions."""
     labels = table["label"]
     table = table.assign(label=labels.map(";".join))
@@ -39,31 +42,39 @@ def write_sheet(table: pd.DataFrame, path: Path, classes: dict[str, str], severa
     if table["text"].str.len().max() >= _LONGEST_CELL:
         raise ValueError(f"A workbook's cell holds {_LONGEST_CELL:,} characters; use .csv.")
 
-    used = {name.removesuffix("?"): "" for names in labels for name in names}
+    used = [name.removesuffix("?") for names in labels for name in names]
+    if tone:
+        used = list(map(theme_of, used))
     added = {name: "" for name in used if name not in (*classes, NONE, UNSURE)}
     classes = classes | added | {NONE: "None of the classes fits.", UNSURE: "I cannot tell."}
     names_are_free = set(map(plain_label, classes)).isdisjoint(map(plain_label, table))
     task = "choose its class under 'label'"
     if several and classes.keys() != {NONE, UNSURE} and names_are_free:
         task = "put an x under every class that it touches"
-        ticks = {name: [_tick(name, names) for names in labels] for name in classes}
+        if tone:
+            task = (
+                f"under each theme that it touches, choose '{CRITICISED}' if it says anything bad "
+                f"of that, or else '{MENTIONED}'"
+            )
+        ticks = {name: [_tick(name, names, tone) for names in labels] for name in classes}
         table = pd.concat([table[["row", "text"]], pd.DataFrame(ticks), table.iloc[:, 3:]], axis=1)
     elif several:
-        task = "list its classes, as in a;b, under 'label'"
+        task = f"list its classes, as in a;{negative('b') if tone else 'b'}, under 'label'"
     instructions = [
         f"1. Read each text, and {task}. The sheet '{_GUIDE}' describes them.",
         f"2. Use '{NONE}' if no class fits, and '{UNSURE}' only if you cannot tell. Skip no row.",
         "3. Work from the top. To share the work, filter by 'language' in a copy of this file.",
     ]
     if any("?" in "".join(names) for names in labels):
-        instructions.append("4. Settle each '?': tick that class, or delete the mark.")
+        how = "choose from the list" if tone else "tick that class"
+        instructions.append(f"4. Settle each '?': {how}, or delete the mark.")
 
     content = io.BytesIO()
     options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
     with xlsxwriter.Workbook(content, options) as book:
         sheet = book.add_worksheet("Texts")
         _add_guide(book, classes, instructions)
-        _fill(book, sheet, table, classes)
+        _fill(book, sheet, table, classes, tone)
         _lay_out(sheet, table, instructions)
     with zipfile.ZipFile(content, "a") as archive:
         archive.comment = SEAL.encode()  # A spreadsheet drops it on saving.
@@ -71,8 +82,16 @@ def write_sheet(table: pd.DataFrame, path: Path, classes: dict[str, str], severa
         scratch.write_bytes(content.getvalue())
 
 
-def _tick(name: str, labels: list[str]) -> str:
-    return "x" if name in labels else "?" if f"{name}?" in labels else ""
+def _marks(name: str, tone: bool) -> list[str]:
+    """Return what a checker may choose under a class."""
+    return [MENTIONED, CRITICISED] if tone and name not in (NONE, UNSURE) else ["x"]
+
+
+def _tick(name: str, labels: list[str], tone: bool) -> str:
+    marks = {name: _marks(name, tone)[0], f"{name}?": "?"}
+    if tone:
+        marks = {negative(name): CRITICISED, f"{negative(name)}?": f"{CRITICISED}?"} | marks
+    return next((mark for label, mark in marks.items() if label in labels), "")
 
 
 def _add_guide(book: Any, classes: dict[str, str], instructions: list[str]) -> None:
@@ -88,14 +107,14 @@ def _add_guide(book: Any, classes: dict[str, str], instructions: list[str]) -> N
     guide.fit_to_pages(1, 0)
 
 
-def _fill(book: Any, sheet: Any, table: pd.DataFrame, classes: dict[str, str]) -> None:
+def _fill(book: Any, sheet: Any, table: pd.DataFrame, classes: dict[str, str], tone: bool) -> None:
     """Write the cells. Those for answers are tinted, and offer a list if any class is known."""
     plain = book.add_format(_CELL)
     tinted = book.add_format(_CELL | {"bg_color": "#FFF8DC"})
     sheet.write_row("A1", table, book.add_format(_CELL | {"bold": True, "bg_color": "#DDE7F2"}))
     answers = ["label"] if "label" in table else classes
     for column, name in enumerate(table):
-        width = _WIDTHS.get(name, min(len(name) + 5, 18))
+        width = _WIDTHS.get(name, min(max(len(name) + 5, 11), 18))
         sheet.set_column(column, column, width, options={"hidden": name in ("chance", "draw")})
         for row, cell in enumerate(table[name], 1):
             if isinstance(cell, str):
@@ -107,7 +126,10 @@ def _fill(book: Any, sheet: Any, table: pd.DataFrame, classes: dict[str, str]) -
                 first, last = _ABOVE_CLASSES + 1, _ABOVE_CLASSES + len(classes)
                 rule["source"] = f"='{_GUIDE}'!$A${first}:$A${last}"
             else:
-                rule |= {"source": ["x"], "input_message": classes[name][:_LONGEST_HINT]}
+                rule |= {
+                    "source": _marks(name, tone),
+                    "input_message": classes[name][:_LONGEST_HINT],
+                }
             sheet.data_validation(1, column, len(table), column, rule)
 
 
