@@ -16,6 +16,7 @@ from experiments import (
     mishaps,
     open_benchmark,
     reproduction,
+    review_benchmark,
     scale,
     simulations,
     subjects,
@@ -52,7 +53,8 @@ def _results(
     scratch: Path = Path("_build/cells"),
 ) -> None:
     """Run the experiments. An interrupted run goes on from the cells that it left in --scratch."""
-    modules = beyond, words, subjects, wide, open_benchmark, breakdowns, simulations, mishaps
+    modules = beyond, words, subjects, wide, open_benchmark, review_benchmark
+    modules += breakdowns, simulations, mishaps
     later = (e for module in modules for e in module.experiments())
     experiments = {e.name: e for e in (*reproduction.experiments(seeds), *later)}
     if unknown := set(names or ()) - set(experiments):

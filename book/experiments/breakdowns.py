@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import product
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
 from cltq.datasets import DOMAINS, LANGUAGES, WIDE_TASKS, load_reviews, load_wide
-from cltq.inference import Cells, Checked, Scores, Supplied, Total
+from cltq.inference import Cells, Checked, Scores, Supplied, Total, _languages
 from cltq.model import CrossLingualQuantifier, Model, MultilingualQuantifier
 from experiments import wide_tasks, words
 from experiments.field import score_intervals, taught_total
@@ -165,6 +166,22 @@ def _differences(scorer: str) -> pd.DataFrame:
     return pd.DataFrame(rows).groupby(["language", "checked", "by"]).mean().reset_index()
 
 
+def _within_language(factor: float) -> pd.DataFrame:
+    """Score each market's differences between products, at one value of that constant."""
+    pool, rng, rows = _pool("encoder"), np.random.default_rng(0), []
+    model, scores = _encoded()
+    for (language, reviews), _ in product(pool.groupby("language"), range(50)):
+        export = _export(rng, reviews)
+        with patch.object(_languages, "WITHIN_LANGUAGE", factor):
+            total = Total(model.scorer_.adjustment, scores.take(export.index))
+        table = Cells(total, [0, 1], _groups(export)).differences("domain").query("`class` == 1")
+        inside = [export["domain"] == group["domain"] for group in table["by"]]
+        true = [export["y"][own].mean() - export["y"][~own].mean() for own in inside]
+        ends = table[["change", "low", "high"]].to_numpy().T
+        rows.append({"language": language} | score_intervals(true, *ends))
+    return pd.DataFrame(rows).groupby("language").mean().reset_index()
+
+
 def _rise(scorer: str, language: str) -> pd.DataFrame:
     """One product's complaints rise from 3% to 15%. The model was fitted on all three products."""
     everything, rng, rows = _pool(scorer), np.random.default_rng(0), []
@@ -253,11 +270,13 @@ def experiments() -> list[Experiment]:
     cells = [{"scorer": scorer, "seed": seed} for scorer, n in draws.items() for seed in range(n)]
     scorers = [{"scorer": scorer} for scorer in draws]
     rises = [{"scorer": scorer, "language": x} for scorer in draws for x in LANGUAGES]
+    factors = [{"factor": factor} for factor in (0.1, 0.2, 0.35, 0.5, 0.7, 1)]
     kinds = [{"kind": k, "weighted": w} for k in ("good", "biased", "noise") for w in (False, True)]
     return [
         Experiment("cells", _cells, cells, _summary, data="Webis-CLS-10"),
         Experiment("shuffles", _shuffles, scorers, data="Webis-CLS-10"),
         Experiment("differences", _differences, scorers, data="Webis-CLS-10"),
+        Experiment("within-language", _within_language, factors, data="Webis-CLS-10"),
         Experiment("rise", _rise, rises, data="Webis-CLS-10"),
         Experiment(
             "labels", _labels, [{"task": t} for t in words.TASKS], data="the wide benchmark"

@@ -1,4 +1,4 @@
-"""Finds the encoder method's constants, on the wide and the open benchmark together.
+"""Finds the constants for classes that exclude each other, on the wide and the open benchmark.
 
 Each family of tasks can be left out, so that its figures come from constants that never saw it.
 """
@@ -16,13 +16,21 @@ from cltq.datasets import WIDE_TASKS
 from cltq.inference import ErrorPrior, Evidence, Scores, deviations
 from cltq.model import MultilingualQuantifier
 from experiments.open_corpora import load_open
-from experiments.open_tasks import KINDS, Case, cases, described_model, family_of, models
+from experiments.open_tasks import (
+    KINDS,
+    Case,
+    cases,
+    described_model,
+    family_of,
+    has_several,
+    models,
+)
 from experiments.wide_tasks import WEBIS, milder, situations
 
-FAMILIES = ("webis", "restaurants", "feedback", "topics", "tweets", "other", "intents", "emotions")
+FAMILIES = ("webis", "restaurants", "feedback", "topics", "tweets", "other", "intents")
 # These tasks have the texts of another family, so they are left out with it.
-_SAME_TEXTS = {"domains": "webis", "aspects": "restaurants"}
-_DESCRIBED = ("intents/de", "topics/de", "aspects/es")
+_SAME_TEXTS = {"domains": "webis", "aspects": "restaurants", "one-aspect": "restaurants"}
+_DESCRIBED = ("intents/de", "topics/de", "one-aspect/es")
 _SLOPES = (10, 20, 40)
 _THRESHOLDS = np.arange(0.1, 0.4, 0.02).round(2).tolist()
 # The interval score at 95% has 40. With 200 or less, the intervals mostly miss a milder class.
@@ -103,7 +111,7 @@ def _table(left_out: str, softening: float) -> pd.DataFrame:
     wide = [task for task in WIDE_TASKS if family(task) != left_out]
     tables = [_wide_rows(task, softening) for task in wide]
     for kind, tasks in KINDS.items():
-        kept = [task for task in tasks if family(task) != left_out]
+        kept = [task for task in tasks if family(task) != left_out and not has_several(task)]
         detector = described(left_out if kind == "described" else "none")
         tables += [_open_rows(kind, task, softening, detector) for task in kept]
     table = pd.concat(tables, ignore_index=True)

@@ -14,13 +14,22 @@ from cltq.inference import Checked, Scores, Supplied, Total
 from cltq.model import MultilingualQuantifier
 from cltq.model.encoder import tuning
 from experiments import encoder_constants as constants
-from experiments import rivals
+from experiments import rivals, theme_constants
 from experiments.field import taught_total
 from experiments.open_corpora import load_descriptions
-from experiments.open_tasks import KINDS, UNSEEN_SHARES, Case, answers, cases, family_of
+from experiments.open_tasks import (
+    KINDS,
+    UNSEEN_SHARES,
+    Case,
+    answers,
+    cases,
+    family_of,
+    has_several,
+)
+from experiments.review_tasks import using
 from experiments.runner import Experiment
 
-CHECKED_TASKS = ("intents/de", "intents/ja", "topics/ja", "aspects/es")
+CHECKED_TASKS = ("intents/de", "intents/ja", "topics/ja", "one-aspect/es")
 _LABELS, _DRAWS = 150, 20
 _CORRECTIONS = (5, 10, 20)
 
@@ -28,7 +37,8 @@ _CORRECTIONS = (5, 10, 20)
 def simple_rival(case: Case) -> np.ndarray:
     """Return each document's classes by a few lines on the same vectors, to be counted."""
     model, classes = case.model, case.model.classes_.tolist()
-    encoder, Z = model.scorer_.encoder, case.scores.vectors.astype(float)
+    encoder = model.scorer_.encoder
+    Z = encoder(case.target["text"].tolist())
     if case.train is None:
         lines = load_descriptions(family_of(case.task))
         nearness = Z @ encoder([lines[name] for name in classes]).T
@@ -67,12 +77,17 @@ def _methods(case: Case) -> Iterator[tuple[str, dict[str, float]]]:
 
 def _open(kind: str, task: str) -> pd.DataFrame:
     rows = []
-    for case in cases(kind, task, tuning.DESCRIBED):
+    for case in cases(kind, task):
         rows.append({"method": "cltq"} | case.errors())
         rows += [{"method": method} | errors for method, errors in _methods(case)]
     left_out = constants.family(task)
-    for case in cases(kind, task, constants.described(left_out)):
-        rows.append({"method": "cltq, family left out"} | case.errors(constants.tuned(left_out)))
+    if has_several(task):
+        with using(theme_constants.tuned(left_out)):
+            errors = [case.errors() for case in cases(kind, task)]
+    else:
+        found = cases(kind, task, constants.described(left_out))
+        errors = [case.errors(constants.tuned(left_out)) for case in found]
+    rows += [{"method": "cltq, family left out"} | own for own in errors]
     return pd.DataFrame(rows).groupby("method", sort=False).mean().reset_index()
 
 
@@ -86,14 +101,13 @@ def with_checks(
     model: MultilingualQuantifier, scores: Scores, truth: np.ndarray, draws: int
 ) -> pd.DataFrame:
     """Return each method's squared error, coverage and width, over draws of checked labels."""
-    exclusive, true, rows = not model.several, truth.mean(axis=0), []
+    true, rows = truth.mean(axis=0), []
     flat = Scores(np.full(truth.shape, 1 / len(true)), scores.readable, {}, 0)
     for rng in map(np.random.default_rng, range(draws)):
         drawn = rng.permutation(len(truth))[:_LABELS]
-        y = truth[drawn].argmax(axis=1) if exclusive else truth[drawn]
-        checked = Checked(drawn, y, np.ones(_LABELS))
+        checked = Checked(drawn, truth[drawn].argmax(axis=1), np.ones(_LABELS))
         totals = {
-            "counted": Total(Supplied(checked, exclusive), flat, checked=checked),
+            "counted": Total(Supplied(checked), flat, checked=checked),
             "untaught": Total(model.scorer_.adjustment, scores, checked=checked),
             "taught": taught_total(model, scores, checked),
         }

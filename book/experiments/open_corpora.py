@@ -15,6 +15,7 @@ _TARGETS = {
     "intents": ["de", "tr", "zh", "ja"],
     "topics": ["de", "ja"],
     "aspects": ["es", "fr", "tr"],
+    "one-aspect": ["es", "fr"],
     "emotions": ["esp", "rus", "hin"],
 }
 OPEN_TASKS = tuple(f"{family}/{name}" for family, names in _TARGETS.items() for name in names)
@@ -23,7 +24,7 @@ _SIZES = {"aspects": (1500, 800), "emotions": (1500, 600)}  # In English, and in
 
 
 def load_descriptions(family: str) -> dict[str, str]:
-    """Return a model-written line for each class of ``intents``, ``topics`` or ``aspects``.
+    """Return a model-written line for each class of a family, such as ``intents`` or ``hotel``.
 
     Examples
     --------
@@ -31,6 +32,7 @@ def load_descriptions(family: str) -> dict[str, str]:
     'Prices and value for money'
     """
     rows = pd.read_csv(Path(__file__).with_name("descriptions.csv"), index_col="label")
+    family = family.replace("one-aspect", "aspects")
     check_choice(family, rows["family"].unique().tolist(), "family")
     return rows.loc[rows["family"] == family, "description"].to_dict()
 
@@ -60,11 +62,14 @@ def _emotions(language: str) -> list[tuple[str, list[str]]]:
 def load_open(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the English and the target documents of one of `OPEN_TASKS`: ``text, label``.
 
-    For aspects and emotions, each label is a list.
+    For aspects and emotions, each label is a list. One-aspect has the sentences with just one.
     """
     family, _, language = check_choice(name, OPEN_TASKS, "name").partition("/")
     if family == "topics":
         return load_wide(name).train, load_wide(name).target
+    if family == "one-aspect":
+        tables = (rows[rows["label"].map(len) == 1] for rows in load_open(f"aspects/{language}"))
+        return tuple(rows.explode("label", ignore_index=True) for rows in tables)
     read = {"intents": _intents, "aspects": _aspects, "emotions": _emotions}[family]
 
     def sample(code: str, size: int | None) -> pd.DataFrame:

@@ -22,7 +22,7 @@ KINDS = {
     "many": _INTENTS,
     "unseen": _INTENTS + _TOPICS,
     "several": [*_ASPECTS, "aspects/tr", "emotions/esp", "emotions/rus", "emotions/hin"],
-    "described": _INTENTS + _TOPICS + _ASPECTS,
+    "described": _INTENTS + _TOPICS + ["one-aspect/es", "one-aspect/fr"] + _ASPECTS,
     "3 examples": _INTENTS + _TOPICS + _ASPECTS,
     "10 examples": _INTENTS + _TOPICS + _ASPECTS,
 }
@@ -33,6 +33,11 @@ _SEVERAL = ("aspects", "emotions")
 def family_of(task: str) -> str:
     """Return the corpus of a task."""
     return task.partition("/")[0]
+
+
+def has_several(task: str) -> bool:
+    """Say whether a task's documents may have any number of labels."""
+    return family_of(task) in _SEVERAL
 
 
 def answers(labels: pd.Series, classes: list[str]) -> np.ndarray:
@@ -139,8 +144,7 @@ def models(kind: str, family: str, other: bool = False) -> list[tuple[Any, Multi
 def described_model(family: str, described: tuple[float, float]) -> MultilingualQuantifier:
     """Return the model of a corpus's descriptions, with this slope and threshold."""
     with patch.object(tuning, "DESCRIBED", described):
-        model = MultilingualQuantifier(several=family in _SEVERAL)
-        return model.fit_codebook(load_descriptions(family))
+        return MultilingualQuantifier().fit_codebook(load_descriptions(family))
 
 
 @cache
@@ -156,6 +160,13 @@ def _described_case(task: str, described: tuple[float, float]) -> Case:
     return Case("described", task, None, target, described_model(family_of(task), described))
 
 
-def cases(kind: str, task: str, described: tuple[float, float]) -> list[Case]:
+def cases(kind: str, task: str, described: tuple[float, float] = tuning.DESCRIBED) -> list[Case]:
     """Return a task's cases of one kind. `described` is as `described_model` takes it."""
+    if has_several(task):  # These are fitted afresh, with the constants of themes as they stand.
+        train, target = load_open(task)
+        if kind != "described":
+            part = next(_trainings(kind, train))
+            return [Case(kind, task, part, target, _fitted(part, family_of(task), other=False))]
+        model = MultilingualQuantifier(several=True)
+        return [Case(kind, task, None, target, model.fit_codebook(load_descriptions("aspects")))]
     return [_described_case(task, described)] if kind == "described" else _cases(kind, task)
