@@ -13,14 +13,29 @@ import typer
 from typer import Option
 from typer.core import TyperGroup
 
-from cltq.study import analyse, write_sample
+from cltq.study import StudyFile, analyse, next_sheet, read_study, write_sample
 from cltq.support import __version__
 from cltq.support.messages import IN_COMMAND
 
 __all__ = ["main"]
 
+
+def _use_study(context: typer.Context, path: str | None) -> str | None:
+    """Make a study file's values the defaults, so that a flag on the line wins."""
+    if path is not None:
+        context.default_map = read_study(path, _all_options(context.find_root().command))
+    return path
+
+
+def _all_options(group: Any) -> list[Any]:
+    return [option for command in group.commands.values() for option in command.params]
+
+
 # The options that both commands have.
-_DATA = Option(metavar="FILE", help="The documents, or - for standard input. Repeat it.")
+_STUDY = Option(
+    None, metavar="FILE", is_eager=True, callback=_use_study, help="These flags, in a TOML file."
+)
+_DATA = Option(metavar="FILE", help="The documents: files, a pattern, or - for standard input.")
 _TRAIN = Option(None, metavar="FILE", help="Labelled documents.")
 _CODEBOOK = Option(None, metavar="FILE", help="Columns class and description; also with --train.")
 _PRESET = Option(None, metavar="NAME", help="sentiment: built-in examples, in place of --train.")
@@ -29,7 +44,7 @@ _PREDICTIONS = Option(None, metavar="COLUMN", help="Another model's labels or pr
 _SEVERAL = Option(False, "--several", help="A text may be in any number of classes.")
 _OTHER = Option(False, "--other", help="Add the class 'other': none of these.")
 _TONE = Option(False, "--tone", help="With --several: also estimate who criticises each theme.")
-_CHECKED = Option(None, metavar="FILE", help="A filled-in sample, of any export. Repeat it.")
+_CHECKED = Option(None, metavar="FILE", help="Filled-in samples of any export, or a pattern.")
 _BY = Option(
     None, metavar="COLUMN", help="Groups, to estimate each or sample each alike. Repeat it."
 )
@@ -51,6 +66,7 @@ class _Commands(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
         token = IN_COMMAND.set(True)
         try:
+            ctx.args = _with_flag_for_each_file(ctx.args)
             self._refuse_repeats(ctx.args)
             with warnings.catch_warnings():
                 warnings.showwarning = lambda note, *_: print(f"Note: {note}", file=sys.stderr)
@@ -63,11 +79,20 @@ class _Commands(TyperGroup):
 
     def _refuse_repeats(self, arguments: list[str]) -> None:
         words = [word for argument in arguments for word in _ATTACHED.split(argument) if word]
-        options: list[Any] = [o for command in self.commands.values() for o in command.params]
-        for option in options:
+        for option in _all_options(self):
             values = {value for word, value in pairwise(words) if word in option.opts}
             if len(values) > 1 and not (option.multiple or option.is_flag):
                 raise ValueError(f"{option.opts[0]} is given twice, and takes one value.")
+
+
+def _with_flag_for_each_file(arguments: list[str]) -> list[str]:
+    """Turn ``--data a b``, which a shell makes of a pattern, into ``--data a --data b``."""
+    words: list[str] = []
+    for word in arguments:
+        if words[-2:-1] in (["--data"], ["--checked"]) and not word.startswith("-"):
+            words.append(words[-2])
+        words.append(word)
+    return words
 
 
 app = typer.Typer(
@@ -130,9 +155,14 @@ def _arguments(context: typer.Context, *own: str) -> dict[str, Any]:
     }
     arguments = {}
     for name, value in context.params.items():
-        if name not in own and value not in (None, (), []):
+        if name not in (*own, "study") and value not in (None, (), []):
             arguments[name] = parsers[name](value) if name in parsers else value
     return arguments
+
+
+def _typed(context: Any) -> list[str]:
+    """Return the options that stand on the command line."""
+    return [x for x in context.params if context.get_parameter_source(x).name == "COMMANDLINE"]
 
 
 @app.callback(invoke_without_command=True)
@@ -145,6 +175,7 @@ def _options(version: bool = Option(False, "--version", help="Show the version."
 @app.command("estimate")
 def _estimate(
     context: typer.Context,
+    study: str = _STUDY,
     data: list[str] = _DATA,
     train: list[str] = _TRAIN,
     codebook: str = _CODEBOOK,
@@ -188,7 +219,8 @@ def _estimate(
     """Estimate each class's share of a collection, with an interval."""
     if form not in ("table", "csv", "json"):
         raise ValueError(f"--format is table, csv or json, not {form!r}.")
-    found = analyse(**_arguments(context, "form", "everything"), progress=True)
+    study_file = StudyFile(study, _typed(context)) if study else None
+    found = analyse(**_arguments(context, "form", "everything"), progress=True, _study=study_file)
     written = [path for path in (save, scores, report) if path]
     for kind, lines in [("Warning:", found.warnings), ("Note:", found.notes), ("Wrote", written)]:
         sys.stderr.writelines(f"{kind} {line}\n" for line in lines)
@@ -211,8 +243,9 @@ def _print_result(answer: str) -> None:
 @app.command("sample")
 def _sample(
     context: typer.Context,
+    study: str = _STUDY,
     path: str = Option(
-        ..., "--out", metavar="FILE", help="The file to write: .xlsx, .csv or .tsv."
+        None, "--out", metavar="FILE", help="The .xlsx, .csv or .tsv to write; else a free name."
     ),
     n: int = Option(
         None, "-n", metavar="N", help="How many, with any checked ones; 100 by default."
@@ -239,9 +272,16 @@ def _sample(
     random_state: int = _SEED,
 ) -> None:
     """Write a random sample to fill in and pass as --checked, or top one up."""
-    labels = write_sample(**_arguments(context))["label"]
+    path = path or next_sheet(checked)
+    arguments = _arguments(context, "path")
+    typed = _typed(context)
+    for name, other_way in [("n", "margin"), ("margin", "n")]:  # The size on the line wins.
+        if name in typed and other_way not in typed:
+            arguments.pop(other_way, None)
+    labels = write_sample(path=path, **arguments)["label"]
     n_open = labels.str.contains(r"^$|\?(?:;|$)").sum()  # Blank, or with a question mark.
-    kept = f", and kept {(labels != '').sum():,} labels" if checked else ""
+    n_kept = (labels != "").sum()
+    kept = f", and kept {n_kept:,} labels" if n_kept else ""
     print(f"Wrote {n_open:,} documents to check to {path}{kept}.", file=sys.stderr)
 
 

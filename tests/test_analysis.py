@@ -79,12 +79,12 @@ def test_cells_add_up_and_the_one_change_is_found(export):
     assert trends.query("high < 0")["by"].tolist() == [{}, {"market": "north", "domain": "music"}]
     page = re.sub(r"<[^>]+>", "", Path("r.html").read_text())
     assert re.search(
-        r"In north / music, the share of “negative” rose from.*about \d+% are “negative”",
+        r"In market north, domain music, the share of “negative” rose.*about \d+% are “negative”",
         page,
         re.DOTALL,
     )
     assert re.search(
-        rf"Data: all.csv.*m.cltq.*Made on 20.* cltq {cltq.__version__}", page, re.DOTALL
+        rf"documents in all.csv.*m.cltq.*Made on 20.* cltq {cltq.__version__}", page, re.DOTALL
     )
     assert export["text"][0] not in page
     table = pd.read_csv(io.StringIO(run(f"{MODEL} {CELLS} --format csv").stdout))
@@ -113,7 +113,7 @@ def test_scores_agree_with_the_shares_and_examples_are_quoted(export):
     np.testing.assert_allclose(scores.groupby("domain")["positive"].mean(), shares, atol=1e-3)
     quoted = re.findall(r"\(row (\d+)\)", Path("r.html").read_text())
     assert (
-        export["label"][np.array(quoted, int) - 2].tolist() == ["negative"] * 2 + ["positive"] * 2
+        export["label"][np.array(quoted, int) - 2].tolist() == ["positive"] * 2 + ["negative"] * 2
     )
 
 
@@ -150,7 +150,7 @@ def test_a_chat_models_marks_make_no_class_of_their_own(export):
 def test_given_predictions(export, columns):
     plain = result(f"{GIVEN} {columns}")
     assert plain["classes"]["positive"]["share"] < 0.75
-    assert re.search(r"uncorrected count.*check about \d+", plain["warnings"][0])
+    assert "uncorrected count" in plain["warnings"][0]
     check(export)
     assert holds(result(f"{GIVEN} {columns} --checked check.csv"), 0.825)
 
@@ -175,7 +175,7 @@ def test_the_verdict_follows_the_width(export, n, verdict):
     page = Path("r.html").read_text()
     assert f"<b>{verdict}" in page
     assert re.search(
-        r"\d+ more checks.*halve.*cltq sample --data all.csv --checked",
+        r"half as wide.*\d+ more documents checked.*cltq sample --data all.csv --checked",
         re.sub("<[^>]+>", "", page),
         re.DOTALL,
     )

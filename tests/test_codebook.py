@@ -112,7 +112,7 @@ def test_a_codebook_through_every_output(command):
         "--codebook codes.csv --several --other --scores s.csv --save m.cltq --report r.html"
     )
     assert "mention “Books”" in done.stdout
-    assert list(pd.read_csv("s.csv"))[2:] == [*GERMAN, "other"]
+    assert list(pd.read_csv("s.csv"))[-4:] == [*GERMAN, "other"]
     assert "“Books”" in command("--model m.cltq").stdout
     assert command("--codebook codes.csv --several --scores s.csv").exit_code == 0
 

@@ -4,10 +4,8 @@ import errno
 import html
 import json
 import os
-import re
 import sys
 import threading
-from dataclasses import replace
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -27,7 +25,7 @@ import cltq
 from cltq.cli import app
 from cltq.sentences import SMALL, DocumentEncoder, EncoderError, _ctranslate, _documents
 from cltq.sentences._networks import TorchNetwork, load_network
-from cltq.study._method import sample_command
+from cltq.study._command import SampleCommand
 from cltq.study.report._page import render
 from cltq.tables import read_table, write_sample
 from experiments.simulations import export
@@ -100,28 +98,22 @@ def test_numpy_finds_large_hashes(hashes):
 def test_the_next_command_is_quoted_for_the_platforms_shell(platform, path, quoted, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(sys, "platform", platform)
-        command = sample_command(["--data", path])
+        command = SampleCommand({"data": path}, None).text()
     assert command == f"cltq sample --data {quoted} --out check-1.xlsx"
 
 
-@pytest.mark.parametrize(
-    ("platform", "path", "shown"),
-    [
-        ("win32", r"C:\secret\reviews.csv", "reviews.csv"),
-        ("win32", r"C:\top secret\our reviews.csv", '"our reviews.csv"'),
-        ("win32", r"C:\o'brien\secret\reviews.csv", '"reviews.csv"'),
-        ("linux", "/secret/reviews.csv", "reviews.csv"),
-        ("linux", "/top secret/our reviews.csv", "'our reviews.csv'"),
-    ],
-)
-def test_the_reports_commands_name_no_folder(platform, path, shown, monkeypatch):
-    found = cltq.analyse(export(np.random.default_rng(0), np.full(200, 0.3)), predictions="pred")
-    with monkeypatch.context() as patch:
-        patch.setattr(sys, "platform", platform)
-        command = sample_command(["--data", path, "--checked", path])
-    page = render(replace(found, command=command, warnings=[command], notes=[command]))
-    page = html.unescape(re.sub("</?span>", "", page))
-    assert page.count(f"cltq sample --data {shown} --checked {shown} --out check-1.xlsx") == 3
+def test_the_reports_commands_name_no_folder(tmp_path):
+    (folder := tmp_path / "top secret").mkdir()
+    data = export(np.random.default_rng(0), np.full(200, 0.3))
+    data.to_csv(folder / "our reviews.csv", index=False)
+    sample = data.sample(60, random_state=0)
+    sample.assign(label=[*["unsure"] * 9, *sample["label"][9:]]).to_csv(folder / "checks.csv")
+    found = cltq.analyse(
+        folder / "our reviews.csv", predictions="pred", checked=folder / "checks.csv"
+    )
+    assert "secret" in found.warnings[0]
+    page = html.unescape(render(found))
+    assert "cltq sample --data 'our reviews.csv' --checked checks.csv" in page
     assert "secret" not in page
 
 

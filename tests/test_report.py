@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cltq
-from cltq.study.report._summary import rounded
+from cltq.study.report._wording import rounded
 from experiments.simulations import export, series
 
 
@@ -31,21 +31,37 @@ def stepped():
     return data, analyse(data, 600, by=["market", "product"], date="date", examples=2)
 
 
-def test_the_step_comes_first_everywhere(stepped):
+def sections(found):
+    return re.findall(r"(?s)<section>(.*?)</section>", found._repr_html_())
+
+
+def test_the_step_comes_first_everywhere_with_its_chart(stepped):
     _, found = stepped
-    sentence = r"In 0 / 0, the share of “positive” rose from (\d+)% before 2025-05 to (\d+)% since"
-    sentence += r" then: by (\d+) points"
-    old, new, size = map(int, re.match(f"- {sentence}", plain(found.to_text())).groups())
-    assert new - old == size
-    assert re.match(
-        rf"Shares of 4,800 documents.*?confidence {sentence}", plain(found._repr_html_())
+    sentence = (
+        r"In market 0, product 0, the share of “positive” rose from \d+% to \d+% in May 2025\."
     )
-    assert len(re.findall(r'<div class="named">', found._repr_html_())) == 1
-    assert (
-        len(found.to_text().split("Typical")[0].splitlines())
-        <= 45
-        < len(found.to_text(True).splitlines())
+    assert re.match(f"- {sentence}", plain(found.to_text()))
+    first = sections(found)[0]
+    assert re.match(f"{sentence} 0% .* Jan 2025 .* from May 2025", plain(first))
+    assert (first.count('class="own"'), first.count('class="faint"')) == (1, 11)
+    assert re.search(r"Confirmed\. The rise is between \d+ and \d+ .* \d\d checked", plain(first))
+    main = found.to_text().split("Some that are")[0]
+    assert len(main.splitlines()) <= 45 < len(found.to_text(True).splitlines())
+
+
+def test_flags_stand_at_the_end_and_no_script_runs(stepped):
+    data, _ = stepped
+    name = "x<script>alert(1)</script>"
+    data = data.replace({"pred": {"positive": name}, "market": {"0": name}})
+    data.loc[:99, "pred"] = "I am sorry, but I cannot say"
+    found = cltq.analyse(
+        data, predictions="pred", by=["market", "product"], date="date", examples=1
     )
+    for_manager, _, for_analyst = found._repr_html_().partition("For the analyst")
+    assert "<script" not in for_manager + for_analyst
+    assert "100 of the predictions are in no class" in for_manager
+    assert not re.search("--|cltq|classes=", plain(for_manager))
+    assert "cltq sample --data" in for_analyst
 
 
 def test_a_change_that_the_checks_cannot_bear_out_is_no_finding(stepped):
@@ -53,18 +69,37 @@ def test_a_change_that_the_checks_cannot_bear_out_is_no_finding(stepped):
     flags = {"by": ["market", "product"], "date": "date"}
     found = analyse(data, 40, **flags)
     assert found.findings.query("kind != 'difference'").empty
-    sentence = "The predictions show more “positive” in 0 / 0 in 2025-05 to 2025-08 than in 2025-01"
+    sentence = "In market 0, product 0, the share of “positive” may have risen"
     for text in (found.to_text(), found._repr_html_()):
-        assert re.search(f"{sentence}.*no finding.*check more rows in 0 / 0", plain(text))
-    assert "assumes no drift" in plain(cltq.analyse(data, predictions="pred", **flags).to_text())
+        assert re.search(f"{sentence}.*Not confirmed.*above all from market 0", plain(text))
+    assert "assumes no drift" in cltq.analyse(data, predictions="pred", **flags).to_json()
 
 
 def test_a_rise_that_has_ended_is_named_with_its_periods():
     rng, month = np.random.default_rng(0), np.repeat(range(6), 700)
     dates = [f"2025-0{m + 1}-15" for m in month]
     data = export(rng, np.array([0.22, 0.21, 0.5, 0.49, 0.2, 0.22])[month], date=dates)
-    sentence = r"was [45]\d% in 2025-03 to 2025-04, against [12]\d% in the other periods.*is over"
-    assert re.search(sentence, plain(analyse(data, 300, date="date").to_text()))
+    sentence = r"rose to [45]\d% in March to April 2025, against [12]\d% otherwise.*is over"
+    found = analyse(data, 300, date="date")
+    for text in (found.to_text(), found._repr_html_()):
+        assert re.search(sentence, plain(text))
+
+
+@pytest.mark.parametrize(
+    ("rises", "opening", "cause"),
+    [
+        ([0.6, 0, 0, 0], "In shop a", "This is what took the overall share from"),
+        ([0.3, 0.3, 0.3, 0.3], "Overall", "No single group accounts for it"),
+    ],
+)
+def test_a_totals_change_is_told_once_with_its_cause(rises, opening, cause):
+    shop, late = np.repeat(list(np.ndindex(4, 2)), 500, axis=0).T
+    columns = {"shop": np.array([*"abcd"])[shop], "date": np.where(late, "2025-02", "2025-01")}
+    data = export(np.random.default_rng(0), 0.2 + late * np.array(rises)[shop], **columns)
+    text = plain(analyse(data, 1500, by="shop", date="date").to_text())
+    assert text.startswith(f"- {opening}, the share of “positive” rose")
+    assert cause in text
+    assert text.count(" rose ") == 1
 
 
 def test_quotes_come_from_the_cell_that_moved(stepped):
@@ -111,10 +146,7 @@ def test_a_change_of_sizes_is_told_from_a_change_of_minds():
     parts, change = found.parts["part"], found.changes["change"].iloc[1]
     assert parts.sum() == pytest.approx(change)
     assert parts.iloc[-1] > 0.85 * change
-    why = re.search("Why.*?\\.", plain(found.to_text()))[0].replace("−", "-")
-    assert "in 2025-02 against 2025-01" in why
-    total, *listed = map(int, re.findall(r" ([+-]\d+)", why))
-    assert sum(listed) == total
+    assert "It comes from the groups' changing sizes" in plain(found.to_text())
 
 
 def test_ratings_keep_their_order_and_get_a_mean():
@@ -141,10 +173,36 @@ def test_many_classes_are_sorted_and_all_are_looked_at():
         rng.choice(names, 3000, p=np.arange(1, 14) / 91),
     )
     found = analyse(export(rng, np.zeros(3000), g=g).assign(label=y, pred=y), 400, by="g")
-    assert found.to_text().startswith("- In y, the share of “Theme B” is")
+    assert re.match(r"- In g y, \d+% are “Theme B”, against \d% in g x", found.to_text())
+    largest = found.estimate.share.nlargest(3).index.str.title()
+    assert re.findall("“(.*?)”", re.search("(?s)- Overall.*?\\.", found.to_text())[0]) == [*largest]
     page = found._repr_html_()
-    assert page.count("<table") <= 5
     assert page.index(">Theme M<") < page.index(">Theme E<") < page.index(">Theme A<")
+    (row,) = [row for row in page.split("<tr>") if 'class="marked"' in row]
+    assert re.match(r"Theme B \d+%▼ \d+%▲", plain(row))
+
+
+@pytest.mark.parametrize("per", ["day", "week", "month", "quarter", "year"])
+def test_every_kind_of_period_is_told_in_words(per):
+    days = pd.Series(pd.date_range("2024-12-20", "2025-01-10")).repeat(60)
+    shares = np.where(days.dt.year == 2025, 0.8, 0.2)
+    data = export(np.random.default_rng(0), shares, date=days.astype(str).to_numpy())
+    data.loc[:9, "date"] = ""
+    found = cltq.analyse(data, predictions="pred", date="date", per=per, examples=1)
+    start = {"day": "1 January ", "week": "the week of 30 December ", "month": "January "}
+    assert f"% in {start.get(per, 'Q1 ' * (per == 'quarter'))}202" in plain(found.to_text())
+    assert not re.search(r"\d{4}(-|Q)", plain(found._repr_html_().partition("For the analyst")[0]))
+
+
+def test_a_report_of_many_groups_and_classes_stays_small():
+    rng = np.random.default_rng(0)
+    group, month = rng.integers(100, size=20_000), rng.integers(1, 4, 20_000)
+    label = np.where(rng.random(20_000) < 0.5, group // 2, rng.integers(50, size=20_000))
+    data = pd.DataFrame({"pred": [f"c{k}" for k in label], "g": group, "date": month})
+    data["date"] = data["date"].map("2025-0{}".format)
+    found = cltq.analyse(data, predictions="pred", by="g", date="date")
+    assert len(found.findings) > 50
+    assert len(found._repr_html_()) < 300_000
 
 
 @given(st.lists(st.floats(0.001, 1), min_size=2, max_size=20))

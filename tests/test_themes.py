@@ -53,8 +53,8 @@ def labels(data):
     return [[name + suffixes[mark] for name, mark in row.items() if mark] for row in rows]
 
 
-def sheet_of(data, n):
-    data = data.sample(n, random_state=0)
+def sheet_of(data, n, seed=0):
+    data = data.sample(n, random_state=seed)
     return data[["text"]].assign(label=[";".join(own) or "none" for own in labels(data)])
 
 
@@ -215,8 +215,8 @@ def test_documents_that_the_encoder_cannot_read_bias_no_checked_share(study):
     data = reviews(400)
     is_plain = (data[list(NOUNS)] == "").all(axis=1)
     data.loc[is_plain, "text"] = [f"Unbekannt {row}" for row in data.index[is_plain]]
-    shares = study(data, checked=sheet_of(data, 100)).estimate.share
-    np.testing.assert_allclose(shares, truth(data).mean(), atol=0.06)
+    shares = [study(data, checked=sheet_of(data, 100, seed)).estimate.share for seed in range(6)]
+    np.testing.assert_allclose(np.mean(shares, axis=0), truth(data).mean(), atol=0.04)
 
 
 def test_examples_teach_themes_and_tone(encoder, themes):
@@ -368,12 +368,29 @@ def test_examples_quote_the_sentence_that_matched(study):
         if theme != "Music":
             assert NOUNS[theme][0] in quote["text"]
             assert "schlecht" in quote["text"] or "negative" not in quote["class"]
-    assert "Nearest to “Music”" in found.to_text()
+    assert "mention “Music”, but no sentence clearly does" in found.to_text()
+    headings = re.findall(r"(?m)^\d+% (\w+ “\w+”)", found.to_text())
+    assert headings[-2:] == ["mention “Music”", "criticise “Music”"]
+
+
+def test_with_tone_the_answer_opens_with_the_most_criticised_theme_and_where(study):
+    calm = reviews(400, (0.7, 0.4, 0.1), negative=0.1).assign(shop="north")
+    angry = reviews(400, (0.2, 0.6, 0.1), negative=0.8, seed=1).assign(shop="south")
+    data = pd.concat([calm, angry], ignore_index=True)
+    found = study(data, by="shop", checked=sheet_of(data, 200))
+    sentence = "“Films” is the most criticised theme, above all in shop south."
+    assert found.to_text().startswith(f"- {sentence}")
+    first = found._repr_html_().split("<section>")[1]
+    assert sentence in first
+    assert first.count("<rect width") == 3 * 3  # A track, the mentions and the criticism.
 
 
 def test_an_unchecked_codebook_is_not_yet_to_be_trusted(study, encoder):
     data = reviews(300)
-    assert "Not yet" in study(data).to_text()
+    for text in (study(data).to_text(), study(data)._repr_html_()):
+        assert re.search("(?s)A first guess, not yet checked: [^%]*?theme.*Not yet", text)
+        assert "label 150 random documents" in text
+        assert "halve" not in text
     assert "Not yet" in study(data, several=False, tone=False).to_text()
     checked = sheet_of(data, 150)
     assert "Not yet" not in study(data, checked=checked, save="m.cltq").to_text()

@@ -131,8 +131,9 @@ class Cells:
         contrast = after - before
         centre = (contrast @ self.fit.synthetic).clip(-1, 1)
         variance, of_slope = self._variances(contrast)
-        variance += contrast.power(2) @ self._sampling
-        variance += self._composition(before) + self._composition(after)
+        sampling = contrast.power(2) @ self._sampling
+        sampling += self._composition(before) + self._composition(after)
+        variance += np.maximum(sampling, self._pooled(before, after, old, new))
 
         confidence = confidence or self.overall.confidence
         z = deviations(confidence)
@@ -195,6 +196,15 @@ class Cells:
         shares = (shares + borrowed * self.overall.share) / (1 + borrowed)
         return shares * (1 - shares) * self.layout.one_over_n
 
+    def _pooled(self, before: Any, after: Any, old: np.ndarray, new: np.ndarray) -> np.ndarray:
+        """Return a difference's sampling variance if both sides have one share, as a score test.
+
+        By its own share alone, a small side in which a rare class happens to be absent seems sure.
+        """
+        of_old, of_new = (side.power(2) @ self.layout.one_over_n for side in (before, after))
+        share = (old * of_new + new * of_old) / (of_old + of_new + 1e-300)
+        return share * (1 - share) * (of_old + of_new)
+
     def _composition(self, means: sparse.csr_array) -> np.ndarray:
         """Return the variance of each mean that comes from how many documents fell in which cell.
 
@@ -234,13 +244,20 @@ class Cells:
         note = f"Small groups, with fewer than {FEW_DOCUMENTS} documents to go on: {names}."
         return [note] if names else []
 
+    def labels_in_cells(self) -> np.ndarray:
+        """Return how many checked documents with an answer each cell has.
+
+        :meta private:
+        """
+        checked = self.overall.checked
+        known = self.layout.cell[checked.rows[checked.unknown < 1]] if checked else np.zeros(0, int)
+        return np.bincount(known, minlength=len(self.layout.weights))
+
     def unchecked(self) -> list[str]:
         """Return a note on the groups and periods that lack labels, where others have some."""
-        checked = self.overall.checked
-        if not checked:
+        if not self.overall.checked:
             return []
-        known = self.layout.cell[checked.rows[checked.unknown < 1]]
-        labels = np.bincount(known, minlength=len(self.layout.weights))
+        labels = self.labels_in_cells()
         divisions = [self.layout.members([by]) for by in self.by]
         divisions.append(self.layout.members([], per_period=True))
         names = [

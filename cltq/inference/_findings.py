@@ -29,6 +29,7 @@ _COLUMNS = [
     "high",
     "old",
     "new",
+    "checked",
 ]
 
 
@@ -78,8 +79,9 @@ def findings(cells: Cells, focus: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
     The scores or the labels propose a comparison, after Bonferroni's correction for all of them.
     Where there are checked labels, those have to confirm it, or the scorer may merely have drifted.
 
-    The columns are ``kind, by, before, after, class, change, low, high, old, new`` and ``cells``,
-    the two sets that are compared. A series has one row for a class: the clearest of its changes.
+    The columns are ``kind, by, before, after, class, change, low, high, old, new``; ``cells``, the
+    two sets that are compared; and ``checked``, the number of labels in those.
+    A series has one row for a class: the clearest of its changes.
     Of two classes that exclude each other, only the `focus` is given.
     """
     total = cells.overall
@@ -106,6 +108,8 @@ def findings(cells: Cells, focus: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
             again = again.iloc[np.arange(len(proposed)) * len(cells.classes) + classes]
             table.loc[proposed.index, ["low", "high"]] = again[["low", "high"]].to_numpy()
             table.loc[proposed.index, "confirmed"] = again["by_labels"].to_numpy() > 1
+    labels = cells.labels_in_cells()
+    table["checked"] = [int(labels[before + after].sum()) for before, after in table["cells"]]
     found = table.loc[table["confirmed"], _COLUMNS]
     unconfirmed = table.loc[~table["confirmed"] & ~table["is_difference"], _COLUMNS]
     return found.reset_index(drop=True), unconfirmed.reset_index(drop=True)

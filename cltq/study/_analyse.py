@@ -8,8 +8,9 @@ from cltq.dictionary import DictionaryLike
 from cltq.inference import infer
 from cltq.model import Model, with_scorer
 from cltq.study._checks import settle_checks
+from cltq.study._command import SampleCommand, StudyFile
 from cltq.study._labels import read_labels
-from cltq.study._method import Method, choose_model, sample_command, sample_flags
+from cltq.study._method import Method, choose_model
 from cltq.study._outputs import check_outputs, write_outputs
 from cltq.study._result import (
     describe_inputs,
@@ -76,6 +77,7 @@ def analyse(
     random_state: int | None = 0,
     n_jobs: int | None = None,
     progress: bool = False,
+    _study: StudyFile | None = None,
 ) -> Analysis:
     """Estimate the class shares in `data`, from examples, a codebook, a model or predictions.
 
@@ -97,7 +99,7 @@ def analyse(
     check_fraction(confidence, "confidence")
     check_count(examples, "examples", minimum=0)
     outputs = {"--scores": scores, "--report": report, "--save": save}
-    check_outputs(outputs, inputs=[data, train, codebook, model, dictionary, checked])
+    check_outputs(outputs, [train, codebook, model, dictionary, checked], data)
     if predictions and save is not None:
         raise ValueError("--predictions fits no model, so there is none to --save.")
     method = Method(
@@ -133,7 +135,8 @@ def analyse(
         date_format=date_format,
         language_column=language_column,
     )
-    flags = sample_flags(data, checked, method, columns, classes, sheet, encoding)
+    sources = {"data": data, "checked": checked, "sheet": sheet, "encoding": encoding}
+    command = SampleCommand.of(sources, method, columns, classes, _study)
 
     # Read every table, so that any fault shows before the long work begins.
     tables = open_tables(data, train, codebook, checked, columns, encoding, sheet)
@@ -143,7 +146,7 @@ def analyse(
     labels = read_labels(tables, documents, known_classes, coding)
     supplied = read_predictions(documents, known_classes, labels, coding, focus)
     known_classes = with_predicted(known_classes, supplied, coding)
-    checks = settle_checks(labels, known_classes, estimator, coding, sample_command(flags))
+    checks = settle_checks(labels, known_classes, estimator, coding, command.text())
     question = settle_question(checks.classes, coding, focus, values, examples)
 
     # Score the documents.
@@ -182,7 +185,7 @@ def analyse(
         notes,
         spellings,
         inputs,
-        flags,
+        command,
         checks.incomplete,
     )
     write_outputs(found, cells, documents, spellings, save=save, scores=scores, report=report)

@@ -21,13 +21,13 @@ from cltq.study.samples import (
     Matched,
     code_of,
 )
-from cltq.support.messages import WORTH_A_WARNING, Note, counted, graded, some
+from cltq.support.messages import RUN, WORTH_A_WARNING, Note, counted, graded, some
 from cltq.support.tone import OTHER, theme_positions, with_implied
 
 _MOST_BLANK = 0.1  # With more blank rows and no "none", a blank may mean that no class fits.
 _UNKNOWN = (
     "Answers are unknown for about {part:.0%} of the documents: {causes}. The intervals allow for "
-    "any answer there. To ask for just what is missing, run: {command}"
+    f"any answer there.{RUN}{{command}}"
 )
 
 

@@ -1,6 +1,7 @@
 """Reads the checked files, and makes one sample of today's documents out of them."""
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from cltq.study.samples import (
     UNSURE_WORDS,
     Design,
     Matched,
+    file_code,
     match,
     read_entries,
     work_out_design,
@@ -42,6 +44,7 @@ class Labels:
     spellings: dict[str, str]
     notes: list[str]
     has_tone: bool  # Whether any file tells a criticism from a mention.
+    codes: str  # Of all the files, which the next sheet replaces.
 
     def lists(self, several: bool) -> list[list[str]]:
         """Return the classes of each entry that has an answer."""
@@ -57,18 +60,23 @@ def read_labels(
 ) -> Labels:
     """Read the checked files, find their rows among the documents, and work out their chances."""
     plain_classes = [plain_label(name) for name in classes]
-    entries = []
+    files = []
     spellings: dict[str, str] = {}
-    notes = []
+    notes = list(tables.notes)
     has_tone = False
     for table in tables.checked:
         columns = _label_columns(tables, table, plain_classes, coding)
         names = {*plain_classes, *_predicted_words(documents, table, columns, classes, coding)}
         text = table.find("--text", tables.columns.text, "text")
-        entries += read_entries(table, text, columns, names)
+        files.append(read_entries(table, text, columns, names))
         spellings = columns.spellings | spellings
         notes += table.notes
         has_tone |= columns.has_tone
+    # A sheet has all labels of the files that it was made from, unless those have changed since.
+    codes = list(map(file_code, files))
+    replaced = "".join({entry.draw.replaces for file in files for entry in file if entry.draw})
+    current = [file for file, code in zip(files, codes, strict=True) if code not in replaced]
+    entries = list(chain(*current))
     sheet = match(entries, documents)
 
     # A rating outside the classes is left out, as in training.
@@ -88,7 +96,9 @@ def read_labels(
         if count:
             rows = counted(count, "row")
             notes.append(Note(f"Left out of the checked labels: {rows} with {reason}."))
-    return Labels(sheet, design, unmapped | placeholders, spellings, notes, has_tone)
+    return Labels(
+        sheet, design, unmapped | placeholders, spellings, notes, has_tone, "".join(sorted(codes))
+    )
 
 
 def _label_columns(

@@ -6,18 +6,22 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from cltq.inference import Cells
-from cltq.study.files import Documents, write_csv
+from cltq.study.files import NONE, Documents, expanded, fits, is_pattern, write_csv
 from cltq.study.report import Analysis
 from cltq.support.checks import is_path, listed
+from cltq.support.delimited import plain_name
 from cltq.support.files import SEAL, check_not_a_table, check_output, check_replaceable
 
 _Path = str | os.PathLike[str]
 
 
-def check_outputs(outputs: dict[str, _Path | None], inputs: Iterable[Any]) -> None:
-    """Refuse an output that cannot be written, or would replace someone's work."""
-    input_paths = [os.fspath(path) for value in inputs for path in listed(value) if is_path(path)]
+def check_outputs(outputs: dict[str, _Path | None], inputs: Iterable[Any], data: Any) -> None:
+    """Refuse an output that cannot be written, would replace someone's work, or become `data`."""
+    sources = (source for value in [data, *inputs] for source in expanded(value))
+    input_paths = [os.fspath(source) for source in sources if is_path(source)]
     if input_paths.count("-") > 1:
         raise ValueError("Standard input, -, can stand for one file only.")
     flag_of_file: dict[str, str] = {}
@@ -26,6 +30,9 @@ def check_outputs(outputs: dict[str, _Path | None], inputs: Iterable[Any]) -> No
             continue
         path = Path(name)
         check_output(path, input_paths)
+        for pattern in filter(is_pattern, listed(data)):
+            if fits(path, pattern):
+                raise ValueError(f"{path} fits {pattern}, and would be read as data next time.")
         if flag == "--scores" and path.suffix.lower() not in (".csv", ".tsv"):
             raise ValueError(f"--scores writes .csv or .tsv, not {path.name!r}.")
         if flag in ("--save", "--report"):
@@ -56,16 +63,45 @@ def write_outputs(
         found.save_report(report)
 
 
+def _labels(cells: Cells, probabilities: np.ndarray) -> tuple[list[str], np.ndarray]:
+    """Return each document's likeliest label, or its checker's; and whether a checker gave it."""
+    total = cells.overall
+    names = np.array(list(map(str, cells.classes)))
+    p = np.where(total.scores.readable[:, None], probabilities, np.nan)
+    is_checked = np.zeros(len(p), bool)
+    if checked := total.checked:
+        answers = checked.answers(len(names))
+        p[checked.rows] = np.where(np.isnan(answers), p[checked.rows], answers)
+        is_checked[checked.rows] = checked.unknown < 1
+    if total.exclusive:
+        labels = names[np.nan_to_num(p).argmax(axis=1)].tolist()
+    else:
+        labels = [";".join(names[is_in]) or NONE for is_in in total.nested(p) > 0.5]
+    for row in np.flatnonzero(np.isnan(p).all(axis=1)):  # Nothing is known of these.
+        labels[row] = ""
+    return labels, is_checked
+
+
 def _write_scores(cells: Cells, documents: Documents, path: _Path) -> None:
-    """Write each document's row, text, groups, period and weight, and its probabilities."""
-    optional = {"period": documents.periods, "weight": documents.weights}
-    facts = documents.by | {name: values for name, values in optional.items() if values is not None}
-    header = ["row", "text", *facts, *map(str, cells.classes)]
-    columns = [documents.rows.tolist(), documents.texts]
-    columns += [values.tolist() for values in facts.values()]
-    probabilities = cells.probabilities().round(6).T.tolist()
+    """Write each document's row in the export, with its label and its probabilities."""
+    table = documents.table
+    probabilities = cells.probabilities()
+    labels, is_checked = _labels(cells, probabilities)
+    # A group that comes from the file's name, or from a nested field, is in no column yet.
+    own = set(map(plain_name, table.columns))
+    added = {name: groups for name, groups in documents.by.items() if plain_name(name) not in own}
+    if documents.periods is not None:
+        added["period"] = documents.periods
+    columns = [values.tolist() for values in added.values()]
+    columns += [labels, is_checked.tolist(), *probabilities.round(6).T.tolist()]
     # The seal follows the last probability, as decimals that move it by under a billionth.
-    probabilities[-1][-1] = f"{probabilities[-1][-1]:.9f}{SEAL}"
-    write_csv(
-        chain([header], zip(*columns, *probabilities, strict=True)), path, sealed_as="--scores"
-    )
+    columns[-1][-1] = f"{columns[-1][-1]:.9f}{SEAL}"
+
+    ours = [*added, "label", "checked", *map(str, cells.classes)]
+    taken = {"row", *map(plain_name, ours)}
+    theirs = [f"{name} (export)" if plain_name(name) in taken else name for name in table.columns]
+
+    document_rows = set(documents.rows.tolist())
+    exported = ([row, *own[: len(theirs)]] for row, own in table if row in document_rows)
+    rows = (left + right for left, *right in zip(exported, *columns, strict=True))
+    write_csv(chain([["row", *theirs, *ours]], rows), path, sealed_as="--scores")

@@ -21,19 +21,19 @@ from cltq.inference import (
 from cltq.model import CrossLingualQuantifier, Estimate, Model, Scoring, class_values, conclude
 from cltq.sentences import NO_LANGUAGE, language_name
 from cltq.study._checks import Checks
+from cltq.study._command import SampleCommand
 from cltq.study._labels import Labels
-from cltq.study._method import Method, sample_command
+from cltq.study._method import Method
 from cltq.study._quotes import quotes
 from cltq.study._tables import Coding, Tables
 from cltq.study._training import Training
 from cltq.study.files import Documents, Predictions, plain_label
 from cltq.study.report import Analysis, group_name
 from cltq.support.checks import is_path
-from cltq.support.messages import Note, counted, worded
+from cltq.support.messages import Note, counted, some, worded
 from cltq.support.tone import negative, theme_of
 
 _FIRST_SAMPLE = 150
-_WANTED_WIDTH = 0.15
 _TOP_WORDS = 12
 _DOCUMENTS_FOR_WORDS = 5000
 _MOST_LANGUAGES = 8
@@ -107,7 +107,7 @@ def describe_inputs(method: Method, tables: Tables, training: Training) -> dict[
     if is_path(method.model):
         inputs["Saved model"] = os.path.basename(method.model)
     inputs["Predictions"] = ", ".join(tables.columns.predictions)
-    inputs["Checked labels"] = ", ".join(table.short_name for table in tables.checked)
+    inputs["Checked labels"] = some(table.short_name for table in tables.checked)
     inputs["Weights"] = tables.columns.weight or ""
     return {name: value for name, value in inputs.items() if value}
 
@@ -121,7 +121,7 @@ def summarise(
     messages: list[str],
     spellings: dict[str, str],
     inputs: dict[str, str],
-    sample_flags: list[str],
+    command: SampleCommand,
     incomplete: bool,
 ) -> Analysis:
     """Return the total, the breakdowns and the findings, with the next sample to draw."""
@@ -137,8 +137,10 @@ def summarise(
         focus = found["class"][0]
 
     checked = cells.overall.checked
-    next_size = estimate.n_checked + estimate.checks_to_halve if checked else _FIRST_SAMPLE
-    next_size = min(next_size, documents.size)
+    wanted = estimate.n_checked + estimate.checks_to_halve if checked else _FIRST_SAMPLE
+    next_size = None if incomplete else min(wanted, documents.size)
+    changes = _stacked([found, unconfirmed])
+    of_total = changes[changes["by"].map(len) == 0]
     return Analysis(
         name=documents.table.short_name.replace("the DataFrame", "your data"),
         estimate=estimate,
@@ -152,13 +154,15 @@ def summarise(
         findings=found.drop(columns="cells"),
         unconfirmed=unconfirmed.drop(columns="cells"),
         parts=decompose(cells, found, focus),
+        causes={x: decompose(cells, own, x) for x, own in of_total.groupby("class", sort=False)},
         means=None if question.values is None else means(cells, question.values),
         negative_of_mentions=_negative_of_mentions(cells) if question.coding.tone else None,
         is_first_guess=model is not None and not checked and scoring.scorer.is_first_guess,
         several=question.coding.several,
         spellings={name: spellings.get(plain_label(name), str(name)) for name in cells.classes},
-        command=sample_command(sample_flags, None if incomplete else next_size),
-        incomplete=incomplete,
+        next_size=next_size,
+        command=command.text(next_size),
+        public_command=command.text(next_size, public=True),
         **breakdowns(cells),
     )
 
@@ -176,8 +180,7 @@ def _negative_of_mentions(cells: Cells) -> pd.DataFrame:
 def _as_uncorrected(estimate: Estimate) -> Estimate:
     warning = (
         "This is an uncorrected count: nothing shows how often the predictions are wrong, so it "
-        f"has no interval. For one of {100 * _WANTED_WIDTH:.0f} points, check about "
-        f"{estimate.labels_needed(_WANTED_WIDTH):,} documents, drawn by cltq sample."
+        "has no interval."
     )
     return replace(estimate, warnings=[*estimate.warnings, warning])
 

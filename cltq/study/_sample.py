@@ -36,6 +36,8 @@ from cltq.study.files import (
     Predictions,
     Source,
     Sources,
+    fits,
+    is_pattern,
     plain_label,
 )
 from cltq.study.samples import OWN_COLUMNS, Draw, Entry, code_of, draw, write_sheet
@@ -83,7 +85,9 @@ def write_sample(
     """
     path = Path(path)
     _check_request(path, n, margin)
-    check_outputs({"--out": path}, inputs=[data, train, codebook, model, checked])
+    if any(fits(path, pattern) for pattern in filter(is_pattern, listed(checked))):
+        path.parent.mkdir(exist_ok=True)  # In a study's first month, that folder may be missing.
+    check_outputs({"--out": path}, [train, codebook, model, checked], data)
     predictions = predictions or None
     method = Method(
         train, codebook, preset, model, predictions, several, other, tone, random_state=random_state
@@ -205,7 +209,8 @@ def _rows(
     for row, how in draws.items():
         entry = old.pop(row, Entry())
         text = sheet.documents.texts[row]
-        rows.append((row, replace(entry, text=text, draw=how._replace(classes=codes))))
+        how = how._replace(classes=codes, replaces=labels.codes)
+        rows.append((row, replace(entry, text=text, draw=how)))
     rows.sort(key=lambda pair: pair[1].labels is None)
     for row, entry in old.items():
         if entry.labels is not None or entry.notes:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from cltq.model import Model
@@ -12,10 +13,13 @@ from cltq.study.files import (
     LabelColumns,
     Rule,
     Table,
+    expanded,
+    is_pattern,
     plain_label,
     read_documents,
 )
 from cltq.support.checks import listed
+from cltq.support.messages import Note
 from cltq.support.tone import OTHER, theme_of, with_tone
 
 
@@ -59,6 +63,7 @@ class Tables:
     codebook: Table | Mapping[Any, Any] | None
     checked: list[Table]
     columns: Columns
+    notes: list[str]
 
     def read_documents(
         self, model: Model | None, language: str | None, several: bool, sampling: bool = False
@@ -106,10 +111,12 @@ def open_tables(
     if codebook is not None and not isinstance(codebook, Mapping):
         codebook = beside(codebook, "class", "description")
     wanted = [columns.text, *columns.by, *columns.predictions, columns.date, columns.weight]
+    patterns = filter(is_pattern, listed(checked))
     return Tables(
         data=Table(data, wanted, encoding, sheet),
         train=None if train is None else beside(train),
         codebook=codebook,
-        checked=[beside(source) for source in listed(checked)],
+        checked=[beside(source) for source in expanded(checked)],
         columns=columns,
+        notes=[Note(f"No checked file fits {Path(x).name}.") for x in patterns if not expanded(x)],
     )

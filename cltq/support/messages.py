@@ -7,7 +7,9 @@ from contextvars import ContextVar
 
 IN_COMMAND = ContextVar("in_command", default=False)
 WORTH_A_WARNING = 0.02
-QUOTES = " For example: "  # What follows this in a message quotes the data, and stays off the page.
+# What follows one of these in a message quotes the data or names folders, and stays off the page.
+QUOTES = " For example: "
+RUN = " To ask for just what is missing, run: "
 _ARGUMENTS = {"value": "values", "seed": "random_state", "jobs": "n_jobs", "out": "path"}
 _FLAG = re.compile(r"cltq \w+ --.*|(?<![\w'-])--([a-z]+(?:-[a-z]+)*)")
 

@@ -1,5 +1,5 @@
 import re
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from pathlib import Path
 
 import numpy as np
@@ -7,16 +7,18 @@ import pandas as pd
 import pytest
 
 from cltq.evaluation.paper import PROJECTIONS, PaperSetting, translation_accuracy
+from cltq.inference._languages import WITHIN_LANGUAGE
 from cltq.model import MultilingualQuantifier
 from cltq.model.encoder import tuning as encoder
 from cltq.model.words import tuning
 from cltq.projections import SCL
 from cltq.sentences import SMALL, DocumentEncoder, EncoderError
-from experiments import beyond, mishaps, reproduction, simulations, subjects, wide
+from experiments import beyond, mishaps, reproduction, review_benchmark, simulations, subjects, wide
 from experiments.baselines import LoopSCL
 from experiments.open_benchmark import with_checks
 from experiments.open_corpora import load_open
 from experiments.open_tasks import Case
+from experiments.review_tasks import FOREIGN, described
 from experiments.runner import Experiment, checksum
 
 RESULTS = Path(__file__).parents[2] / "book/results"
@@ -82,6 +84,14 @@ def test_the_constants_are_those_that_the_scripts_found():
         "unlike": encoder.UNLIKE,
         "correction": encoder.CORRECTION,
     }
+    found = stored("theme-constants").set_index("left_out").loc["none"]
+    assert found.tolist() == [
+        *encoder.MENTION,
+        encoder.THEME_CORRECTION,
+        *astuple(encoder.THEME_PRIOR),
+    ]
+    coverage = stored("within-language").groupby("factor")["coverage"].min()
+    assert coverage.index[coverage == 1].min() == WITHIN_LANGUAGE
     found = stored("word-constants").set_index("left_out").loc["none"]
     assert (found["level"], np.inf, found["lean"], found["agreement"]) == tuning.STATISTIC_NOISE
     assert found["attenuation"] == tuning.ATTENUATION
@@ -174,6 +184,45 @@ def test_a_case_of_the_open_benchmark_is_recomputed(small_task):
     checked = with_checks(model, case.scores, case.truth, 5).loc["taught"]
     assert checked["ratio"] < 0.7
     assert checked["coverage"] > 0.9
+
+
+def test_the_stored_figures_of_whole_reviews_meet_their_bounds():
+    runs = stored("themes").query("method == 'cltq'")
+    runs["AE"] = abs(runs["share"] - runs["true"])
+    runs["coverage"] = runs.eval("low <= true <= high")
+    runs["width"] = runs["high"] - runs["low"]
+    tasks = runs.groupby(["kind", "task"])[["AE", "coverage", "width"]].mean()
+    assert (
+        tasks.loc["mentioned"]
+        .mean()
+        .to_frame()
+        .T.eval("AE <= 0.13 and coverage >= 0.9 and width <= 0.6")
+        .all()
+    )
+    assert tasks.loc["absent"].mean().to_frame().T.eval("AE <= 0.15 and coverage >= 0.9").all()
+    checks = (
+        stored("theme-checks")
+        .query("method == 'cltq'")
+        .groupby("kind")[["ratio", "coverage"]]
+        .mean()
+    )
+    assert checks["ratio"]["mentioned"] <= 0.76
+    assert checks["ratio"]["criticised"] <= 0.9
+    assert checks["coverage"].min() >= 0.93
+    several = stored("open").query("kind == 'several' and method == 'cltq, family left out'")
+    assert several["error"].mean() <= 0.096
+
+
+@pytest.mark.webis
+def test_real_reviews_get_their_themes_and_no_foreign_one(small_task):
+    reviews = described("coursera/es", FOREIGN, SMALL)
+    estimate = reviews.model.estimate(reviews.scores)
+    errors = abs(estimate.share - reviews.truth.mean(axis=0))
+    assert errors[reviews.kinds == "mentioned"].mean() < 0.1
+    assert estimate.share[list(FOREIGN)].max() < 0.15
+    assert estimate.low[list(FOREIGN)].max() == 0
+    months = review_benchmark.tripled(reviews, 0, seed=0)
+    assert months["rise shown"] and months["rise covered"] and not months["false change"]
 
 
 @pytest.mark.webis

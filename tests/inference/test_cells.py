@@ -19,7 +19,9 @@ from cltq.inference import (
     Supplied,
     Total,
     allocate,
+    findings,
     inclusion,
+    infer,
     rectify,
     wilson,
     worth,
@@ -41,7 +43,7 @@ def scored(y, rng, shift=0.0, language=0, n_classes=2):
 def adjusted(n_classes=2):
     y = np.arange(3000) % n_classes
     scores = scored(y, np.random.default_rng(9), n_classes=n_classes)
-    return adjustment_for(np.log(scores.probabilities), np.eye(n_classes, dtype=bool)[y], True)
+    return adjustment_for(np.log(scores.probabilities), np.eye(n_classes, dtype=bool)[y])
 
 
 def given_as(p):
@@ -281,3 +283,15 @@ def test_no_share_leaves_the_range_that_its_labels_allow(seed, exclusive, weight
     assert (shares >= counted - 1e-8).all()
     assert (shares <= counted + 1 - counted.sum(axis=1, keepdims=True) + 1e-8).all()
     np.testing.assert_allclose(np.average(shares, 0, sizes), total.interval[0], atol=0.002)
+
+
+def test_a_rare_class_that_happens_to_be_absent_from_a_cell_is_no_change():
+    rng = np.random.default_rng(0)
+    group, month = np.repeat(list(np.ndindex(9, 6)), 100, axis=0).T
+    alarms = []
+    for _ in range(60):
+        y = (rng.random(len(group)) < 0.05) * 1
+        scores = Scores(np.eye(2)[y], y >= 0, {}, 0)
+        found, _ = findings(infer(Supplied(), scores, [0, 1], by={"g": group}, periods=month), 1)
+        alarms.append(any(found["kind"] != "difference"))
+    assert np.mean(alarms) <= 0.05

@@ -52,7 +52,7 @@ def test_a_larger_sample_begins_with_the_same_rows(data, by):
     sheet.loc[:39, "label"] = data["label"].to_numpy()[np.subtract(small, 1)]
     sheet.to_csv("120.csv", index=False)
     found = cltq.analyse(data, predictions="pred", checked="120.csv")
-    assert (found.estimate.n_checked, found.incomplete) == (40, False)
+    assert (found.estimate.n_checked, found.warnings) == (40, [])
 
 
 def test_a_given_model_comes_back_as_it_was(multilingual, task):

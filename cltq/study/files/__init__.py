@@ -16,6 +16,7 @@ from cltq.study.files._labels import (
     plain_label,
 )
 from cltq.study.files._numbers import read_numbers
+from cltq.study.files._patterns import expanded, fits, is_pattern
 from cltq.study.files._predictions import MOST_CLASSES, Predictions, parse_predictions
 from cltq.study.files._table import Source, Sources, Table, read_table
 from cltq.study.files._writing import defuse, restore, write_csv

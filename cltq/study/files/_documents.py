@@ -4,7 +4,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 from sys import intern
 from typing import NamedTuple
 from zlib import crc32
@@ -15,6 +15,7 @@ import pandas as pd
 from cltq.study.files._dates import parse_dates
 from cltq.study.files._labels import plain_label, unwrapped
 from cltq.study.files._numbers import read_numbers
+from cltq.study.files._patterns import FILE, date_in
 from cltq.study.files._table import Table
 from cltq.support.checks import check_choice
 from cltq.support.delimited import plain_name
@@ -122,7 +123,10 @@ def read_documents(
         _check_groups(groups, "--by")
     periods = None
     if columns.date:
-        days = parse_dates(cells.values[columns.date], language, columns.date_format)
+        dates = cells.values[columns.date]
+        if columns.date == FILE and not columns.date_format:
+            dates = list(map(cache(date_in), dates))
+        days = parse_dates(dates, language, columns.date_format)
         if undated := int(days.isna().sum()):
             notes.append(Note(f"No date can be read in {undated:,} of the rows; see {NO_DATE}."))
         periods = _periods(days, columns.per or "month")
@@ -149,7 +153,9 @@ def _read_cells(
     table: Table, text: int | None, columns: Columns, several: bool, with_checksums: bool
 ) -> _Cells:
     """Put the texts into a temporary file, and the other cells that are wanted into lists."""
-    positions = {name: table.find(flag, name) for flag, name in columns.by_flag() if name}
+    asked = [(flag, name) for flag, name in columns.by_flag() if name]
+    in_table = [(flag, name) for flag, name in asked if name != FILE or table.has(FILE)]
+    positions = {name: table.find(flag, name) for flag, name in in_table}
     values: dict[str, list[str]] = {name: [] for name in positions}
     checksums = {
         position: array("I")
@@ -177,6 +183,9 @@ def _read_cells(
 
     spool = Spool(texts())
     named = {plain_name(table.columns[i]): np.array(checksums[i], np.uint64) for i in checksums}
+    if in_table != asked:
+        values[FILE] = table.files_of(np.array(rows))
+        named[FILE] = np.array(list(map(_checksum, values[FILE])), np.uint64)
     return _Cells(spool, np.array(rows), np.array(records), values, named, left_out)
 
 

@@ -16,10 +16,12 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from cltq.study.files._file import FRAME, File, from_frame, from_path
 from cltq.study.files._formats import as_text, fields, nested
+from cltq.study.files._patterns import bare_name, expanded
 from cltq.support.checks import is_path, listed, warn
 from cltq.support.delimited import Row, plain_name
 from cltq.support.messages import Note, counted, some, wording_errors
@@ -51,7 +53,10 @@ class Table:
     ):
         wanted = [plain_name(name) for name in (*names, "text") if name]
         self._files: list[File] = []
-        for source in listed(sources) or [None]:
+        for source in listed(sources):
+            if not expanded([source]):
+                raise ValueError(f"No file fits {source}.")
+        for source in expanded(sources) or [None]:
             if isinstance(source, pd.DataFrame):
                 self._files.append(from_frame(source))
             elif is_path(source):
@@ -63,9 +68,9 @@ class Table:
         for name in file_names:
             if name != FRAME and file_names.count(name) > 1:
                 raise ValueError(f"{name} is given twice, and its rows would count double.")
-        self.name = ", ".join(file_names)
+        self.name = some(file_names)
         # Without folders, for reports, which get passed on.
-        self.short_name = ", ".join(map(os.path.basename, file_names))
+        self.short_name = some(map(os.path.basename, file_names))
         self.notes: list[str] = []
         self.columns: list[str] = []
         self._positions: dict[str, int] = {}
@@ -133,6 +138,12 @@ class Table:
             (start, name) for start, name in reversed(self._starts) if start < number
         )
         return f"{name}, {'row' if name == FRAME else 'line'} {number - start}"
+
+    def files_of(self, numbers: np.ndarray) -> list[str]:
+        """Return the bare name of the file of each row that has been read."""
+        starts, names = zip(*self._starts, strict=True)
+        bare_names = np.array(list(map(bare_name, names)), object)
+        return bare_names[np.searchsorted(starts, numbers) - 1].tolist()
 
     def __iter__(self) -> Iterator[Row]:
         """Yield each row's number and cells. The numbers are lines, which run on across files."""

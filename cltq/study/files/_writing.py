@@ -12,6 +12,7 @@ from cltq.support.files import replacing
 _CELL = r"(?:^|(?<=[;,\t\r\n]))"
 _FORMULA = r"""(?=[ "']*[-=+@＝＋－＠])"""
 _RISKY = re.compile(rf"{_CELL}{_FORMULA}|^(?=[\t\r])")
+_NEGATIVE = re.compile(r"-[0-9]+([.,][0-9]+)?")
 _DEFUSED = re.compile(f"{_CELL}'{_FORMULA}")
 
 
@@ -22,6 +23,11 @@ def defuse(cell: Any) -> Any:
     "'=a;'=1+1"
     """
     return _RISKY.sub("'", cell) if isinstance(cell, str) else cell
+
+
+def _defuse_unless_number(cell: Any) -> Any:
+    """Leave a negative number alone, so that another tool can still read it as one."""
+    return cell if isinstance(cell, str) and _NEGATIVE.fullmatch(cell) else defuse(cell)
 
 
 def restore(cell: str) -> str:
@@ -39,4 +45,4 @@ def write_csv(
         scratch.open("w", encoding="utf-8-sig", newline="") as file,
     ):
         writer = csv.writer(file, "unix", delimiter=separator, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerows(map(defuse, row) for row in rows)
+        writer.writerows(map(_defuse_unless_number, row) for row in rows)

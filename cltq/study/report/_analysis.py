@@ -12,15 +12,9 @@ import pandas as pd
 from cltq.model import Estimate
 from cltq.study.files import defuse
 from cltq.study.report._page import render
-from cltq.study.report._summary import (
-    INTERVALS,
-    NO_DRIFT,
-    assumes_no_drift,
-    breakdowns,
-    by_columns,
-    group_name,
-)
 from cltq.study.report._terminal import to_text
+from cltq.study.report._trust import INTERVALS, NO_DRIFT
+from cltq.study.report._wording import breakdowns, by_columns, group_name
 from cltq.support.files import SEAL, check_not_a_table, check_output, check_replaceable, replacing
 from cltq.support.messages import wording_errors
 
@@ -65,7 +59,8 @@ class Analysis:
         confidence holds for all of a column's groups at once.
     findings : DataFrame
         The steps, trends, peaks and differences that stand out after one correction for all that
-        was looked at: ``kind, by, before, after, class, change, low, high, old, new``.
+        was looked at: ``kind, by, before, after, class, change, low, high, old, new``, and the
+        number of documents there that were ``checked``.
     unconfirmed : DataFrame
         In the same columns, the changes that the scores show and the checked labels do not.
     parts : DataFrame
@@ -111,8 +106,10 @@ class Analysis:
     is_first_guess: bool  # Whether a class rests on its description, with no label to go by.
     several: bool
     spellings: dict[Any, str]  # The classes, as the user spelt them.
-    command: str  # The one that draws the next sample.
-    incomplete: bool  # Whether the checked sample has unknown answers, which should come first.
+    causes: dict[Any, pd.DataFrame]  # The `parts` of each class whose total has changed.
+    next_size: int | None  # That of the next sample, or None if this one's gaps come first.
+    command: str  # It draws the next sample,
+    public_command: str  # and so does this, which shows no folder outside the working one.
     date: datetime.date = field(default_factory=datetime.date.today)
 
     def spelt(self, name: Any) -> str:
@@ -193,7 +190,8 @@ class Analysis:
         if tables := self._breakdowns():
             result["groups"] = [row for table in tables for row in table.to_dict("records")]
             result["cells"] = self.cells.to_dict("records")
-            result["intervals"] = f"{INTERVALS} {NO_DRIFT}" if assumes_no_drift(self) else INTERVALS
+            may_drift = self.periods is not None and not self.estimate.n_checked
+            result["intervals"] = f"{INTERVALS} {NO_DRIFT}" if may_drift else INTERVALS
         if self.groups is not None:
             result["differences"] = self.differences.to_dict("records")
         if self.changes is not None:

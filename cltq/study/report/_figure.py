@@ -8,14 +8,13 @@ from matplotlib import pyplot as plt
 from matplotlib.ticker import PercentFormatter
 
 from cltq.study.files import NO_DATE
-from cltq.study.report._summary import (
+from cltq.study.report._wording import (
     Analysis,
     first_day,
     group_name,
     is_binary,
     is_uncorrected,
-    named_findings,
-    overall,
+    listed_classes,
 )
 
 with plt.rc_context():
@@ -50,7 +49,7 @@ def _dots(table: pd.DataFrame, names: list[str], **style: Any) -> Any:
 
 
 def _lines(table: pd.DataFrame, names: list[str], **style: Any) -> Any:
-    days = {period: first_day(period) for period in sorted(set(table["period"]))}
+    days = {period: first_day(period).toordinal() for period in sorted(set(table["period"]))}
     grid = sns.relplot(
         table.assign(day=table["period"].map(days)),
         x="day",
@@ -73,12 +72,12 @@ def _lines(table: pd.DataFrame, names: list[str], **style: Any) -> Any:
 
 def plot(found: Analysis) -> Any:
     """Draw each group's shares with their ranges: over time, if there are several periods."""
-    classes = [row["class"] for row in overall(found)]
+    classes = [row["class"] for row in listed_classes(found)]
     table = found.cells[found.cells["period"] != NO_DATE].copy()
     if table["period"].nunique() > 1:
         draw = _lines
         # The class in focus comes first, and then those of which something was found.
-        first = [found.focus, *(row["class"] for row in named_findings(found))]
+        first = [found.focus, *found.findings["class"]]
         classes = list(dict.fromkeys(first + classes))[: 1 if is_binary(found) else _MOST_PANELS]
     else:
         draw = _dots

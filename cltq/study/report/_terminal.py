@@ -6,22 +6,21 @@ from typing import Any
 
 import pandas as pd
 
-from cltq.study.report._summary import (
-    INTERVALS,
+from cltq.study.report._statements import Statement, looked_at_in_vain, statements
+from cltq.study.report._trust import INTERVALS, next_step, of_shares
+from cltq.study.report._wording import (
     Analysis,
     Row,
-    answers,
     breakdowns,
     group_name,
     is_uncorrected,
-    overall,
+    listed_classes,
     quoted,
-    remarks,
     rows_of,
     shown_share,
     span,
-    verdict,
 )
+from cltq.support.messages import counted
 
 _WIDTH = 100
 _MOST_LINES = 35  # With the caption under them, they fit a screen.
@@ -29,6 +28,7 @@ _MOST_CLASSES = 15
 _CHANGE = ["change", "low", "high"]
 _TITLES = {
     "findings": "Findings",
+    "unconfirmed": "Changes that the checks do not bear out",
     "differences": "Each group against the rest",
     "changes": "From each period to the next",
     "group_changes": "The same in each group",
@@ -78,11 +78,14 @@ def _all_tables(found: Analysis) -> Iterator[str]:
     for name, title in _TITLES.items():
         table = getattr(found, name)
         if table is not None and len(table):
-            table = table.drop(columns=["old", "new"], errors="ignore")
+            table = table.drop(columns=["old", "new", "checked"], errors="ignore")
             table[_CHANGE] = 100 * table[_CHANGE].astype(float)
             if "by" in table:
                 table["by"] = table["by"].map(group_name)
             yield f"{title}, in points:\n{_printed(table, '{:+.1f}')}"
+    if len(found.parts):
+        parts = found.parts.fillna({"group": "the groups' sizes"}).eval("part = 100 * part")
+        yield f"Each group's part in the total's change, in points:\n{_printed(parts, '{:+.1f}')}"
     yield _wrapped(INTERVALS)
 
 
@@ -91,20 +94,29 @@ def _quote(row: Row) -> str:
     return _wrapped(f"{text} (row {row['row']})", "> ")
 
 
+def _bullet(statement: Statement) -> str:
+    sentences = [statement.sentence, *statement.details]
+    if statement.finding:
+        sentences += [statement.trust.word, statement.trust.reason]
+    return _wrapped(" ".join(sentences), "- ")
+
+
 def to_text(found: Analysis, everything: bool) -> str:
     """Return the findings, the trust, the next command, and the tables that there is room for."""
-    opening = [_wrapped(answer, "- ") for answer in answers(found)]
-    opening += map(_wrapped, remarks(found))
-    _, word, reason, advice = verdict(found)
-    trust = _wrapped(f"Can you trust it? {word} {reason} {advice}")
-    if advice:
-        trust += f"\n  {found.command}"
-    blocks = ["\n".join(opening), trust]
+    main, lesser = statements(found)
+    opening = [*map(_bullet, main), *map(_wrapped, looked_at_in_vain(found))]
+    if lesser:
+        opening.append(f"--all prints {counted(len(lesser), 'smaller finding')} too.")
+    _, word, reason = of_shares(found)
+    action, how = next_step(found)
+    trust = _wrapped(f"Can you trust the overall shares? {word} {reason}")
+    step = _wrapped(f"Next: {action} {how}") + f"\n  {found.command}" * bool(how)
+    blocks = ["\n".join(opening), trust, step]
     caption = found.estimate.caption()
     if everything:
         blocks += _all_tables(found)
     else:
-        rows = overall(found)[:_MOST_CLASSES]
+        rows = listed_classes(found)[:_MOST_CLASSES]
         names = {"class": [found.spelt(row["class"]) for row in rows]}
         blocks.append(_shares(found, rows, names, "share"))
         for table in _main_tables(found):
@@ -112,6 +124,6 @@ def to_text(found: Analysis, everything: bool) -> str:
                 blocks.append(table)
         if breakdowns(found) or len(found.estimate.share) > _MOST_CLASSES:
             caption += " --all prints every table."
-    for heading, rows in quoted(found).items():
+    for heading, rows in quoted(found):
         blocks.append("\n".join([f"{heading}:", *map(_quote, rows)]))
     return "\n\n".join([*blocks, _wrapped(caption)])

@@ -42,11 +42,12 @@ class Draw(NamedTuple):
     fingerprint: int  # Tells it from other rows with the same text.
     columns: str  # The codes of the columns in the fingerprint,
     classes: str = ""  # and of the classes that the checker was asked about.
+    replaces: str = ""  # The `file_code` of each file whose labels the sheet has taken over.
 
     def __str__(self) -> str:
         seed = -1 if self.seed is None else self.seed
         numbers = f"{self.rate:.9g}:{self.number:.9g}:{self.fingerprint:x}"
-        return f"d{seed}:{numbers}:{self.columns}:{self.classes}"
+        return f"d{seed}:{numbers}:{self.columns}:{self.classes}{self.replaces}"
 
     @classmethod
     def parse(cls, cell: str, where: str) -> Self:
@@ -55,9 +56,10 @@ class Draw(NamedTuple):
             written_seed, rate, number, fingerprint, columns, *more = cell[1:].split(":")
             seed = None if int(written_seed) < 0 else int(written_seed)
             if 0 < float(rate) <= 1:
-                return cls(
-                    seed, float(rate), float(number), int(fingerprint, 16), columns, *more[:1]
-                )
+                classes = more[0] if more else ""
+                replaces = "".join(re.findall(":r[0-9a-f]{8}", cell))
+                numbers = float(rate), float(number), int(fingerprint, 16)
+                return cls(seed, *numbers, columns, classes, replaces)
         raise ValueError(f"{where}: restore the cell under 'draw'; it says how the row was drawn.")
 
 
@@ -117,6 +119,12 @@ class Entry:
     headings: frozenset[str] = frozenset()  # Its file's columns that may name its groups.
     language: str = ""
     notes: str = ""
+
+
+def file_code(entries: list[Entry]) -> str:
+    """Return a code for a file's rows, in any order. It changes with any label or note."""
+    rows = sorted(f"{entry.text}{entry.written}{entry.notes}{entry.draw}" for entry in entries)
+    return f":r{crc32(''.join(rows).encode(errors='replace')):08x}"
 
 
 def read_entries(table: Table, text: int, columns: LabelColumns, names: set[str]) -> list[Entry]:
