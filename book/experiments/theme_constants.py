@@ -27,6 +27,8 @@ _FLOOR = 0.2
 # How much an absent theme counts beside a real one, and a theme that is alone in its codebook.
 _ABSENT, _ALONE = 0.5, 0.05
 _CORRECTIONS = (2, 3, 5)
+# With examples, the interval score at 95% leaves a corpus that was not tuned on short of coverage.
+_LEVEL_WITH_EXAMPLES = 0.99
 _START = (0.03, 0.3, 0.3, 0.3, 0.4)
 
 
@@ -127,7 +129,8 @@ def _prior(left_out: str) -> ThemePrior:
         prior = ThemePrior(*np.exp(logarithms))
         stacked = replace(adjustment, examples=examples, skill=skill, prior=prior)
         low, high = np.clip(stacked.ends(share, documents, deviations(0.95)), 0, 1)
-        score = interval_score(true, low, high)
+        scores = [interval_score(true, low, high, level) for level in (_LEVEL_WITH_EXAMPLES, 0.95)]
+        score = np.where(examples > 0, *scores)
         return np.average(score, weights=weights) + 1e-4 * np.sum((logarithms - start) ** 2)
 
     found = minimize(loss, start, method="Powell").x
