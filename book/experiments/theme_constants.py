@@ -28,8 +28,8 @@ _FLOOR = 0.2
 _ABSENT, _ALONE = 0.5, 0.05
 _CORRECTIONS = (2, 3, 5)
 # With examples, the interval score at 95% leaves a corpus that was not tuned on short of coverage.
-_LEVEL_WITH_EXAMPLES = 0.99
-_START = (0.03, 0.3, 0.3, 0.3, 0.4)
+_LEVEL_WITH_EXAMPLES = 0.975
+_START = (0.1, 0.5, 0.3, 0.4)
 
 
 def _others(left_out: str) -> list[str]:
@@ -103,12 +103,11 @@ def _collections(left_out: str) -> Iterator[tuple[str, Any, Any, np.ndarray, Any
         ]:
             true = reviews.truth.mean(axis=0)
             yield kind, reviews.model, reviews.scores, true, reviews.kinds == counted
-    for kind, tasks in open_tasks.KINDS.items():
-        for task in filter(open_tasks.has_several, tasks):
-            if kind != "described" and family(task) != left_out:
-                (case,) = open_tasks.cases(kind, task)
-                for scores, (rows, classes) in zip(case.parts, case.collections, strict=True):
-                    yield kind, case.model, scores, case.truth[rows].mean(axis=0), classes
+    for task in open_tasks.KINDS["several"]:
+        for kind in ("several", "3 examples", "10 examples") * (family(task) != left_out):
+            (case,) = open_tasks.cases(kind, task)
+            for scores, (rows, classes) in zip(case.parts, case.collections, strict=True):
+                yield kind, case.model, scores, case.truth[rows].mean(axis=0), classes
 
 
 def _prior(left_out: str) -> ThemePrior:
@@ -118,17 +117,21 @@ def _prior(left_out: str) -> ThemePrior:
         adjustment: ThemeEMQ = model.scorer_.adjustment
         share = Total(adjustment, scores).share
         table = {"share": share, "true": true, "documents": len(scores)}
-        table |= {"examples": adjustment.examples, "skill": adjustment.skill, "kind": kind}
+        table |= {
+            "examples": adjustment.examples,
+            "length": scores.columns["clauses"].mean(),
+            "kind": kind,
+        }
         tables.append(pd.DataFrame(table).iloc[classes])
     table = pd.concat(tables)
     weights = 1 / table.groupby("kind")["share"].transform("size")
-    share, true, documents, examples, skill = table.drop(columns="kind").to_numpy().T
+    share, true, documents, examples, length = table.drop(columns="kind").to_numpy().T
     start = np.log(_START)
 
     def loss(logarithms: np.ndarray) -> float:
         prior = ThemePrior(*np.exp(logarithms))
-        stacked = replace(adjustment, examples=examples, skill=skill, prior=prior)
-        low, high = np.clip(stacked.ends(share, documents, deviations(0.95)), 0, 1)
+        stacked = replace(adjustment, examples=examples, prior=prior)
+        low, high = np.clip(stacked.ends(share, documents, length, deviations(0.95)), 0, 1)
         scores = [interval_score(true, low, high, level) for level in (_LEVEL_WITH_EXAMPLES, 0.95)]
         score = np.where(examples > 0, *scores)
         return np.average(score, weights=weights) + 1e-4 * np.sum((logarithms - start) ** 2)

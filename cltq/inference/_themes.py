@@ -22,11 +22,11 @@ class ThemePrior:
     """How the shares of themes tend to err on new text, as standard deviations."""
 
     misread: float  # Of any share that was learnt from examples.
-    # The others are for each unit of a document's deviation, which is √(p (1 − p)) at the share p.
-    confusion: float  # For each unit of skill that is lacking.
     few: float  # From the luck of a single example.
-    below: float  # A theme without examples has just these two, since a description
-    above: float  # misses more than it adds.
+    # A theme without examples has these two instead, since a description misses more than it adds.
+    # They are for each unit of a document's deviation, which is √(p (1 − p)) at the share p.
+    below: float
+    above: float
 
 
 @dataclass
@@ -71,16 +71,16 @@ class ThemeEMQ(ByLanguage):
 
         _, texts = np.unique(scores.keys[rows], return_inverse=True)
         documents = worth(np.bincount(texts, weights))  # The copies of a text all err alike.
-        return f, self.ends(np.average(f, 0, weights), documents, z)
+        return f, self.ends(np.average(f, 0, weights), documents, length, z)
 
-    def ends(self, share: np.ndarray, documents: float, z: float) -> Ends:
-        """Return the low and the high end of each share's interval."""
+    def ends(self, share: np.ndarray, documents: float, length: float, z: float) -> Ends:
+        """Return the ends of each share's interval. `length` is the documents' mean, in clauses."""
         prior = self.prior
         variance = (share * (1 - share)).clip(0)
-        from_confusion = (prior.confusion * (1 - self.skill)) ** 2 * variance
-        from_examples = prior.few**2 / self.examples.clip(1) * variance
-        learnt = prior.misread**2 + from_confusion + from_examples
-        described = np.outer([prior.below**2, prior.above**2], variance)
+        learnt = prior.misread**2 + (prior.few / self.examples.clip(1)) ** 2
+        # A short document gives a description fewer chances to catch its theme.
+        missed = prior.above * (1 + 1 / length)
+        described = np.array([prior.below**2 * variance, missed**2 * variance])
         from_chance = variance / documents
         below, above = z * np.sqrt(np.where(self.examples > 0, learnt, described) + from_chance)
         return share - below, share + above

@@ -60,8 +60,8 @@ def about_sizes(names: np.ndarray, sizes: np.ndarray) -> list[str]:
         if 0 < size < _FEW_EXAMPLES
     ]
     warning = (
-        f"Class {some(few, 3)}. The model may misread such a class, and its range allows for "
-        "that only roughly. Add examples, or check a sample."
+        f"The model had little to learn from: the class {some(few, 3)}. It may misread such a "
+        "class, and the range allows for that only roughly."
     )
     return [warning] if few else []
 
