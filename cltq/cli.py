@@ -57,6 +57,9 @@ _ENCODING = Option(None, metavar="NAME", help="The files' encoding, if it cannot
 _SHEET = Option(None, metavar="NAME", help="The sheet, if a workbook has several tables.")
 _SEED = Option(0, "--seed", metavar="N", help="The random seed.")
 
+# The keys of a study file that a flag on the line takes the place of, besides its own.
+_SOURCES = ("train", "codebook", "preset", "model", "predictions")
+_OVERRIDES = {"n": ("margin",), "margin": ("n",), "model": _SOURCES, "preset": _SOURCES}
 _ATTACHED = re.compile(r"^(--[a-z-]+)=|^(-n)(?=\d)")  # A flag, with its value in the same word.
 
 
@@ -153,9 +156,11 @@ def _arguments(context: typer.Context, *own: str) -> dict[str, Any]:
         "language": str.lower,
         "source_language": str.lower,
     }
+    typed = _typed(context)
+    overridden = {other for name in typed for other in _OVERRIDES.get(name, ())} - set(typed)
     arguments = {}
     for name, value in context.params.items():
-        if name not in (*own, "study") and value not in (None, (), []):
+        if name not in (*own, "study", *overridden) and value not in (None, (), []):
             arguments[name] = parsers[name](value) if name in parsers else value
     return arguments
 
@@ -273,16 +278,13 @@ def _sample(
 ) -> None:
     """Write a random sample to fill in and pass as --checked, or top one up."""
     path = path or next_sheet(checked)
-    arguments = _arguments(context, "path")
-    typed = _typed(context)
-    for name, other_way in [("n", "margin"), ("margin", "n")]:  # The size on the line wins.
-        if name in typed and other_way not in typed:
-            arguments.pop(other_way, None)
-    labels = write_sample(path=path, **arguments)["label"]
+    labels = write_sample(path=path, **_arguments(context, "path"))["label"]
     n_open = labels.str.contains(r"^$|\?(?:;|$)").sum()  # Blank, or with a question mark.
     n_kept = (labels != "").sum()
     kept = f", and kept {n_kept:,} labels" if n_kept else ""
     print(f"Wrote {n_open:,} documents to check to {path}{kept}.", file=sys.stderr)
+    if tone and not path.lower().endswith(".xlsx"):
+        print("Write labels such as 'food;price (negative)', or 'none'.", file=sys.stderr)
 
 
 def main() -> None:

@@ -175,7 +175,7 @@ def test_the_verdict_follows_the_width(export, n, verdict):
     page = Path("r.html").read_text()
     assert f"<b>{verdict}" in page
     assert re.search(
-        r"half as wide.*\d+ more documents checked.*cltq sample --data all.csv --checked",
+        r"\d+ more documents would halve.*cltq sample --data all.csv --checked",
         re.sub("<[^>]+>", "", page),
         re.DOTALL,
     )

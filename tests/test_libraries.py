@@ -102,7 +102,9 @@ def test_the_next_command_is_quoted_for_the_platforms_shell(platform, path, quot
     assert command == f"cltq sample --data {quoted} --out check-1.xlsx"
 
 
-def test_the_reports_commands_name_no_folder(tmp_path):
+def test_the_reports_commands_name_no_folder(tmp_path, monkeypatch):
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
     (folder := tmp_path / "top secret").mkdir()
     data = export(np.random.default_rng(0), np.full(200, 0.3))
     data.to_csv(folder / "our reviews.csv", index=False)

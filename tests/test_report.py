@@ -44,7 +44,7 @@ def test_the_step_comes_first_everywhere_with_its_chart(stepped):
     first = sections(found)[0]
     assert re.match(f"{sentence} 0% .* Jan 2025 .* from May 2025", plain(first))
     assert (first.count('class="own"'), first.count('class="faint"')) == (1, 11)
-    assert re.search(r"Confirmed\. The rise is between \d+ and \d+ .* \d\d checked", plain(first))
+    assert re.search(r"Confirmed\. The rise is about \d+ .* checked \d\d documents", plain(first))
     main = found.to_text().split("Some that are")[0]
     assert len(main.splitlines()) <= 45 < len(found.to_text(True).splitlines())
 

@@ -71,7 +71,7 @@ STUDY_FLAG = "--study 'study [2025]/study.toml'"
 
 @pytest.mark.parametrize("first_rows", [None, 70])
 def test_a_new_month_needs_no_edit(shop, first_rows):
-    assert "No checked file fits *.csv" in " ".join(answer(STUDY_FLAG)["warnings"])
+    assert "No checked file fits checks/*.csv" in " ".join(answer(STUDY_FLAG)["warnings"])
     for month in (1, 2, 3):
         shop.drop(month, share=0.8 if month == 3 else 0.3)
         assert run(f"sample {STUDY_FLAG}").exit_code == 0
@@ -111,6 +111,30 @@ def test_a_label_counts_where_it_was_last_changed(shop):
     newest.write_bytes(original)
     flip("check-1.csv")
     assert "the checkers differ" in " ".join(answer(STUDY_FLAG)["warnings"])
+
+
+def test_merged_classes_do_not_replace_the_finer_labels(shop):
+    run(f"sample {STUDY_FLAG}")
+    shop.fill_in("check-1.csv")
+    sheet = pd.read_csv(path := shop.folder / "checks/check-1.csv", dtype=str)
+    sheet.loc[::9, "label"] = "mixed"
+    sheet.to_csv(path, index=False)
+    merged = "--classes negative=negative,mixed --classes positive=positive"
+    assert f"{merged} " in run(f"estimate {STUDY_FLAG} {merged}").stdout
+    run(f"sample {STUDY_FLAG} {merged}")
+    assert "mixed" in answer(STUDY_FLAG)["classes"]
+
+
+def test_copies_of_a_sheet_show_no_agreement_on_the_labels_that_it_came_with(shop):
+    run(f"sample {STUDY_FLAG}")
+    shop.fill_in("check-1.csv")
+    shop.drop(2)
+    run(f"sample {STUDY_FLAG}")
+    (shop.folder / "checks/copy.csv").write_bytes((shop.folder / "checks/check-2.csv").read_bytes())
+    shop.fill_in("check-2.csv")
+    assert answer(STUDY_FLAG)["warnings"] == []
+    added = shop.fill_in("copy.csv")
+    assert f"{len(added)} documents got more than one label" in answer(STUDY_FLAG)["warnings"][0]
 
 
 def test_the_printed_command_names_the_study_and_works(shop):
@@ -156,7 +180,16 @@ def test_a_size_on_the_line_wins_over_a_margin_in_the_file(shop):
 
 
 @pytest.mark.parametrize(
-    "name", ["2025-{:02}.csv", "shop_2025_{:02}.csv", "2025{:02}15.csv", "export-{}-2025.csv.gz"]
+    "name",
+    [
+        "2025-{:02}.csv",
+        "shop_2025_{:02}.csv",
+        "2025{:02}15.csv",
+        "store12_2025{:02}.csv",
+        "Reviews 2025-{:02} (1).csv",
+        "2025_{:02}_final_v2.csv",
+        "export-{}-2025.csv.gz",
+    ],
 )
 def test_a_files_name_serves_as_its_period_or_its_group(tmp_path, name):
     shop = Shop(tmp_path)
@@ -187,6 +220,9 @@ def test_a_bad_study_file_gets_one_message(shop, line, message):
 
 def test_what_is_not_there_is_named(shop):
     assert "There is no study file s.toml" in run("estimate --study s.toml").stderr
+    assert "is a folder; name its files" in run("estimate --data . --predictions pred").stderr
+    shop.drop(2, name="Feb25.csv")
+    assert "The name of the file 'Feb25' has no date" in run(f"estimate {STUDY_FLAG}").stderr
     assert "No file fits *.tsv" in run("estimate --data *.tsv --predictions pred").stderr
 
 

@@ -300,7 +300,17 @@ def test_plain_ticks_leave_the_tone_unknown_until_it_is_asked_for(study, asked):
     assert settled.estimate.high["books (negative)"] < 0.35
 
 
-@pytest.mark.parametrize("form", [r"\1(Negative)", r"\1; \1 (neg)", r"\1 （negative）"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        r"\1(Negative)",
+        r"\1; \1 (neg)",
+        r"\1 （negative）",
+        r"\1: criticised",
+        r"\1 - negative",
+        r"\1 negative",
+    ],
+)
 def test_a_negative_label_implies_its_theme(study, form):
     data = reviews(200)
     sheet = sheet_of(data, 80)
@@ -368,8 +378,8 @@ def test_examples_quote_the_sentence_that_matched(study):
         if theme != "Music":
             assert NOUNS[theme][0] in quote["text"]
             assert "schlecht" in quote["text"] or "negative" not in quote["class"]
-    assert "mention “Music”, but no sentence clearly does" in found.to_text()
-    headings = re.findall(r"(?m)^\d+% (\w+ “\w+”)", found.to_text())
+    assert "mention “Music”. No sentence clearly does" in found.to_text()
+    headings = re.findall(r"(?m)^Overall, \d+% (\w+ “\w+”)", found.to_text())
     assert headings[-2:] == ["mention “Music”", "criticise “Music”"]
 
 

@@ -96,7 +96,9 @@ def settle_checks(
     rows = np.r_[sampled, sheet.rows[is_used]]
     unknown = np.full((len(sampled), len(classes)), np.nan)
     checked = Checked.merged(rows, np.vstack([unknown, answers[is_used]]), rates[rows])
-    notes += _agreement(sheet.rows[is_used], answers[is_used])
+    # The copies of a sheet share the labels that it came with, which shows no agreement.
+    is_new = is_used & np.array([not (e.draw and e.draw.is_kept) for e in sheet.entries])
+    notes += _agreement(sheet.rows[is_new], answers[is_new])
 
     weights = np.ones(len(rates)) if sheet.documents.weights is None else sheet.documents.weights
     stands_for = weights[checked.rows] / checked.chances + 1e-300

@@ -44,8 +44,7 @@ class SampleCommand:
         """Gather the flags. `tables` has ``data``, ``checked`` and the flags that read them."""
         flags = {**tables, **method.given("codebook", "train", "preset", "model", "predictions")}
         flags |= {name: getattr(columns, name) for name in ("text", "label", "by", "weight")}
-        mapped = (classes or {}).items()
-        flags["classes"] = [f"{name}={','.join(map(str, listed(own)))}" for name, own in mapped]
+        flags["classes"] = [f"{name}={_joined(own)}" for name, own in (classes or {}).items()]
         flags |= method.given("several", "other", "tone")
         if study:
             flags = {"study": study.path} | {x: flags[x] for x in flags if x in study.typed}
@@ -77,6 +76,13 @@ def next_sheet(checked: Any) -> str:
     names = (form.replace("*", str(number)) for number in count(1))
     taken = " ".join(given)
     return next(name for name in names if name not in taken and not os.path.exists(name))
+
+
+def _joined(labels: Any) -> str:
+    """Return a class's labels for ``--classes``, which reads any run of them as one too."""
+    names = list(map(str, listed(labels)))
+    single = ",".join(name for name in names if "," not in name)
+    return ",".join(name for name in names if "," not in name or name not in single)
 
 
 def _path(value: str | os.PathLike[str], public: bool) -> str:

@@ -111,12 +111,12 @@ def open_tables(
     if codebook is not None and not isinstance(codebook, Mapping):
         codebook = beside(codebook, "class", "description")
     wanted = [columns.text, *columns.by, *columns.predictions, columns.date, columns.weight]
-    patterns = filter(is_pattern, listed(checked))
+    unmatched = [Path(x).parts[-2:] for x in listed(checked) if is_pattern(x) and not expanded(x)]
     return Tables(
         data=Table(data, wanted, encoding, sheet),
         train=None if train is None else beside(train),
         codebook=codebook,
         checked=[beside(source) for source in expanded(checked)],
         columns=columns,
-        notes=[Note(f"No checked file fits {Path(x).name}.") for x in patterns if not expanded(x)],
+        notes=[Note(f"No checked file fits {Path(*end)}.") for end in unmatched],
     )

@@ -11,7 +11,7 @@ from typing import Any, Self
 from cltq.study.files._formats import as_text, nested
 from cltq.study.files._table import Table
 from cltq.support.delimited import plain_name
-from cltq.support.tone import negative
+from cltq.support.tone import negative, theme_of
 
 MISSING = {"", "na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "undefined", "(blank)", "\\n"}
 MISSING |= {*"-–—?.", "--", "#n/a", "#null!", "#value!", "#ref!", "#num!", "#div/0!", "#name?"}
@@ -23,7 +23,8 @@ _UNTICKED = {"0", "no", "n", "false"} | MISSING
 MENTIONED, CRITICISED = "mentioned", "criticised"
 _MENTIONS = {MENTIONED, "mention", "positive", "neutral", "praised"}
 _CRITICISMS = {CRITICISED, "criticized", "criticism", "negative", "neg", "complaint"}
-_TONE = re.compile(rf"(?i)\s*[(（]({'|'.join(sorted(_CRITICISMS))})[)）](\??)$")
+_TONES = "|".join(sorted(_MENTIONS | _CRITICISMS))
+_WITH_TONE = re.compile(rf"(?i)(.*?)[\s:=/_(（–-]+({_TONES})([)）]?)\.?(\??)")
 _IN_SCALES = {"--", "undefined"}  # Among examples, these are classes.
 _NUMBER = re.compile(r"[+-]?\d{1,15}([.,]\d*)?(e[+-]\d{1,2})?")
 # What a chat model puts around its answer, and the names under which it gives that.
@@ -109,8 +110,7 @@ def split_labels(cell: str, names: Collection[str]) -> list[str]:
     """Split a cell into its labels. A comma separates them unless a known name holds it."""
     labels = []
     for part in re.split(r"[;|\n；]", cell):
-        is_known = plain_label(_TONE.sub("", part)) in names
-        labels += [part] if is_known or plain_label(part) in names else re.split("[,、，]", part)
+        labels += [part] if theme_of(plain_label(part)) in names else re.split("[,、，]", part)
     return [label.strip() for label in labels if label.strip()]
 
 
@@ -196,13 +196,16 @@ class LabelColumns:
 
     def _without_tone(self, part: str, names: set[str]) -> tuple[str, str | None]:
         """Split a label into its theme and, if it is a criticism, any question mark after that."""
-        if mark := self.several and _TONE.search(part):
-            theme = part[: mark.start()]
-            is_own_class = plain_label(part) in names or plain_label(theme) not in names
-            if self.tone or (self.cleaned and not is_own_class):
-                self.has_tone = True
-                return theme, mark[2] if self.tone else None
-        return part, None
+        plain = plain_label(part)
+        is_own_class = plain in names and not (self.tone and plain != theme_of(plain))
+        if is_own_class or not (found := self.several and _WITH_TONE.fullmatch(part)):
+            return part, None
+        theme, word, bracket, doubt = found.groups()
+        is_known = plain_label(theme) in names and self.cleaned
+        if not (is_known or (self.tone and bracket)):
+            return part, None
+        self.has_tone = True
+        return theme, doubt if self.tone and word.casefold() in _CRITICISMS else None
 
     def read(self, cells: list[str], names: Collection[str]) -> list[str] | None:
         """Return a row's plain classes, or None if its label is missing."""

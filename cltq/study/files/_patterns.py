@@ -10,9 +10,12 @@ from cltq.support.checks import is_path, listed
 
 FILE = "file"  # The column that holds each row's file name, unless the table has its own.
 _SUFFIXES = re.compile(r"(?i)(\.[a-z]\w{1,6})+( in .*)?$")
-# A month's name before a year; or all from the first digit to the last, with any Q or W before it.
-_MONTH_AND_YEAR = re.compile(r"\D*?([^\W\d_]+)[-_. ]?(\d{4})\D*")
-_NUMBERS = re.compile(r"(?i)((?<![a-z])(q|k?w))?\d.*\d")
+# A date in a name is a year before some numbers, a year after some numbers, or a word and a year.
+_DATES = (
+    r"(?<!\d)(19|20)\d\d\W?(k?w|q)?\d\d?(\W?\d\d)?(?!\d)",
+    r"\b(k?w|q)?\d\d?\W(\d\d?\W)?(19|20)\d\d",
+    r"([^\W\d]+ ?)?(19|20)\d\d",
+)
 
 
 def is_pattern(source: Any) -> bool:
@@ -56,7 +59,8 @@ def date_in(name: str) -> str:
     >>> [date_in(name) for name in ("shop_2025_04", "shop-Q1-2025", "shop April-2025")]
     ['2025-04', 'Q1-2025', 'April 2025']
     """
-    if found := _MONTH_AND_YEAR.fullmatch(name):
-        return " ".join(found.groups())
-    found = _NUMBERS.search(name)
-    return found[0].replace("_", "-") if found else name
+    words = re.sub(r"(?<=[^\W\d])[-.](?=\d{4})", " ", name.replace("_", "-"))
+    for pattern in _DATES:
+        if found := re.search(pattern, words, re.IGNORECASE):
+            return found[0]
+    raise ValueError(f"The name of the file {name!r} has no date; rename it, as in shop_2025-04.")

@@ -239,6 +239,8 @@ def plain_files(path: Path) -> list[Path]:
         path = _copy(sys.stdin.buffer, "input", "standard input")
     elif path.is_fifo():
         path = _copy(path.open("rb"), "input", str(path))
+    if path.is_dir():
+        raise ValueError(f"{path} is a folder; name its files by a pattern, as in {path}/*.csv.")
     if not path.is_file():
         raise ValueError(f"There is no file {path}.")
     with path.open("rb") as file:

@@ -23,6 +23,8 @@ from cltq.study.report._wording import (
 
 _MOST_LINES, _MOST_BARS, _MOST_COLUMNS = 24, 12, 8
 _MOST_LABELS = 6  # Of periods, under a chart.
+# A share lies far from the overall one if the gap is this large, and so many standard errors.
+_LEAST_GAP, _DEVIATIONS = 0.03, 3
 _AXIS_STEPS = 5  # An axis of shares ends at a multiple of a fifth.
 
 
@@ -41,7 +43,9 @@ def _end(found: Analysis) -> str:
 
 def class_bars(found: Analysis) -> Row:
     """Return each class's overall share. With tone, a theme's bar holds that of its criticism."""
-    return bars(found, [row | {"group": found.spelt(row["class"])} for row in overall(found)])
+    rows = [row | {"group": found.spelt(row["class"])} for row in overall(found)]
+    rows.sort(key=lambda row: -row["criticism"]["share"] if "criticism" in row else 1)
+    return bars(found, rows)
 
 
 def group_bars(found: Analysis, finding: Row) -> Row:
@@ -114,22 +118,28 @@ def _marks(finding: Row, positions: pd.Series) -> Row:
 def grid(found: Analysis, column: str | None) -> Row:
     """Return each class's share in a column's groups, or else in the last periods.
 
-    ``marks`` has the direction of each share that is a finding.
+    ``marks`` has a full triangle for each share that is a finding, and an empty one for any other
+    that lies far from the overall share.
     """
     table = found.periods if column is None else groups_of(found, column)
     sizes = table.groupby("group", sort=False)["documents"].first()
-    marks = {}
+    total = table["class"].map(found.estimate.share)
+    gaps = table["share"] - total
+    by_chance = _DEVIATIONS * (total * (1 - total) / table["documents"]) ** 0.5
+    differing = table.assign(gap=gaps)[gaps.abs() > by_chance.clip(_LEAST_GAP)]
+    marks = {
+        (name, group): "△" if gap > 0 else "▽"
+        for name, group, gap in differing[["class", "group", "gap"]].to_numpy()
+    }
     for row in found.findings.query("kind == 'difference'").to_dict("records"):
         if column in row["by"]:  # Of two groups, each differs from the other.
-            marks[found.spelt(row["class"]), row["before"]] = row["change"] < 0
-            marks[found.spelt(row["class"]), row["after"]] = row["change"] > 0
+            marks[row["class"], row["before"]] = "▼" if row["change"] > 0 else "▲"
+            marks[row["class"], row["after"]] = "▲" if row["change"] > 0 else "▼"
     is_marked = sizes.index.isin([group for _, group in marks])
     shown = (sizes + is_marked * sizes.max()).nlargest(_MOST_COLUMNS)
     if column is None:
         shown = sizes.tail(_MOST_COLUMNS)
     shares = table.pivot(index="class", columns="group", values="share")
     shares = shares.loc[[row["class"] for row in listed_classes(found)], sorted(shown.index)]
-    points = shares.apply(rounded, summed=not found.several).rename(found.spelt)
-    if column is None:
-        points = points.rename(columns=lambda period: when(period, short=True))
-    return {"title": column or "period", "points": points, "of": len(sizes), "marks": marks}
+    points = shares.apply(rounded, summed=not found.several)
+    return {"is_dated": column is None, "points": points, "sizes": sizes, "marks": marks}

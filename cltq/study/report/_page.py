@@ -24,7 +24,7 @@ def _public(message: str) -> str:
 
 def _gist(warning: str) -> str:
     """Return a warning up to any sentence that names a flag, which is for the analyst."""
-    sentences = re.split(r"(?<=[a-z)'%]\.) (?=[A-Z-])", _public(warning))
+    sentences = re.split(r"(?<=\.) ", _public(warning))
     plain = list(takewhile(lambda sentence: not re.search(r"--\w|\w=|cltq", sentence), sentences))
     return " ".join(plain) or "There is a warning for the analyst, at the end of this page."
 

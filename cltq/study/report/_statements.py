@@ -61,13 +61,14 @@ def _of_shares(found: Analysis) -> Statement:
     elif has_tone(found):
         sentence, details = _most_criticised(found, named)
     elif found.is_first_guess:
-        details = [sentence]
         kind = "theme" if found.several else "class"
         sentence = f"{in_quotes(found, named[0]['class'])} seems to be the commonest {kind}."
     if len(named) < len(rows):
         other = next(row for row in rows if row["class"] == OTHER)
         share = f"{other['percent']}% of the documents{_with_range(found, other)}"
         details.append(f"{share} fit nothing on this list, and count as “other”.")
+        if other["share"] > named[0]["share"] and not found.is_first_guess:
+            sentence += f" Another {other['percent']}% fit nothing on the list."
     return Statement(sentence, details, of_shares(found), {})
 
 
@@ -131,7 +132,9 @@ def _of_finding(found: Analysis, row: Row) -> Statement:
         start, _, _ = after.partition(" to ")
         sentence = f"{opening} {moved} from {old}% to {new}% in {when(start)}."
     if row["kind"] in ("step", "trend") and (row["kind"] == "trend" or " to " in before + after):
-        details.append(f"That compares {when(after)} with {when(before)}.")
+        details.append(
+            f"{new}% is the average of {when(after)}, and {old}% that of {when(before)}."
+        )
     return Statement(sentence, details, of_finding(found, row), row)
 
 
@@ -218,6 +221,7 @@ def looked_at_in_vain(found: Analysis) -> Iterator[str]:
     kinds = set(found.findings["kind"])
     if found.periods is not None and kinds <= {"difference"} and found.unconfirmed.empty:
         yield "No change over time stands out from chance."
-    if found.groups is not None and "difference" not in kinds:
-        opening = "No" if found.periods is None else "With all periods taken together, no"
-        yield f"{opening} {' or '.join(by_columns(found))} clearly differs from the others."
+    has_moved = any(map(len, [*found.findings["by"], *found.unconfirmed["by"]]))
+    if found.groups is not None and not has_moved:
+        columns = " or ".join(by_columns(found))
+        yield f"No gap between one {columns} and the others is certain."

@@ -26,11 +26,11 @@ def of_finding(found: Analysis, row: Row) -> Trust:
     """Judge a change or a difference by its own interval, and by its own checked documents."""
     is_difference = row["kind"] == "difference"
     noun = "gap" if is_difference else "rise" if row["change"] > 0 else "fall"
-    checks = counted(row["checked"], "checked document")
+    documents = counted(row["checked"], "document")
     if not row["confirmed"]:
         reason = (
-            f"The model sees this {noun}, but it may be misreading. The {checks} from there do not "
-            "settle it."
+            f"The software sees this {noun}, but it may be misreading. People have checked "
+            f"{documents} there, over all periods, which is too few to tell."
         )
         return Trust("bad", "Not confirmed.", reason)
     if is_uncorrected(found):
@@ -38,13 +38,14 @@ def of_finding(found: Analysis, row: Row) -> Trust:
         return Trust("bad", "Not checked.", reason)
     shown = abs(percent(row["new"]) - percent(row["old"]))
     low, high = sorted(abs(percent(row[end])) for end in ("low", "high"))
-    size = f"The {noun} is between {min(low, shown)} and {max(high, shown)} percentage points"
-    if found.estimate.n_checked:
-        return Trust("good", "Confirmed.", f"{size}. That rests on {checks}.")
-    alike = "groups" if is_difference else "periods"
-    reason = (
-        f"{size}. That assumes that the model reads all {alike} alike, which nobody has checked."
+    size = (
+        f"The {noun} is about {counted(shown, 'percentage point')}: at least {min(low, shown)}, "
+        f"and at most {max(high, shown)}."
     )
+    if found.estimate.n_checked:
+        return Trust("good", "Confirmed.", f"{size} People have checked {documents} behind it.")
+    alike = "groups" if is_difference else "periods"
+    reason = f"{size} Nobody has checked that the software reads all {alike} equally well."
     if found.is_first_guess:
         return Trust("bad", "A first guess.", reason)
     return Trust("fair", "Likely.", reason)
@@ -72,13 +73,14 @@ def _basis(found: Analysis) -> str:
         return "These are the predictions, counted as they are. Their errors shift every share."
     if n := found.estimate.n_checked:
         return (
-            f"People have checked {counted(n, 'document')}. If those were drawn at random, the "
-            "ranges hold even where the model reads poorly."
+            f"Software has sorted the documents, and people have checked {n:,} of them. The shares "
+            "and their ranges are corrected for the software's mistakes."
         )
     if found.is_first_guess:
         return (
-            "A model has matched the documents to a description of each class, and nobody has "
-            "checked its work. Such a share can be tens of points off."
+            "Software has sorted the documents by a line of description for each class, and nobody "
+            "has checked its work. A true share may lie anywhere in its range, so even their order "
+            "may be wrong."
         )
     scorer = getattr(found.model, "scorer_", None)
     if n := getattr(scorer, "n_calibration", 0):
@@ -86,8 +88,8 @@ def _basis(found: Analysis) -> str:
     if getattr(scorer, "mix_given", False):
         return "The overall level was supplied, not measured. The text shows only differences."
     return (
-        "Nobody has checked any of these documents. The ranges allow for what a model usually "
-        "loses on new text."
+        "Software has sorted the documents, and nobody has checked any of them. The ranges allow "
+        "for its usual mistakes."
     )
 
 
@@ -106,13 +108,21 @@ def next_step(found: Analysis) -> Step:
     if not n_checked:
         sample = counted(found.next_size, "random document")
         return Step(f"Have someone read and label {sample}.", "This draws them:")
-    if not (more := found.estimate.checks_to_halve):
-        return Step("Nothing is left to check.", "")
-    if len(found.unconfirmed):
+    more = found.estimate.checks_to_halve
+    if not more:
+        action, how = "Nothing is left to check.", ""
+    elif len(found.unconfirmed):
         by = found.unconfirmed["by"][0]
         where = f", above all from {place(by)}" if by else ""
-        action = f"To settle the change that is not confirmed, have more documents checked{where}."
-        how = f"This draws about {more:,}. On an export of one group, it draws from that alone:"
-        return Step(action, how)
-    action = f"If the ranges should be half as wide, have about {more:,} more documents checked."
-    return Step(action, "This draws them:")
+        action = (
+            f"To settle what is not confirmed, have about {more:,} more documents checked{where}."
+        )
+        how = "This draws them from all groups, or from one if the data holds only that:"
+    else:
+        action = f"Checking about {more:,} more documents would halve the ranges."
+        how = "This draws them:"
+    if len(found.findings):
+        by = found.findings["by"][0]
+        cause = f"what is behind the figures of {place(by)}" if by else "what caused the change"
+        action = f"First find out {cause}. {action}"
+    return Step(action, how)

@@ -175,20 +175,20 @@ def quoted(found: Analysis) -> list[tuple[str, list[Row]]]:
     """Return the quotes under their headings: those of a change, and then the classes' by size."""
     if found.examples is None:
         return []
-    headed: dict[str, list[Row]] = {}
-    examples = found.examples.to_dict("records")
-    for quote in examples:
-        if quote["about"].startswith("in "):
-            where, _, periods = quote["about"].removeprefix("in ").rpartition(" / ")
-            heading = f"Some that {predicate(found, quote['class'])}, from {when(periods)}"
-            headed.setdefault(f"{heading} in {where}" if where else heading, []).append(quote)
-    for row in listed_classes(found):
-        for quote in rows_of(found.examples, row["class"]):
-            heading = f"{row['percent']}% {predicate(found, row['class'])}"
-            if quote["about"] == WEAK_MATCHES:
-                heading += ", but no sentence clearly does. The nearest"
-            elif quote["about"]:
-                heading += f": {quote['about'].removeprefix('of ')}"
-            if not quote["about"].startswith("in "):
-                headed.setdefault(heading, []).append(quote)
-    return list(headed.items())
+    headed = []
+    by_heading = found.examples.groupby(["class", "about"], sort=False)
+    totals = {row["class"]: row["percent"] for row in listed_classes(found)}
+    for (name, about), quotes in by_heading:
+        does = predicate(found, name)
+        heading = f"Overall, {totals[name]}% {does}"
+        rank = list(totals).index(name)
+        if about.startswith("in "):
+            group, _, periods = about.removeprefix("in ").rpartition(" / ")
+            heading = f"Some that {does}, from {when(periods)}{f' in {group}' * bool(group)}"
+            rank = -1
+        elif about == WEAK_MATCHES:
+            heading += ". No sentence clearly does, and these come nearest"
+        elif about:  # Such as "of kind 1, about 32% of them".
+            heading = f"Of the {totals[name]}% that {does}, about {about.split()[4]} are like these"
+        headed.append((rank, heading, quotes.to_dict("records")))
+    return [(heading, rows) for _, heading, rows in sorted(headed, key=lambda entry: entry[0])]

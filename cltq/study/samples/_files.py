@@ -25,7 +25,7 @@ from cltq.study.files import (
     read_numbers,
     restore,
 )
-from cltq.support.tone import negative
+from cltq.support.tone import negative, theme_of
 
 OWN_COLUMNS = ("row", "text", "label", "chance", "notes", "draw")
 UNSURE_WORDS = {UNSURE, "unsur", "not sure", "don't know", "dont know", "unclear", "skip"}
@@ -43,11 +43,13 @@ class Draw(NamedTuple):
     columns: str  # The codes of the columns in the fingerprint,
     classes: str = ""  # and of the classes that the checker was asked about.
     replaces: str = ""  # The `file_code` of each file whose labels the sheet has taken over.
+    is_kept: bool = False  # Whether this row came with such a label.
 
     def __str__(self) -> str:
         seed = -1 if self.seed is None else self.seed
         numbers = f"{self.rate:.9g}:{self.number:.9g}:{self.fingerprint:x}"
-        return f"d{seed}:{numbers}:{self.columns}:{self.classes}{self.replaces}"
+        kept = ":kept" * self.is_kept
+        return f"d{seed}:{numbers}:{self.columns}:{self.classes}{self.replaces}{kept}"
 
     @classmethod
     def parse(cls, cell: str, where: str) -> Self:
@@ -59,7 +61,7 @@ class Draw(NamedTuple):
                 classes = more[0] if more else ""
                 replaces = "".join(re.findall(":r[0-9a-f]{8}", cell))
                 numbers = float(rate), float(number), int(fingerprint, 16)
-                return cls(seed, *numbers, columns, classes, replaces)
+                return cls(seed, *numbers, columns, classes, replaces, "kept" in more)
         raise ValueError(f"{where}: restore the cell under 'draw'; it says how the row was drawn.")
 
 
@@ -123,7 +125,12 @@ class Entry:
 
 def file_code(entries: list[Entry]) -> str:
     """Return a code for a file's rows, in any order. It changes with any label or note."""
-    rows = sorted(f"{entry.text}{entry.written}{entry.notes}{entry.draw}" for entry in entries)
+    # As they were read too, since a sheet has only the classes into which labels were merged.
+    themes = [sorted(set(map(theme_of, entry.labels or ()))) for entry in entries]
+    rows = sorted(
+        f"{entry.text}{entry.written}{own}{entry.notes}{entry.draw}"
+        for entry, own in zip(entries, themes, strict=True)
+    )
     return f":r{crc32(''.join(rows).encode(errors='replace')):08x}"
 
 
