@@ -28,7 +28,7 @@ _FLOOR = 0.2
 _ABSENT, _ALONE = 0.5, 0.05
 _CORRECTIONS = (2, 3, 5)
 # With examples, the interval score at 95% leaves a corpus that was not tuned on short of coverage.
-_LEVEL_WITH_EXAMPLES = 0.975
+_LEVEL_WITH_EXAMPLES = 0.96
 _START = (0.1, 0.5, 0.3, 0.4)
 
 

@@ -77,7 +77,7 @@ class ThemeEMQ(ByLanguage):
         """Return the ends of each share's interval. `length` is the documents' mean, in clauses."""
         prior = self.prior
         variance = (share * (1 - share)).clip(0)
-        learnt = prior.misread**2 + (prior.few / self.examples.clip(1)) ** 2
+        learnt = prior.misread**2 + prior.few**2 / self.examples.clip(1)
         # A short document gives a description fewer chances to catch its theme.
         missed = prior.above * (1 + 1 / length)
         described = np.array([prior.below**2 * variance, missed**2 * variance])
