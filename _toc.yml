@@ -38,6 +38,7 @@ parts:
       - file: book/reference/api
       - file: book/reference/inference
       - file: book/reference/encoder
+      - file: book/reference/themes
       - file: book/reference/method
       - file: book/reference/reproduction
       - file: book/reference/data

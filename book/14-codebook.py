@@ -10,138 +10,236 @@
 # ---
 
 # %% [markdown]
-# # A codebook, several labels, and "none of these"
+# # Themes in whole reviews
 #
-# An analyst has comments on restaurants, no labelled examples, and a *codebook*: a list of themes with
-# a line about each. A comment may touch several themes, or none. What share touches each? We
+# An analyst has reviews of restaurants, no labelled examples, and a *codebook*: a list of themes with
+# a line about each. One sentence of a review may praise the food, and the next complain of the bill.
+# What share of the reviews mentions each theme, and what share criticises it?
 #
-# - make a detector from each description, and estimate its share,
-# - let 150 checked labels teach the detectors, without fooling ourselves, and
-# - see how the package does on four corpora.
-#
-# The comments are real French ones from [SemEval-2016](reference/data.md), whose labels serve to score us. This is the field setting.
+# We use 350 whole reviews from [SemEval-2016](reference/data.md), whose labels serve to score us.
 
 # %% tags=["hide-input"]
 import helpers
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from scipy.special import expit
-from sklearn.metrics import roc_auc_score
 
 import cltq
+from cltq.sentences import DocumentEncoder, split_clauses, split_sentences
 
 # %%
-comments, codebook = helpers.get_comments()
-Y = np.array([[theme in own for theme in codebook] for own in comments["label"]], float)
+reviews, codebook = helpers.get_whole_reviews()
+Y = np.array([[theme in own for theme in codebook] for own in reviews["label"]], float)
 codebook
 
 # %% [markdown]
-# ## One question for each theme
+# ## Why the mean of the sentences fails
 #
-# "Does this comment touch prices?" is a yes-or-no question, so we answer it for each theme alone, and
-# the shares need not sum to 1. Take the unit vector $v$ from an ordinary text's vector $b$ to the
-# description's. A comment $x$ that lies far along it is probably on that theme:
+# Let $b$ be the mean vector of ordinary text, and $v_k$ the unit vector from $b$ to the description of
+# theme $k$. The *nearness* of a vector $x$ to the theme is
 #
 # $$
-# f(x) = \operatorname{sigmoid}\big(a\, ((x - b)^\top v - t)\big).
+# c_k(x) = (x - b)^\top v_k.
 # $$
 #
-# This assumes that one slope $a$ and one threshold $t$ serve every theme, which is only roughly so. We
-# use $a = 40$ and $t = 0.2$, found on English labels. For
-# $b$ we take the mean of the sentiment preset. The estimate is the mean of $f$, which is [PCC](07-adjustment.ipynb).
+# [Chapter 12](12-encoder.ipynb) read a review as the mean of its sentences. Let us do the same, and count the
+# reviews whose nearness is over 0.2, a threshold that suits single sentences.
 
 # %%
-encode = cltq.sentences.DocumentEncoder.pinned(name := helpers.get_encoder())
-X = encode(comments["text"].tolist())
-b = encode(cltq.presets.load_preset()["text"].tolist()).mean(axis=0)
-V = encode(list(codebook.values())) - b
+encode = DocumentEncoder.pinned(name := helpers.get_encoder())
+b = encode(helpers.ordinary_sentences()).mean(axis=0)
+V = encode([f"{theme}: {line}" for theme, line in codebook.items()]) - b
 V /= np.linalg.norm(V, axis=1, keepdims=True)
-F = expit(40 * ((X - b) @ V.T - 0.2))
-columns = {"true": Y.mean(axis=0), "PCC": F.mean(axis=0), "AUC": roc_auc_score(Y, F, average=None)}
-table = pd.DataFrame(columns, list(codebook))
-assert table["AUC"].min() > 0.75
-assert (table["PCC"] - table["true"]).abs().max() > 0.05
-helpers.show(table, 2)
+
+of_means = (encode(reviews["text"].tolist()) - b) @ V.T
+shares = pd.DataFrame({"true": Y.mean(axis=0), "by the mean": np.mean(of_means > 0.2, axis=0)})
+helpers.show(shares.set_axis(list(codebook)), 2)
 
 # %% [markdown]
-# The descriptions rank the comments well. But where a theme ends is a matter of the analyst's
-# judgement, which one line cannot convey, so some shares are far off.
+# The mean keeps what all of a review's sentences share, which is that they are about a restaurant. So a
+# description that names the restaurant, as that of the location does, fits nearly every review. A theme
+# that fills one sentence in ten is averaged away.
+#
+# ## Score each clause
+#
+# We cut each review into sentences, and a long sentence into clauses at its commas. Clause $j$ mentions
+# theme $k$ with the probability
+#
+# $$
+# p_{jk} = \operatorname{sigmoid}\big(a + s\, c_{jk} - r \max(c^*_{jk} - t,\, 0)\big).
+# $$
+#
+# Here $c^*_{jk}$ is the clause's nearness to the nearest *other* theme. This term makes the themes compete, so
+# that a clause which is near to all of them counts for none. A review mentions a theme if any of its
+# clauses does. If the clauses are independent, that has the probability
+#
+# $$
+# f_k = 1 - \prod_j (1 - p_{jk}),
+# $$
+#
+# which is called the *noisy-or*. The estimate is the mean of $f_k$, as in [PCC](07-adjustment.ipynb). It assumes that
+# the same four constants serve every theme, which is only roughly so. Reviews give opinions and not
+# definitions, so we also turn each direction towards two opinions on its theme.
+
+# %%
+clauses = reviews["text"].map(split_sentences).explode().map(split_clauses).explode().dropna()
+X = encode(clauses.tolist())
+review = clauses.index.to_numpy()  # The review that each clause is from.
+
+for form in ("The {} was great.", "The {} was terrible."):
+    V += (encode([form.format(theme) for theme in codebook]) - b) / 2
+V /= np.linalg.norm(V, axis=1, keepdims=True)
+
+nearness = (X - b) @ V.T
+rival = np.transpose([np.delete(nearness, k, axis=1).max(axis=1) for k in range(len(V))])
+logits = -5 + 12 * nearness - 10 * (rival - 0.2).clip(0)
+
+
+def noisy_or(p):
+    return 1 - pd.DataFrame(1 - p).groupby(review).prod().to_numpy()
+
+
+shares["by clauses"] = noisy_or(expit(logits)).mean(axis=0)
+errors = shares.sub(shares["true"], axis=0).abs().mean()
+assert errors["by clauses"] < errors["by the mean"]
+helpers.show(shares.set_axis(list(codebook)), 2)
+
+# %% [markdown]
+# The shares are nearer to the truth, but some are still far off. Where a theme ends is a matter of the
+# analyst's judgement, which one line cannot convey.
 #
 # ## Checks that teach
 #
-# Someone labels $n = 150$ random comments. We regress their labels $y$ on $f$, with a small penalty, and fit a ridge regression $g$ to
-# what is left, which gives $h = \lambda f + g$. Judged on the comments that taught it, $h$ would look better than it is. So we
-# *cross-fit*: in each of ten folds $j$, $h_j$ learns from the other nine, and fold $j$ measures its bias.
+# Someone labels 150 random reviews. A label says that a review mentions a theme, but not in which clause.
+# Learning from such labels is *multiple-instance learning*. We add a term $x^\top w_k$ to each clause's logit,
+# and choose the weights that make the labels $y$ likeliest, under a normal prior with deviation 3:
 #
 # $$
-# \hat p = \frac{1}{10} \sum_j \Big[ \operatorname{mean}_\text{all}\, h_j + \operatorname{mean}_{\text{fold } j} (y - h_j) \Big].
+# \begin{aligned}
+# \max_w\; & \sum_i \big[\, y_i \log f_i + (1 - y_i) \log (1 - f_i) \,\big] \\
+# & - \lVert w \rVert^2 / (2 \cdot 3^2).
+# \end{aligned}
 # $$
 #
-# Each bracket is nearly unbiased whatever $h_j$ is, if the sample is random and a small part of the
-# collection. The variance is about that of the held-out residuals $y - h_j$, over $n$. This is
-# *cross-prediction* ([Zrnic and Candès, 2024](reference/bibliography.md#related-work)).
+# The gradient by a clause's logit is $p_j\, (y_i - f_i) / f_i$, so a review's error goes to its likeliest
+# clauses. We climb that gradient, and judge the result on the reviews that were not checked.
 
 # %%
-kernel = (X - X.mean(axis=0)) @ (X - X.mean(axis=0)).T
+is_checked = np.random.default_rng(0).permutation(len(Y)) < 150
+features = np.column_stack([X - X.mean(axis=0), np.full(len(X), 0.5)])
+W = np.zeros((features.shape[1], len(V)))
+for _ in range(300):
+    p = expit(logits + features @ W)
+    F = noisy_or(p)
+    by_logit = p * (is_checked[:, None] * (Y - F) / F)[review]
+    W += 0.05 * (features.T @ by_logit - W / 3**2)
 
-
-def taught(rows):
-    f, y = F[rows] - F[rows].mean(axis=0), Y[rows] - Y[rows].mean(axis=0)
-    slope = (f * y).sum(axis=0) / ((f * f).sum(axis=0) + 1)
-    weights = np.linalg.solve(kernel[np.ix_(rows, rows)] + np.eye(len(rows)), y - slope * f)
-    return slope * F + kernel[:, rows] @ weights
-
-
-def cross_predicted(rows):
-    brackets = []
-    for fold in rows.reshape(10, -1):
-        H = taught(np.setdiff1d(rows, fold))
-        brackets.append(H.mean(axis=0) + (Y - H)[fold].mean(axis=0))
-    return np.mean(brackets, axis=0)
-
-
-samples = [np.random.default_rng(seed).permutation(len(Y))[:150] for seed in range(100)]
-draws = {"counted": [Y[rows].mean(axis=0) for rows in samples]}
-draws["cross-predicted"] = list(map(cross_predicted, samples))
-errors = {k: np.sqrt(np.mean((v - Y.mean(axis=0)) ** 2, axis=0)) for k, v in draws.items()}
-assert errors["cross-predicted"].mean() < errors["counted"].mean()
-helpers.show(pd.DataFrame(errors, list(codebook)).rename_axis("RMSE"))
+unchecked = {
+    "labels": Y,
+    "labels − described": Y - noisy_or(expit(logits)),
+    "labels − taught": Y - F,
+}
+deviations = pd.DataFrame({k: v[~is_checked].std(axis=0) for k, v in unchecked.items()})
+assert deviations["labels − taught"].mean() < deviations["labels − described"].mean()
+helpers.show(deviations.set_axis(list(codebook)).rename_axis("deviation of"), 2)
 
 # %% [markdown]
-# ## The package
+# [The next chapter](15-intervals.ipynb) shows that an interval's width follows this deviation. Judged on the
+# reviews that taught it, the model would look better than it is. So the library *cross-fits*: each checked
+# review is scored by weights that were learnt without it ([Zrnic and Candès, 2024](reference/bibliography.md#related-work)).
 #
-# `fit_codebook` makes such detectors, or calibrated classifiers where there are examples. Their shares and
-# intervals come from the damped EMQ of [chapter 12](12-encoder.ipynb), with a larger usual shift for a class that has only a
-# description. `other=True` adds the comments
-# that no detector claims, by the product of all $1 - f$. Checked labels are cross-fitted with a logistic regression.
-# [The reference](reference/encoder.md#scores) has the equations.
+# ## Tone
+#
+# A review criticises a theme if one clause both mentions it and is negative. With $q_j$ as the clause's
+# probability of being negative, which the sentiment preset gives, that has the probability
+#
+# $$
+# g_k = 1 - \prod_j (1 - p_{jk}\, q_j).
+# $$
+#
+# So $g_k$ never exceeds $f_k$, and a complaint about the bill does not count against the food.
+#
+# ## The library
+#
+# `tone=True` gives each theme a second class, such as `service (negative)`. A checked label of that kind
+# implies its theme. [The reference](reference/themes.md) has the remaining equations.
 
 # %%
-model = cltq.MultilingualQuantifier(name, several=True, other=True).fit_codebook(codebook)
-sample = comments.iloc[samples[0]]
-alone = model.estimate(comments["text"])
-checked = model.estimate(comments["text"], checked=sample["text"], checked_labels=sample["label"])
+model = cltq.MultilingualQuantifier(name, several=True, tone=True).fit_codebook(codebook)
+criticisms = reviews["criticised"].map(lambda own: [f"{theme} (negative)" for theme in own])
+labels = reviews["label"] + criticisms
+alone = model.estimate(reviews["text"])
+checked = model.estimate(
+    reviews["text"], checked=reviews["text"][is_checked], checked_labels=labels[is_checked]
+)
 checked
 
-# %% mystnb={"image": {"alt": "Each theme's share with its interval, from the codebook alone and with 150 checks, beside the truth. The checked intervals are much narrower."}} tags=["hide-input"]
-true = pd.Series([*Y.mean(axis=0), np.mean(~Y.any(axis=1))], [*codebook, "other"])
-true, places = true[checked.share.index], np.arange(len(true))
-_, ax = plt.subplots(figsize=(6, 3.4))
-for step, label, result in [(-0.15, "the codebook alone", alone), (0.15, "150 checks", checked)]:
+# %% mystnb={"image": {"alt": "Each theme's share and its criticised share, with intervals, from the codebook alone and with 150 checks, beside the truth. The checked intervals are much narrower."}} tags=["hide-input"]
+true = labels.explode().value_counts().reindex(model.classes_, fill_value=0) / len(labels)
+places = np.arange(len(true))
+_, ax = plt.subplots(figsize=(6, 4.6))
+for step, label, result in [(-0.18, "the codebook alone", alone), (0.18, "150 checks", checked)]:
     reach = [result.share - result.low, result.high - result.share]
     ax.errorbar(result.share, places + step, xerr=reach, fmt="o", label=label)
-sns.scatterplot(x=true.to_numpy(), y=places, marker="X", s=70, color="C4", label="truth", ax=ax)
+ax.plot(true, places, "X", color="C4", label="truth")
 ax.set_yticks(places, true.index)
-ax.set(xlabel="share of comments", xlim=(0, 1), ylim=(len(true) - 0.5, -0.5))
+ax.set(xlabel="share of reviews", xlim=(0, 1), ylim=(len(true) - 0.5, -0.5))
+ax.legend(loc="upper right", fontsize="small")
 plt.show()
 assert (checked.high - checked.low).mean() < 0.5 * (alone.high - alone.low).mean()
 
 # %% [markdown]
+# ## The benchmark of whole reviews
+#
+# Seven tasks from [five corpora](reference/data.md#sources-and-licences) each have a model-written codebook of four to seven themes.
+#
+# | reviews of | languages | the texts are |
+# | --- | --- | --- |
+# | restaurants | English, Chinese | whole reviews, as they were written |
+# | phones | French, Turkish | whole reviews, **translated** from one source |
+# | hotels | German, Japanese | **made up** of runs of 1 to 8 **translated** sentences |
+# | courses | Spanish | made up and translated likewise |
+#
+# Each task gets the constants that were tuned without its corpus. The simple rival counts the reviews that have
+# a clause within some cosine of the description. The constant guess is 30%, or 10% for a criticism.
+# The absent themes are two foreign ones, which stand beside the real ones. First come the figures without checks.
+
+# %% tags=["hide-input"]
+runs = helpers.results("themes").query("method in ['cltq', 'simple rival', 'constant guess']")
+runs = runs.query("kind != 'negative of mentions'").assign(AE=lambda t: abs(t["share"] - t["true"]))
+runs["coverage"] = runs.eval("low <= true <= high").where(runs["low"].notna()).astype(float)
+runs["width"] = runs["high"] - runs["low"]
+keys = ["kind", "method"]
+tasks = runs.groupby([*keys, "task"], sort=False)[["AE", "coverage", "width"]].mean()
+table = tasks.groupby(keys, sort=False).mean()
+table["worst task"] = tasks["AE"].groupby(keys).max()
+table["worst theme"] = runs.groupby(keys)["AE"].max()
+assert table["AE"]["mentioned"].idxmin() == "cltq"
+helpers.show(table.loc[["mentioned", "criticised", "absent"]].rename_axis([None, None]))
+
+# %% [markdown]
+# The worst theme is far off, so the command's verdict on an unchecked codebook is "not yet". With 150 checks,
+# we give each method's root mean squared error over that of counting the same labels, in 12 draws. The simple
+# rival now corrects that count by its cosines.
+
+# %% tags=["hide-input"]
+runs = helpers.results("theme-checks").query("method != 'untaught'")
+groups = runs.groupby(keys)
+table = groups[["ratio", "coverage", "width"]].mean()
+table = table.assign(
+    **{"worst task": groups["ratio"].max(), "worst theme": groups["worst_theme"].max()}
+)
+assert table["ratio"]["mentioned"].idxmin() == table["ratio"]["criticised"].idxmin() == "cltq"
+helpers.show(
+    table.loc[["mentioned", "criticised", "negative of mentions"]].rename_axis([None, None]), 2
+)
+
+# %% [markdown]
 # ## The open benchmark
 #
-# This asks harder questions, of requests to a voice assistant, news topics, restaurant themes and emotions, in eight languages.
+# A second benchmark has short texts in eight languages: requests to a voice assistant, news topics, restaurant themes and emotions.
+# Most of its classes exclude each other. Without `several`, a description becomes [a detector of the whole text](reference/encoder.md#scores).
 #
 # | kind | the method gets | simple rival, on the same vectors |
 # | --- | --- | --- |
@@ -182,17 +280,16 @@ counting would need {checks["worth"].mean():.0f} labels to be as narrow.
 # %% [markdown]
 # ## Recap
 #
-# A codebook gives a first, rough answer at once. Random checks then set each theme's threshold, teach
-# the detectors, and give intervals that hold. [The next chapter](15-intervals.ipynb) extends those to
-# groups and months.
+# A review mentions a theme if any of its clauses does, and criticises it if that clause is negative. A codebook
+# gives a first guess at once. Random checks then teach the model, and give intervals that hold.
+# [The next chapter](15-intervals.ipynb) extends those intervals to groups and months.
 #
 # ## Exercise
 #
-# Leave out the cross-fitting: fit $h$ on all 150 comments. How do its residuals there compare with
-# those on the other comments, and what would that do to an interval?
+# How do the taught model's residuals on the 150 checked reviews compare with those on the others? What would
+# that do to an interval without cross-fitting?
 
 # %% mystnb={"code_prompt_show": "Show the solution"} tags=["hide-cell"]
-residuals = Y - taught(rows := samples[0])
-seen, unseen = (r.std(axis=0).mean() for r in (residuals[rows], np.delete(residuals, rows, axis=0)))
+seen, unseen = ((Y - F)[rows].std(axis=0).mean() for rows in (is_checked, ~is_checked))
 assert seen < unseen
 print(f"{seen:.2f} against {unseen:.2f}, so the interval would be too narrow by that ratio.")

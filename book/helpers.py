@@ -13,7 +13,8 @@ from toy_encoder import make_encoder
 
 import cltq
 from cltq import datasets
-from experiments.open_corpora import load_descriptions, load_open
+from experiments.open_corpora import load_descriptions
+from experiments.review_corpora import load_reviews
 
 REAL = datasets.has_webis()
 SCRATCH = tempfile.TemporaryDirectory()
@@ -84,15 +85,26 @@ def get_shop():
     ]
 
 
-def get_comments():
-    """Return French comments with a list of themes for each, and a codebook of those themes."""
+def get_whole_reviews():
+    """Return reviews with the themes that each mentions and criticises, and a codebook of those."""
     if REAL:
-        return load_open("aspects/fr")[1], load_descriptions("aspects")
-    print("The corpora are absent, so these comments are SYNTHETIC German ones.")
+        return load_reviews("restaurants/en"), load_descriptions("restaurants")
+    print("The corpora are absent, so these reviews are SYNTHETIC German ones.")
     codebook = {"books": "novel author", "dvd": "film actor", "music": "album song"}
     nouns = {"books": ["Roman", "Autor"], "dvd": ["Film", "Szene"], "music": ["Album", "Lied"]}
-    rng, fillers = np.random.default_rng(0), ["neu", "alt", "lang", "kurz", "gut", "schlecht"]
-    labels = [[k for k in nouns if rng.random() < 0.3] for _ in range(800)]
-    words = ([*(rng.choice(nouns[k]) for k in own), *rng.choice(fillers, 4)] for own in labels)
-    texts = [" ".join(own) for own in words]
-    return pd.DataFrame({"text": texts, "label": labels}), codebook
+    fillers = ["neu", "alt", "lang", "kurz", "laut", "ruhig", "ernst", "modern"]
+    rng, rows = np.random.default_rng(0), []
+    for _ in range(350):
+        mentioned = [theme for theme in nouns if rng.random() < 0.4]
+        criticised = [theme for theme in mentioned if rng.random() < 0.3]
+        sentences = [" ".join(rng.choice(fillers, 3)) for _ in range(rng.integers(1, 7))]
+        for theme in mentioned:
+            words = [*rng.choice(nouns[theme], 4), "schlecht" if theme in criticised else "gut"]
+            sentences.append(" ".join(words))
+        rows.append((". ".join(rng.permutation(sentences)), mentioned, criticised))
+    return pd.DataFrame(rows, columns=["text", "label", "criticised"]), codebook
+
+
+def ordinary_sentences():
+    """Return cltq's background: model-written sentences on many subjects."""
+    return (Path(cltq.__file__).parent / "presets/background.txt").read_text("utf-8").splitlines()

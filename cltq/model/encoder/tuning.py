@@ -18,7 +18,7 @@ UNLIKE = 0.24
 # How far checked labels may move each dimension's weight, as a standard deviation.
 CORRECTION = 10
 
-THEME_PRIOR = ThemePrior(misread=0.11, few=0.6, below=0.28, above=0.39)
+THEME_PRIOR = ThemePrior(misread=0.12, few=0.38, below=0.28, above=0.38)
 # A clause's logit for a described theme: the intercept, the slope on its nearness to the theme,
 # that on its nearness to the nearest rival, and the nearness from which a rival counts.
 MENTION = (-5.0, 12.4, 10.1, 0.2)
