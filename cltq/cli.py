@@ -15,7 +15,7 @@ from typer.core import TyperGroup
 
 from cltq.study import StudyFile, analyse, next_sheet, read_study, write_sample
 from cltq.support import __version__
-from cltq.support.messages import IN_COMMAND
+from cltq.support.messages import IN_COMMAND, printable
 
 __all__ = ["main"]
 
@@ -63,6 +63,10 @@ _OVERRIDES = {"n": ("margin",), "margin": ("n",), "model": _SOURCES, "preset": _
 _ATTACHED = re.compile(r"^(--[a-z-]+)=|^(-n)(?=\d)")  # A flag, with its value in the same word.
 
 
+def _tell(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
 class _Commands(TyperGroup):
     """Gives errors and warnings as plain messages, and lets no repeated flag silently win."""
 
@@ -72,10 +76,10 @@ class _Commands(TyperGroup):
             ctx.args = _with_flag_for_each_file(ctx.args)
             self._refuse_repeats(ctx.args)
             with warnings.catch_warnings():
-                warnings.showwarning = lambda note, *_: print(f"Note: {note}", file=sys.stderr)
+                warnings.showwarning = lambda note, *_: _tell(f"Note: {note}")
                 return super().invoke(ctx)
         except (ValueError, OSError, ImportError) as error:
-            print(f"Error: {error}", file=sys.stderr)
+            _tell(f"Error: {error}")
             raise typer.Exit(2) from None
         finally:
             IN_COMMAND.reset(token)
@@ -228,7 +232,8 @@ def _estimate(
     found = analyse(**_arguments(context, "form", "everything"), progress=True, _study=study_file)
     written = [path for path in (save, scores, report) if path]
     for kind, lines in [("Warning:", found.warnings), ("Note:", found.notes), ("Wrote", written)]:
-        sys.stderr.writelines(f"{kind} {line}\n" for line in lines)
+        for line in lines:
+            _tell(f"{kind} {line}")
     if form == "table":
         _print_result(found.to_text(everything))
     else:
@@ -237,7 +242,7 @@ def _estimate(
 
 def _print_result(answer: str) -> None:
     try:
-        print(answer.rstrip("\n"), flush=True)
+        print(printable(answer).rstrip("\n"), flush=True)
     except OSError as error:
         # Or Python would try again on its way out, and print a traceback.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -282,9 +287,9 @@ def _sample(
     n_open = labels.str.contains(r"^$|\?(?:;|$)").sum()  # Blank, or with a question mark.
     n_kept = (labels != "").sum()
     kept = f", and kept {n_kept:,} labels" if n_kept else ""
-    print(f"Wrote {n_open:,} documents to check to {path}{kept}.", file=sys.stderr)
+    _tell(f"Wrote {n_open:,} documents to check to {path}{kept}.")
     if tone and not path.lower().endswith(".xlsx"):
-        print("Write labels such as 'food;price (negative)', or 'none'.", file=sys.stderr)
+        _tell("Write labels such as 'food;price (negative)', or 'none'.")
 
 
 def main() -> None:

@@ -122,7 +122,7 @@ def test_placeholders_are_left_out_for_every_method(method, task, request):
         assert "120 rows with a placeholder" in found.notes[0]
     assert "Left out of the checked labels: 30 rows with a placeholder for a text." in found.notes
     assert set(write_sample(data, "s.csv", 200)["text"]) == set(reviews["text"])
-    with pytest.raises(ValueError, match="its texts are placeholders"):
+    with pytest.raises(ValueError, match="holds no documents.*120 rows with a placeholder"):
         cltq.analyse(fillers, **source)
 
 
@@ -180,7 +180,7 @@ def test_users_text_stays_text(model, task):
         ("sample --data de.csv --out s.csv -n 10 -n20", "-n is given twice"),
         (f"{FIT} --value positive=1 --value Positive=-1", "two numbers"),
         (f"{FIT} --value positive=1,000", "could be a decimal mark"),
-        (f"{FIT} --by=", "one is empty"),
+        (f"{FIT} --by=", "--by needs a column's name"),
         (f"{FIT} --seed -1", "--seed must be"),
         (f"{FIT} --format xml", "table, csv or json"),
         (f"{FIT} --encoding klingon", "no encoding"),

@@ -111,7 +111,7 @@ def test_a_codebook_through_every_output(command):
     done = command(
         "--codebook codes.csv --several --other --scores s.csv --save m.cltq --report r.html"
     )
-    assert "mention “Books”" in done.stdout
+    assert "“Books” seems to be the commonest theme" in done.stdout
     assert list(pd.read_csv("s.csv"))[-4:] == [*GERMAN, "other"]
     assert "“Books”" in command("--model m.cltq").stdout
     assert command("--codebook codes.csv --several --scores s.csv").exit_code == 0
@@ -151,7 +151,7 @@ def test_examples_and_descriptions_together(encoder):
     ("flags", "message"),
     [
         ("--codebook bad.csv", "line 3.*'a' has no description"),
-        ("--codebook all.csv", "no column 'class'"),
+        ("--codebook all.csv", "The codebook has 500 classes"),
         ("--codebook codes.csv --preset sentiment", "Not --preset and --codebook"),
         ("--preset sentiment --several", "--several has no use with --preset"),
         ("--codebook codes.csv --scorer words --language de", "--codebook is for the encoder"),

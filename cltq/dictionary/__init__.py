@@ -12,7 +12,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from cltq.support.checks import check_count, is_path
-from cltq.support.delimited import delimited, find_encoding, find_separator, read_lines
+from cltq.support.delimited import (
+    delimited,
+    find_encoding,
+    find_separator,
+    read_lines,
+    tab_separated,
+)
 from cltq.support.downloads import checksums, download, find
 
 __all__ = ["Dictionary"]
@@ -178,17 +184,15 @@ def _column_pairs(path: Path) -> Iterator[tuple[str, str]]:
     lines = list(filter(str.strip, read_lines(path, encoding)))
     separator = separator if 2 * sum(separator in line for line in lines) > len(lines) else " "
     found = False
-    try:
-        # The Webis files are tab-separated and have entries for quotation marks.
-        for _, row in delimited(path, encoding, separator, quotes=separator != "\t", strict=False):
-            cells = [cell.strip() for cell in row if cell.strip()]
-            if len(cells) > 1:
-                found = True
-                listed = " ".join(cells[1:]) if separator == " " else cells[1]
-                for translation in _LIST_SEPARATORS.split(listed.strip('"')):
-                    yield cells[0].strip('"') or cells[0], translation
-    except csv.Error as error:
-        raise ValueError(f"{path} cannot be read as two columns: {error}.") from None
+    # The Webis files are tab-separated and have entries for quotation marks.
+    rows = delimited(path, encoding, separator, strict=False)
+    for _, row in tab_separated(path, encoding) if separator == "\t" else rows:
+        cells = [cell.strip() for cell in row if cell.strip()]
+        if len(cells) > 1:
+            found = True
+            listed = " ".join(cells[1:]) if separator == " " else cells[1]
+            for translation in _LIST_SEPARATORS.split(listed.strip('"')):
+                yield cells[0].strip('"') or cells[0], translation
     if not found:
         raise ValueError(f"{path} should have two columns: a source word and its translation.")
 

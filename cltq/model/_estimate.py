@@ -1,6 +1,7 @@
 """What a model's `estimate` returns."""
 
 import html
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,6 +17,7 @@ __all__ = ["Estimate"]
 
 # The error that is left in a document's share when labels are merely planned for.
 _PLANNING_NOISE = 0.05
+_NO_ANSWER = re.compile(r"-[1789]|9|-?(9+[6-9]|77+|88+)")
 _RAREST_PLANNED = 0.05  # A rarer class is planned for as if it had this share.
 
 
@@ -103,7 +105,10 @@ def class_values(classes: list[Any], values: Mapping[Any, float] | None) -> np.n
     """Return each class's number: the one given, or else its name, if all names are numbers."""
     if not values:
         numbers = pd.to_numeric(list(map(str, classes)), errors="coerce").astype(float)
-        return numbers if np.isfinite(numbers).all() else None
+        if not np.isfinite(numbers).all():
+            return None
+        _check_ratings(numbers)
+        return numbers
     names = [str(name).casefold() for name in classes]
     given = pd.Series({str(name).casefold(): value for name, value in dict(values).items()})
     given = pd.to_numeric(given, errors="coerce")
@@ -112,6 +117,19 @@ def class_values(classes: list[Any], values: Mapping[Any, float] | None) -> np.n
     if not np.isfinite(given).all():
         raise ValueError(worded(f"--value needs a number for each class, not {dict(values)}."))
     return given.reindex(names, fill_value=0).to_numpy(float)
+
+
+def _check_ratings(numbers: np.ndarray) -> None:
+    """Refuse to average a usual code for no answer that stands apart from the ratings."""
+    is_code = np.array([bool(_NO_ANSWER.fullmatch(f"{number:g}")) for number in numbers])
+    ratings = numbers[~is_code]
+    for code in numbers[is_code] if len(ratings) > 1 else ():
+        if not ratings.min() - 1 <= code <= ratings.max() + 1:
+            listed = " ".join(f"--classes {rating:g}={rating:g}" for rating in ratings)
+            raise ValueError(
+                f"{code:g} looks like a code for no answer. To leave it out, give {listed}. If it "
+                "is a class, give each class its number with --value."
+            )
 
 
 def conclude(total: Total, classes: Sequence[Any], method: str, warnings: list[str]) -> Estimate:

@@ -11,6 +11,7 @@ from tqdm import tqdm
 from cltq.inference import Scores, Total, deviations, ranks, worth
 from cltq.model.scorer import Scorer
 from cltq.support.checks import warn
+from cltq.support.messages import printable
 from cltq.support.spool import Spool
 
 _CELL_DIVISOR = 10  # A cell gets up to a tenth of the limit,
@@ -157,7 +158,7 @@ def _running_total(reader: Reader, rows: np.ndarray, weights: np.ndarray) -> Tot
     share, low, high = total.interval
     shown = len(share) - 1 if total.questions == 1 else share.argmax()
     figure = f"{share[shown]:.0%} ({low[shown]:.0%} to {high[shown]:.0%})"
-    reader.bar.set_postfix_str(f"{reader.scorer.classes[shown]} {figure}")
+    reader.bar.set_postfix_str(printable(f"{reader.scorer.classes[shown]} {figure}"))
     return total
 
 

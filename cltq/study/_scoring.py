@@ -24,6 +24,7 @@ from cltq.study._training import Training
 from cltq.study.files import NONE, Documents, Predictions, parse_predictions, plain_label
 from cltq.support.checks import QuantificationWarning
 from cltq.support.messages import Note
+from cltq.support.spool import text_keys
 from cltq.support.tone import OTHER, negative, theme_of, theme_positions
 
 
@@ -107,11 +108,26 @@ def read_predictions(
         known -= {OTHER, NONE}
     focus = None if focus is None else plain_label(focus)
     found = parse_predictions(documents, coding.rule, known, focus, coding.several, coding.tone)
+    if coding.several:
+        _check_one_row_each(documents, found.probabilities)
     has_tone = any(name != theme_of(name) for name in found.classes)
     if coding.tone and not (has_tone or sampling or labels.sheet.entries):
         example = negative(found.classes[0])
         raise ValueError(f"--tone needs --checked, or predictions such as {example!r}.")
     return found
+
+
+def _check_one_row_each(documents: Documents, probabilities: np.ndarray) -> None:
+    """Refuse data in which no row has two classes, and a text goes on in a row with another."""
+    keys = documents.texts.keys
+    if np.isin(probabilities, [0, 1]).all() and probabilities.sum(axis=1).max() == 1:
+        goes_on = (keys[1:] == keys[:-1]) & (keys[1:] != text_keys([""]))
+        changes = abs(np.diff(probabilities, axis=0)).sum(axis=1) == 2
+        if any(goes_on & changes):
+            raise ValueError(
+                f"{documents.table.name} seems to have a row for each class of a text, which would "
+                "count it twice. Give each document one row, with its classes as in a;b."
+            )
 
 
 def with_predicted(

@@ -1,5 +1,6 @@
 """What a model learns from: a codebook's descriptions, and a table's examples."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -15,6 +16,7 @@ from cltq.study.files import (
     Rule,
     Table,
     looks_several,
+    own_words,
     plain_label,
 )
 from cltq.support.checks import listed
@@ -22,6 +24,8 @@ from cltq.support.messages import Note, some
 from cltq.support.tone import OTHER, theme_of
 
 _MOST_NOTES = 6
+_DESCRIPTION = re.compile("descri|defini|beschreib")
+_LONGEST_HEADING = 3  # In words.
 
 
 @dataclass(frozen=True)
@@ -74,11 +78,30 @@ def _codebook_rows(source: Table | Mapping[Any, Any]) -> Iterator[tuple[str, Any
             for description in listed(descriptions) or [""]:
                 yield "The codebook", name, description
         return
-    advice = "the header class,description"
-    name_column = source.find(advice, "class", "label", "theme", "code")
-    description_column = source.find(advice, "description", "definition")
-    for row, cells in source:
-        yield source.where(row), cells[name_column], cells[description_column]
+    rows = [(source.where(row), cells) for row, cells in source]
+    name, description = _codebook_columns(source, [cells for _, cells in rows])
+    header = source.columns
+    if len(header[description].split()) > _LONGEST_HEADING:  # The file has no header.
+        yield source.name, header[name], header[description]
+    for where, cells in rows:
+        yield where, cells[name], cells[description]
+
+
+def _codebook_columns(table: Table, rows: list[list[str]]) -> tuple[int, int]:
+    """Return the columns of names and descriptions, by their headings or else by their cells."""
+    headings = list(map(plain_label, table.columns))
+    letters = [sum(map(str.isalpha, "".join(cells))) for cells in zip(*rows, strict=True)]
+    if len(letters) < 2:
+        raise ValueError(f"{table.name} needs a column of classes and one of their descriptions.")
+    columns = range(len(headings))
+    description = max(columns, key=lambda k: (bool(_DESCRIPTION.search(headings[k])), letters[k]))
+
+    def rank(k: int) -> tuple[bool, ...]:
+        is_usual = (headings[k] == usual for usual in ("class", "label", "theme", "code"))
+        is_distinct = len({cells[k] for cells in rows}) == len(rows)
+        return k != description, *is_usual, "name" in headings[k], letters[k] > 0, is_distinct
+
+    return max(columns, key=rank), description
 
 
 def _read_codebook(source: Table | Mapping[Any, Any], rule: Rule) -> Training:
@@ -94,6 +117,11 @@ def _read_codebook(source: Table | Mapping[Any, Any], rule: Rule) -> Training:
         spellings.setdefault(plain, str(name))
     if not codebook:
         raise ValueError("The codebook has no classes.")
+    if len(codebook) > MOST_CLASSES:
+        raise ValueError(
+            f"The codebook has {len(codebook):,} classes, such as {min(codebook)[:30]!r}, and the "
+            f"limit is {MOST_CLASSES}. It needs a column of classes and one of their descriptions."
+        )
     notes = source.notes if isinstance(source, Table) else []
     return Training(codebook, spellings=spellings, notes=notes)
 
@@ -116,8 +144,14 @@ def _add_examples(
         elif unmapped and not columns.several:
             left_out[f"the label {unmapped[0][:30]!r}, which is in no class"] += 1
         else:
-            texts.append(cells[text])
+            texts.append(own_words(cells[text]))
             labels.append([renamed.get(name, name) for name in names if name not in unmapped])
+    if columns.several and all(len(set(map(theme_of, own))) < 2 for own in labels):
+        # With one class a row, the rows of a text are one example.
+        of_text: dict[str, list[str]] = {}
+        for own_text, own in zip(texts, labels, strict=True):
+            of_text.setdefault(own_text, []).extend(own)
+        texts, labels = list(of_text), list(of_text.values())
     notes = described.notes + table.notes + _left_out_notes(table, left_out)
 
     classes = set[str]().union(*labels)

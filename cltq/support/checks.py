@@ -119,10 +119,7 @@ def encode_labels(labels: Any, n: int, folds: int = 1) -> tuple[np.ndarray, np.n
 
 def check_indices(indices: Any, n: int) -> np.ndarray:
     """Return samples of `n` documents as an integer array of shape (n_samples, size)."""
-    try:
-        array = np.asarray(indices)
-    except ValueError:
-        raise ValueError("The samples in indices must all have the same size.") from None
+    array = np.asarray(indices)
     if array.ndim != 2 or array.size == 0:
         raise ValueError(f"indices must have shape (n_samples, size), not {array.shape}.")
     if array.dtype.kind not in "iu":

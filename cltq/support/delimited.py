@@ -1,23 +1,20 @@
-"""Text files: their encoding and separator, which row is the header, and whether quotes count."""
+"""Text files: their encoding and separator, and which row is the header."""
 
 import codecs
 import csv
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from statistics import median_high
-from typing import Any
 
 import chardet
 from chardet import EncodingEra
 
 from cltq.support.checks import MAX_DOCUMENT_CHARACTERS
 
-MAX_LINE_CHARACTERS = 10_000_000
+MAX_LINE = 10_000_000  # In characters.
 _BLOCK = 1 << 16
 _ERAS = EncodingEra.MODERN_WEB | EncodingEra.LEGACY_ISO | EncodingEra.LEGACY_MAC
 Row = tuple[int, list[str]]
@@ -25,7 +22,7 @@ Rows = Callable[[], Iterator[Row]]
 NO_SEPARATOR = "\x1f"
 # A number, a date or a sentence, as opposed to a column's name.
 _VALUE = re.compile(r"[\d\W]*\d[\d\WT:Z]*|.*\w[.!。！]", re.DOTALL)
-_DIGITS = re.compile(r"\d+")
+_QUOTED = re.compile(r'"(?:[^"]|"")*"')
 
 
 def find_encoding(path: Path) -> str:
@@ -34,10 +31,14 @@ def find_encoding(path: Path) -> str:
         # The file may be too large to hold, and plain ASCII tells nothing.
         blocks = iter(lambda: file.read(_BLOCK), b"")
         sample = next(blocks, b"") + b"".join(islice((b for b in blocks if not b.isascii()), 3))
-    options: dict[str, Any] = {"max_bytes": 4 * _BLOCK, "prefer_superset": not sample.isascii()}
-    # Latin-9 is rare, and looks like cp1252 until a quotation mark turns up past the sample.
-    options |= {"encoding_era": _ERAS, "exclude_encodings": ["iso8859-15"]}
-    found = chardet.detect(sample, **options)
+    found = chardet.detect(
+        sample,
+        max_bytes=4 * _BLOCK,
+        prefer_superset=not sample.isascii(),
+        encoding_era=_ERAS,
+        # Latin-9 is rare, and looks like cp1252 until a quotation mark turns up past the sample.
+        exclude_encodings=["iso8859-15"],
+    )
     if found["encoding"] is None:
         raise ValueError(f"{path} is not text in a usual encoding; name one with --encoding.")
     return check_encoding(found["encoding"])
@@ -52,13 +53,13 @@ def check_encoding(name: str) -> str:
     return codecs.lookup(name).name
 
 
-def read_lines(path: Path, encoding: str, limit: int = MAX_LINE_CHARACTERS) -> Iterator[str]:
+def read_lines(path: Path, encoding: str) -> Iterator[str]:
     """Yield the lines, each ending in a plain line feed whatever the file had."""
     try:
         with path.open(encoding=encoding) as file:
-            for number, line in enumerate(iter(lambda: file.readline(limit + 1), ""), 1):
-                if len(line) > limit:
-                    raise ValueError(f"{path}, line {number}, has over {limit:,} characters.")
+            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
+                if len(line) > MAX_LINE:
+                    raise ValueError(f"{path}, line {number}, has over {MAX_LINE:,} characters.")
                 yield line.lstrip("\ufeff").replace("\0", "").rstrip("\x1a")
     except UnicodeError:
         raise ValueError(
@@ -71,12 +72,9 @@ def plain_name(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).replace("\u200b", "").casefold().split())
 
 
-def head(rows: Iterator[Row], n: int = 60) -> list[Row]:
-    """Return the first rows that are not empty, or as many as can be parsed."""
-    found: list[Row] = []
-    with suppress(csv.Error):
-        found.extend(islice((row for row in rows if any(map(str.strip, row[1]))), n))
-    return found
+def head(rows: Iterator[Row]) -> list[Row]:
+    """Return the first rows that are not empty."""
+    return list(islice((row for row in rows if any(map(str.strip, row[1]))), 60))
 
 
 def _filled(row: Row) -> int:
@@ -109,25 +107,36 @@ def find_header(rows: list[Row], wanted: Sequence[str]) -> tuple[tuple[bool, int
     return (bool(named), fitting, len(header[1])), header
 
 
-def delimited(
-    path: Path, encoding: str, separator: str, quotes: bool = True, strict: bool = True
-) -> Iterator[Row]:
-    """Yield the rows of a CSV-like file. Raises csv.Error where the quoting is broken."""
+def delimited(path: Path, encoding: str, separator: str, strict: bool = True) -> Iterator[Row]:
+    """Yield the rows of a file that is quoted as CSV is. Unless `strict`, damage is passed over."""
     # The limit is global to Python's csv module, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT_CHARACTERS + 1))
-    quoting: Any = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
-    dialect: dict[str, Any] = {"delimiter": separator, "quoting": quoting, "strict": strict}
-    reader = csv.reader(read_lines(path, encoding), skipinitialspace=True, **dialect)
+    lines = (last_line := text for text in read_lines(path, encoding))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     line = 1
+    width = 0
     try:
         for cells in reader:
+            is_short = len(cells) < width and not last_line.endswith(("\n", "`"))
+            if is_short and strict:
+                raise ValueError(f"{path} breaks off in line {line}; download or export it again.")
             yield line, cells
             line = reader.line_num + 1
+            width = len(cells)
     except csv.Error as error:
-        cause = "a quotation mark is out of place or never closed"
+        cause = "a quotation mark is out of place or never closed, or the file breaks off"
         if "field limit" in str(error):
             cause = f"a field has over {MAX_DOCUMENT_CHARACTERS:,} characters, or {cause}"
-        raise csv.Error(f"{path}, line {line}: {cause}.") from None
+        raise ValueError(f"{path}, line {line}: {cause}.") from None
+
+
+def tab_separated(path: Path, encoding: str) -> Iterator[Row]:
+    """Yield each line as a row. A quotation mark counts only around a whole field."""
+    for number, line in enumerate(read_lines(path, encoding), 1):
+        cells = line.rstrip("\n").split("\t")
+        if '"' in line:
+            cells = [x[1:-1].replace('""', '"') if _QUOTED.fullmatch(x) else x for x in cells]
+        yield number, cells
 
 
 def find_separator(path: Path, encoding: str, wanted: Sequence[str] = ()) -> tuple[str, bool, Row]:
@@ -141,44 +150,21 @@ def find_separator(path: Path, encoding: str, wanted: Sequence[str] = ()) -> tup
     return separator, found[separator][0][0], found[separator][1]
 
 
-def _swallows_rows(cells: list[str], separator: str, shapes: list[set[str]]) -> bool:
-    """Say whether each line of a quoted field looks like one of the table's rows."""
-    column, width = next(i for i, cell in enumerate(cells) if "\n" in cell), len(cells)
-    lines = [line.split(separator) for line in separator.join(cells).split("\n") if line.strip()]
-    if any(len(fields) < width for fields in lines) or width != len(shapes):
-        return False
-    # The fields after the text are counted from the end, since the text may hold separators.
-    others = [i if i < column else i - width for i in range(width) if i != column]
-    alike = [sum(_DIGITS.sub("0", fields[i]) in shapes[i] for i in others) for fields in lines]
-    # One short text may look so by chance. Tabs hardly ever stand in one.
-    enough = len(lines) > 2 or min(alike) > 1 or separator == "\t"
-    exact = len(lines) > 5 and all(len(fields) == width > 1 for fields in lines)
-    return exact or (enough and len(lines) > 1 and sum(map(bool, alike)) >= 0.8 * len(lines))
+def _is_unquoted(lines: Iterator[str], n_tabs: int) -> bool:
+    """Say whether each line has so many tabs, and no quoted field runs on into the next line."""
+    unbalanced = []
+    for number, line in enumerate(lines):
+        if line.count("\t") != n_tabs and not line.isspace():
+            return False
+        if line.count('"') % 2:
+            unbalanced.append(number)
+    return not unbalanced or unbalanced[1::2] != [number + 1 for number in unbalanced[::2]]
 
 
-def quoted_rows(path: Path, encoding: str, separator: str, header: Row) -> Iterator[Row]:
-    """Yield the rows under standard quoting, or with none from where only that fits the header."""
-    rows, width = partial(delimited, path, encoding, separator), len(header[1])
-    usual = [c for line, c in head(rows(), 200) if line > header[0] and len(c) == width]
-    shapes = [{_DIGITS.sub("0", cells[i]) for cells in usual} - {""} for i in range(width)]
-    breaks, done = [], 0
-    try:
-        for line, cells in rows():
-            breaks.append(n := sum(cell.count("\n") for cell in cells))
-            if n and _swallows_rows(cells, separator, shapes):
-                raise csv.Error(
-                    f"{path}, line {line}: a quotation mark opens, and takes in the next {n:,} "
-                    "rows. Remove it, or save the table again from a spreadsheet."
-                )
-            yield line, cells
-            done = line + n
-    except csv.Error as error:
-        with suppress(csv.Error):
-            body = (cells for line, cells in rows(quotes=False) if line >= header[0] and any(cells))
-            if next(body, None) == header[1] and all(len(row) == width for row in body):
-                yield from (row for row in rows(quotes=False) if row[0] > done)
-                return
-        raise ValueError(str(error)) from None
-    # With one column, only its length gives such a field away.
-    if width == 1 and max(breaks) == sum(breaks) > max(len(breaks) / 4, 10) and len(breaks) > 5:
-        raise ValueError(f"{path}: a quotation mark takes in {max(breaks):,} lines; remove it.")
+def rows_under(path: Path, encoding: str, separator: str, header: Row) -> Rows:
+    """Return a table's rows. Tabs have two standards: quoted as CSV is, and a row on each line."""
+    start, names = header
+    body = islice(read_lines(path, encoding), start, None)
+    if separator == "\t" and _is_unquoted(body, len(names) - 1):
+        return lambda: tab_separated(path, encoding)
+    return lambda: delimited(path, encoding, separator)

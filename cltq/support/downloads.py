@@ -41,35 +41,20 @@ def download(url: str, relative: str, sha256: str | None) -> Path:
     import pooch  # Only here: importing it makes Jupyter warn about missing widgets.
 
     path = cache_folder() / relative
-    advice = f"You can fetch it yourself and put it at {path}."
+    advice = f"Try again, or fetch it yourself and put it at {path}. CLTQ_CACHE moves that folder."
 
     def fetch(url: str, output: str, registry: Any) -> None:
         # Zenodo is reported to refuse the default agent.
         headers = {"User-Agent": f"cltq/{__version__}"}
         pooch.HTTPDownloader(progressbar=True, timeout=60, headers=headers)(url, output, registry)
         with open(output, "rb") as file:
-            start = file.read(512)
-        if path.suffix in (".gz", ".dz") and not start.startswith(b"\x1f\x8b"):
-            kind = "an HTML page" if start.lstrip().startswith(b"<") else "something else"
-            raise DownloadError(f"{url} answered with {kind} in place of the file. {advice}")
+            if path.suffix in (".gz", ".dz") and file.read(2) != b"\x1f\x8b":
+                raise OSError("the server sent something else, such as an HTML page")
 
     try:
         pooch.retrieve(url, sha256, fname=path.name, path=path.parent, downloader=fetch)
-    except DownloadError:
-        raise
-    except OSError as error:
-        cause = f"failed; are you offline? ({error})"
-        if (response := getattr(error, "response", None)) is not None:
-            cause = f"was refused by the server ({response.status_code} {response.reason})"
-        elif "IncompleteRead" in str(error):
-            cause = "was cut short; try again"
-        elif error.errno is not None:
-            cause = f"cannot be stored in {path.parent} ({error.strerror}); set CLTQ_CACHE"
-        raise DownloadError(f"The download of {url} {cause}. {advice}") from error
-    except ValueError as error:
-        raise DownloadError(
-            f"The download of {url} has the wrong checksum: it is damaged or cut short. {advice}"
-        ) from error
+    except (OSError, ValueError) as error:  # pooch raises the second for a wrong checksum.
+        raise DownloadError(f"The download of {url} failed ({error}). {advice}") from error
     return path
 
 
@@ -82,10 +67,9 @@ def _extract(tar: tarfile.TarFile, folder: Path) -> None:
             raise tarfile.TarError(f"{member.name} is a link, or lies outside the archive's folder")
         if (room := room - member.size) < 0:
             raise tarfile.TarError(f"it holds over {_MAX_UNPACKED_BYTES:,} bytes")
-        if source := tar.extractfile(member):
+        if member.isfile():
             target.parent.mkdir(parents=True, exist_ok=True)
-            with target.open("wb") as file:
-                shutil.copyfileobj(source, file)
+            tar.makefile(member, target)
 
 
 def unpack(archive: Path, expected: str) -> Path:
@@ -100,8 +84,9 @@ def unpack(archive: Path, expected: str) -> Path:
         except (tarfile.TarError, EOFError, zlib.error) as error:
             advice = "Delete it and try again."
             raise DownloadError(f"{archive} cannot be unpacked: {error}. {advice}") from error
-        for file in filter(Path.is_file, list(Path(scratch, Path(expected).parts[0]).rglob("*"))):
-            target = cache_folder() / file.relative_to(scratch)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            file.replace(target)
+        top = Path(expected).parts[0]
+        unpacked = Path(scratch, top)
+        shutil.copytree(
+            unpacked, cache_folder() / top, copy_function=os.replace, dirs_exist_ok=True
+        )
     return cache_folder() / expected

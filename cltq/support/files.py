@@ -61,8 +61,7 @@ def check_output(path: Path, inputs: Iterable[str | os.PathLike[str]] = ()) -> N
     if path.exists() and not path.is_file():
         raise ValueError(f"{path} is a {'folder' if path.is_dir() else 'device'}; name a file.")
     if not (folder := Path(os.path.realpath(path)).parent).is_dir():
-        shown = folder if path.is_symlink() else path.parent
-        raise ValueError(f"Cannot write {path}: there is no folder {shown}.")
+        raise ValueError(f"Cannot write {path}: there is no folder {folder}.")
     with _scratch_beside(path):
         if path.exists():
             path.open("rb+").close()  # Fails if it is read-only, or held by a spreadsheet.

@@ -11,12 +11,14 @@ WORTH_A_WARNING = 0.02
 QUOTES = " For example: "
 RUN = " To ask for just what is missing, run: "
 _ARGUMENTS = {"value": "values", "seed": "random_state", "jobs": "n_jobs", "out": "path"}
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e]")
 _FLAG = re.compile(r"cltq \w+ --.*|(?<![\w'-])--([a-z]+(?:-[a-z]+)*)")
 
 
-def _argument(flag: str) -> str:
-    """Return the argument that stands for a flag, which is given without its dashes."""
-    return _ARGUMENTS.get(flag, flag.replace("-", "_"))
+def _argument(flag: re.Match[str]) -> str:
+    """Return the argument that stands for a flag. A whole command stays as it is."""
+    name = flag[1]
+    return f"{_ARGUMENTS.get(name, name.replace('-', '_'))}=" if name else flag[0]
 
 
 def worded(message: str) -> str:
@@ -27,7 +29,7 @@ def worded(message: str) -> str:
     """
     if IN_COMMAND.get():
         return message
-    return _FLAG.sub(lambda flag: f"{_argument(flag[1])}=" if flag[1] else flag[0], message)
+    return _FLAG.sub(_argument, message)
 
 
 @contextmanager
@@ -39,6 +41,11 @@ def wording_errors() -> Iterator[None]:
         if len(error.args) == 1:
             error.args = (worded(str(error)),)
         raise
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that would command a terminal, as JSON does."""
+    return _CONTROL.sub(lambda control: f"\\u{ord(control[0]):04x}", text)
 
 
 def some(items: Iterable[object], n: int = 5) -> str:

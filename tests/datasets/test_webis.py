@@ -42,7 +42,7 @@ def test_xml_with_checksum(no_data, serve, monkeypatch):
     )
     body = archive({"cls-acl10-unprocessed/de/dvd/test.review": f"<items>{item}</items>"})
     serve("cls-acl10-unprocessed.tar.gz", body)
-    with pytest.raises(DownloadError, match="wrong checksum"):
+    with pytest.raises(DownloadError, match="does not match the known hash"):
         load_reviews("de", "dvd", "test")
     monkeypatch.setitem(webis._SHA256, "unprocessed", hashlib.sha256(body).hexdigest())
     assert load_reviews("de", "dvd", "test").iloc[0].tolist()[:3] == ['Na "ja', "negative", 2]
@@ -52,8 +52,8 @@ def test_xml_with_checksum(no_data, serve, monkeypatch):
     ("body", "length", "message"),
     [
         (b"\n<!DOCTYPE html>", None, "an HTML page"),
-        (b"403", None, r"refused by the server \(403"),
-        (GOOD[:60], len(GOOD), "cut short"),
+        (b"403", None, "403 Client Error"),
+        (GOOD[:60], len(GOOD), "Connection broken"),
         (GOOD[:60], None, "cannot be unpacked"),
         (archive({f"{NAME}/other": "x"}), None, "lacks"),
         (archive({"../escaped": "x"}), None, "cannot be unpacked"),

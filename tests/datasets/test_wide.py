@@ -21,7 +21,7 @@ def test_collections_are_the_largest_at_each_mix(task):
 def test_a_changed_file_is_refused(no_data, serve):
     folder = "cardiffnlp/xlm-t/874214d64d96599eb869a033c22ec2cc57d19256/data/sentiment"
     serve(f"{folder}/english/train_text.txt", b"something else")
-    with pytest.raises(DownloadError, match="wrong checksum"):
+    with pytest.raises(DownloadError, match="does not match the known hash"):
         load_wide.__wrapped__("tweets/de")
 
 

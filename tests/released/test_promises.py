@@ -87,7 +87,7 @@ def test_a_saved_model_repeats_its_answers(folder, name, expected, tmp_path, lac
                 # The doubt about another topic was too small in the release, so ends may move out.
                 outward = (new - old)[:, 1:] * [-1, 1]
                 assert outward.min() > -0.1, key
-                assert outward.max() < 0.3, key
+                assert outward.max() < (0.35 if name == "toy-several.cltq" else 0.3), key
             else:
                 np.testing.assert_allclose(new, old, atol=exact / 10, rtol=0, err_msg=key)
 

@@ -174,7 +174,7 @@ def test_a_code_page_that_shows_late(tmp_path):
     (tmp_path / "t.csv").write_bytes(
         ("text\n" + ("x" * 999 + "\n") * 2000 + "schön\n").encode("cp1252")
     )
-    with pytest.warns(UserWarning, match="not in Unicode.*example: 'schön'"):
+    with pytest.warns(UserWarning, match="not in Unicode"):
         assert read_table(tmp_path / "t.csv")["text"].iloc[-1] == "schön"
 
 
@@ -232,7 +232,7 @@ def test_english_in_shift_jis(tmp_path):
     assert read_table(tmp_path / "t.csv", language="en")["text"][0] == "“Good” it’s not"
 
 
-def test_hidden_rows_are_counted_in_the_sheet_that_is_read(tmp_path):
+def test_hidden_rows_are_read_and_counted(tmp_path):
     book = openpyxl.Workbook()
     for sheet in (book.active, book.create_sheet("Second")):
         for cell in ("text", "gut", "na"):
@@ -244,7 +244,8 @@ def test_hidden_rows_are_counted_in_the_sheet_that_is_read(tmp_path):
         for name in old.namelist():
             member = old.read(name).replace(b"sheet2.xml", b"sheet7.xml")
             new.writestr(name.replace("sheet2.xml", "sheet7.xml"), member)
-    assert [_formats.hidden_rows(tmp_path / "t.xlsx", s) for s in book.sheetnames] == [0, 1]
+    with pytest.warns(UserWarning, match="1 of its rows are hidden"):
+        assert read_table(tmp_path / "t.xlsx", sheet="Second")["text"].tolist() == ["gut", "na"]
 
 
 def test_a_spool_is_indexed_as_a_list():

@@ -15,6 +15,7 @@ from cltq.study.files._labels import (
     looks_several,
     plain_label,
 )
+from cltq.study.files._mail import own_words
 from cltq.study.files._numbers import read_numbers
 from cltq.study.files._patterns import expanded, fits, is_pattern
 from cltq.study.files._predictions import MOST_CLASSES, Predictions, parse_predictions

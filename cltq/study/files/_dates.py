@@ -4,7 +4,7 @@ import re
 from collections import ChainMap
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple
@@ -25,7 +25,12 @@ _YEAR_FIRST = ("ja", "ko", "zh", "hu")
 _ADVICE = "Say how the dates are written with --date-format, such as %d/%m/%Y."
 _MOST_UNREAD = 0.1
 _TRIED_IN_VAIN = 50  # After so many it is no column of dates, and trying every language is slow.
-_UNIX, _EXCEL = date(1970, 1, 1), date(1899, 12, 30)
+_COUNT = re.compile(r"(?!(19|20)\d\d[01]\d([0-3]\d(\d{6})?)?$)(\d{5,}([.,]\d+)?|\d[.,]\d+e\+\d+)")
+_SINCE = re.compile(r"(days|seconds|milliseconds) since (\d{4}-\d\d-\d\d)")
+_EPOCHS = (
+    "Give --date-format 'days since 1960-01-01' for Stata or SAS, 'days since "
+    "1970-01-01' for R, 'seconds since 1582-10-14' for SPSS, or the like."
+)
 _ERAS = {"昭和": 1925, "平成": 1988, "令和": 2018, "s": 1925, "h": 1988, "r": 2018}
 _ERA = re.compile(r"(昭和|平成|令和|^[shr])\s*(\d{1,2}|元)(?=[年./])")
 # From the word before the first number to the last number that may be the year or the day.
@@ -36,6 +41,7 @@ _CLOCK = re.compile(
     r"(?: ?(?:z|(?:gmt|utc)? ?[+-]\d\d?:?\d*)(?!\w))?"
 )
 _NUMBERS = re.compile(r"(?<!\d)(\d{1,4}) ?([-/.年년 ]) ?(\d{1,2}) ?[-/.月월 ] ?(\d{1,4})(?!\d)")
+_MAY_HAVE_YEAR = re.compile(r"\d{4}|\d\D+\d")
 # What databases write for "no date".
 _NONE = re.compile(
     r"0+$|(0000|0001|1753|1899|9999)\D|(1900|1970)-01-01"
@@ -43,9 +49,7 @@ _NONE = re.compile(
 )
 # Forms that need no guess, each with its precision.
 _FORMS = {
-    r"(?P<excel>[2-6]\d{4})([.,]\d+)?": "day",
     r"(?P<year>(19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)(t?\d{6}z?)?": "day",
-    r"(?P<unix>\d{9,10})(\d{3}){0,3}(\.\d+)?": "day",
     r"(?P<year>\d{4})-?w(?P<week>\d\d)-?(?P<day>\d)": "day",
     r"(?P<year>\d{4})[- /]?k?w ?(?P<week>\d\d?)": "week",
     r"[kc]?w ?(?P<week>\d\d?)\D+(?P<year>\d{4})": "week",
@@ -66,10 +70,6 @@ class _Reading(NamedTuple):
 
 def _first_day(parts: dict[str, int]) -> date:
     """Return the day on which one of the `_FORMS` begins."""
-    if "excel" in parts:
-        return _EXCEL + timedelta(parts["excel"])
-    if "unix" in parts:
-        return _UNIX + timedelta(seconds=parts["unix"])
     year, day = parts["year"], parts.get("day", 1)
     if "week" in parts:
         return date.fromisocalendar(year, parts["week"], day)
@@ -130,7 +130,7 @@ def _by_name(text: str, language: str | None, form: str | None = None) -> _Readi
     for part in dict.fromkeys(parts):
         found = _parser(language).get_date_data(part[:80], [form] if form else None)
         has_word = re.search(r"[^\s\d,./:-]{2}", part)
-        if found.date_obj and (form or has_word):
+        if found.date_obj and (form or (has_word and _MAY_HAVE_YEAR.search(part))):
             return _Reading({"fixed": found.date_obj.date()}, found.period)
     return _Reading({})
 
@@ -140,7 +140,7 @@ def _by_format(text: str, language: str | None, form: str) -> _Reading:
     for candidate in (text, _without_clock(text)):
         with suppress(ValueError, re.error):
             return _Reading({"fixed": datetime.strptime(candidate, form).date()}, precision)
-    return _by_name(_without_clock(text), language, form) if "%b" in form.lower() else _Reading({})
+    return _by_name(candidate, language, form) if "%b" in form.lower() else _Reading({})
 
 
 def _read(text: str, language: str | None, form: str | None) -> _Reading:
@@ -195,14 +195,56 @@ def _order(choices: dict[str, dict[str, date]], language: str | None) -> str:
     elif language and "." in next(iter(choices)):
         custom = "day first"
     if custom in orders:
-        # The language's custom decides, unless it scatters five dates or more ten times as widely.
-        spans = {order: np.ptp([days[order] for days in choices.values()]) for order in orders}
-        if len(choices) < 5 or spans[custom] <= 10 * min(spans.values()):
-            return custom
+        return custom
     for text, days in choices.items():
         if len({days[order] for order in orders}) > 1:
             raise ValueError(f"The date {text!r} could be {' or '.join(orders)}. {_ADVICE}")
     return orders[0]
+
+
+def _counted(texts: list[str], form: str | None) -> dict[str, _Reading]:
+    """Read numbers that count from an epoch: a spreadsheet's, Unix time's, or a given one."""
+    since = _SINCE.fullmatch(form or "")
+    counts = [text for text in texts if _COUNT.fullmatch(text) and (since or not form)]
+    if not counts:
+        return {}
+    numbers = np.array([float(text.replace(",", ".")) for text in counts])
+    digits_kept = 6 if "e" in counts[0] else 4
+    if numbers.min() > 1e8 and all(float(f"{n:.{digits_kept}g}") == n for n in numbers):
+        raise ValueError(
+            f"A spreadsheet has rounded timestamps such as {counts[0]!r}. Export them again, and "
+            "do not save that file from a spreadsheet."
+        )
+    if since:
+        seconds, epoch = numbers * pd.Timedelta(1, since[1]).total_seconds(), since[2]
+    elif numbers.max() < 1e5:
+        seconds, epoch = numbers * 86_400, "1899-12-30"
+    else:  # In seconds, or in a thousandth of the unit before.
+        seconds, epoch = numbers / 1000 ** (np.log10(numbers / 1e8) // 3), "1970-01-01"
+    days = (np.datetime64(epoch) + seconds.astype("m8[s]")).astype("M8[D]")
+    if not since and not np.datetime64("2000") < days.max() < np.datetime64("today", "Y") + 6:
+        raise ValueError(
+            f"Dates such as {counts[0]!r} would end in {days.max()}, so they may be counted from "
+            f"another epoch. {_EPOCHS}"
+        )
+    return {text: _Reading({"fixed": day}) for text, day in zip(counts, days.tolist(), strict=True)}
+
+
+def _check_for_damage(texts: list[str], form: str | None) -> None:
+    """Refuse dates that a spreadsheet has taken for other dates, or for numbers."""
+    column = "\n".join(texts)
+    real = re.findall(r"(?m)^\d{4}-\d\d-(\d\d)", column)
+    left = re.findall(r"(?m)^(\d\d?)[-/.](\d\d?)[-/.]\d\d", column)
+    if real and left and max(real) <= "12" and all(max(map(int, pair)) > 12 for pair in left):
+        raise ValueError(
+            "The dates up to the 12th are real dates and the others are text, so a spreadsheet has "
+            "swapped their day and month. Import the original again, with the dates as text."
+        )
+    if not form and re.search(r"(?m)^\d{4}[.,]1$", column) and not re.search(r"(?m)\.10$", column):
+        raise ValueError(
+            "As a number, a date such as 2024.1 could be January or October. Write the dates as in "
+            "2024-10, or give --date-format %Y.%m if it is January."
+        )
 
 
 def _without_clock(text: str) -> str:
@@ -235,8 +277,10 @@ def parse_dates(
         texts = list(map(_without_clock, texts))
     language = _CODES.get(language, language)
     filled = [text for text in texts if text not in MISSING and not _NONE.match(text)]
-    readings = {}
-    for text, english in _in_english(filled, language).items():
+    _check_for_damage(filled, date_format)
+    readings = _counted(filled, date_format)
+    written = [text for text in filled if text not in readings]
+    for text, english in _in_english(written, language).items():
         readings[text] = _read(english, language, date_format)
         # Other words of the date, such as the "de" in Spanish, can need the month as written.
         if not readings[text].days and english != text:
@@ -255,7 +299,13 @@ def parse_dates(
     is_tried = np.array([text in readings for text in texts], bool)[codes]
     unread = codes[is_tried & parsed.isna()]
     if len(unread) > _MOST_UNREAD * is_tried.sum():
-        raise ValueError(f"Dates such as {unique[unread[0]][:40]!r} cannot be read. {_ADVICE}")
+        example = unique[unread[0]][:40]
+        if re.fullmatch(r"\D*\d\d?(\D+\d\d?)?\D*", _without_clock(example)):
+            raise ValueError(
+                f"Dates such as {example!r} have no year. Export them with it, or if that number "
+                "is the year, give --date-format, such as %b-%y."
+            )
+        raise ValueError(f"Dates such as {example!r} cannot be read. {_ADVICE}")
     parsed = parsed.reset_index(drop=True)
     parsed.attrs["precisions"] = {precision for days, precision in readings.values() if days}
     return parsed

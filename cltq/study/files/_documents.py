@@ -3,10 +3,9 @@
 from array import array
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from sys import intern
-from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -14,6 +13,7 @@ import pandas as pd
 
 from cltq.study.files._dates import parse_dates
 from cltq.study.files._labels import plain_label, unwrapped
+from cltq.study.files._mail import own_words
 from cltq.study.files._numbers import read_numbers
 from cltq.study.files._patterns import FILE, date_in
 from cltq.study.files._table import Table
@@ -48,8 +48,9 @@ class Columns:
         if self.date is None and (self.per or self.date_format):
             raise ValueError("--per and --date-format need --date, the column of dates.")
         check_choice(self.per or "month", PERIODS, "--per")
-        if "" in (*self.by, *self.predictions):
-            raise ValueError("--by and --predictions need a column's name, and one is empty.")
+        for flag, name in self.by_flag():
+            if name == "":
+                raise ValueError(f"{flag} needs a column's name, and is empty.")
         if len(set(map(plain_name, self.by))) < len(self.by):
             raise ValueError("--by names one column twice.")
 
@@ -72,29 +73,18 @@ class Documents:
     texts: Spool
     rows: np.ndarray  # Each document's line in the table,
     records: np.ndarray  # and the row in which a spreadsheet shows it.
-    by: dict[str, np.ndarray]
-    periods: np.ndarray | None
-    weights: np.ndarray | None
-    languages: np.ndarray | None
     predictions: dict[str, list[str]]
     checksums: dict[str, np.ndarray]  # Of the other columns' cells, to tell equal texts apart.
     notes: list[str]
+    by: dict[str, np.ndarray] = field(default_factory=dict)
+    periods: np.ndarray | None = None
+    weights: np.ndarray | None = None
+    languages: np.ndarray | None = None
 
     @property
     def size(self) -> int:
         """The number of documents."""
         return len(self.texts)
-
-
-class _Cells(NamedTuple):
-    """What one pass over a table keeps of the rows that count."""
-
-    texts: Spool
-    rows: np.ndarray
-    records: np.ndarray
-    values: dict[str, list[str]]
-    checksums: dict[str, np.ndarray]
-    left_out: Counter[str]
 
 
 def read_documents(
@@ -106,53 +96,33 @@ def read_documents(
     with_checksums: bool,
 ) -> Documents:
     """Read the data in one pass, and leave out the rows whose text is empty or a placeholder."""
-    cells = _read_cells(table, text, columns, several, with_checksums)
-    notes = list(table.notes)
-    notes += [
-        Note(f"{flag} is empty, and is not used.") for flag, n in columns.by_flag() if n == ""
-    ]
-    notes += [table.left_out(count, reason) for reason, count in cells.left_out.items()]
-    if cells.left_out[_PLACEHOLDER] and not cells.texts:
-        advice = " To count the predictions alone, drop that column." if columns.predictions else ""
-        raise ValueError(f"{table.name} holds no documents: its texts are placeholders.{advice}")
-    if not cells.texts:
-        raise ValueError(f"{table.name} holds no documents.")
-
-    by = {name: _one_spelling(cells.values[name]) for name in columns.by}
-    for groups in by.values():
-        _check_groups(groups, "--by")
+    documents, values = _read_cells(table, text, columns, several, with_checksums)
+    if not documents.size:
+        raise ValueError(" ".join([f"{table.name} holds no documents.", *documents.notes]))
+    by = {name: _check_groups(_one_spelling(values[name]), "--by") for name in columns.by}
     periods = None
     if columns.date:
-        dates = cells.values[columns.date]
+        dates = values[columns.date]
         if columns.date == FILE and not columns.date_format:
             dates = list(map(cache(date_in), dates))
         days = parse_dates(dates, language, columns.date_format)
-        if undated := int(days.isna().sum()):
-            notes.append(Note(f"No date can be read in {undated:,} of the rows; see {NO_DATE}."))
-        periods = _periods(days, columns.per or "month")
-        _check_groups(periods, "--per")
-    languages = np.full(len(cells.texts), language) if language else None
+        if undated := days.isna().sum():
+            note = Note(f"No date can be read in {undated:,} of the rows; see {NO_DATE}.")
+            documents.notes.append(note)
+        periods = _check_groups(_periods(days, columns.per or "month"), "--per")
+    languages = np.full(documents.size, language) if language else None
     if columns.language_column:
-        languages = _one_spelling(cells.values[columns.language_column])
-    return Documents(
-        table=table,
-        texts=cells.texts,
-        rows=cells.rows,
-        records=cells.records,
-        by=by,
-        periods=periods,
-        weights=_weights(table, cells, columns.weight) if columns.weight else None,
-        languages=languages,
-        predictions={name: cells.values[name] for name in columns.predictions},
-        checksums=cells.checksums,
-        notes=notes,
+        languages = _one_spelling(values[columns.language_column])
+    weights = (
+        _weights(documents, values[columns.weight], columns.weight) if columns.weight else None
     )
+    return replace(documents, by=by, periods=periods, weights=weights, languages=languages)
 
 
 def _read_cells(
     table: Table, text: int | None, columns: Columns, several: bool, with_checksums: bool
-) -> _Cells:
-    """Put the texts into a temporary file, and the other cells that are wanted into lists."""
+) -> tuple[Documents, dict[str, list[str]]]:
+    """Return the documents, as yet without groups, and the cells of the columns that are named."""
     asked = [(flag, name) for flag, name in columns.by_flag() if name]
     in_table = [(flag, name) for flag, name in asked if name != FILE or table.has(FILE)]
     positions = {name: table.find(flag, name) for flag, name in in_table}
@@ -164,12 +134,20 @@ def _read_cells(
     }
     rows, records = array("q"), array("q")
     left_out = Counter[str]()
+    n_quoting = 0
 
     def texts() -> Iterator[str]:
-        for row, cells in table:
-            if text is not None and not has_content(cells[text]):
-                left_out[_PLACEHOLDER if cells[text] else "no text"] += 1
+        nonlocal n_quoting
+        for row, cells, is_new in table.new_rows():
+            whole = "" if text is None else cells[text]
+            own = own_words(whole)
+            if not is_new:
+                left_out["the same cells as a row of an earlier file"] += 1
                 continue
+            if text is not None and not has_content(own):
+                left_out[_PLACEHOLDER if whole else "no text"] += 1
+                continue
+            n_quoting += own is not whole
             rows.append(row)
             records.append(table.record)
             for name, position in positions.items():
@@ -179,31 +157,41 @@ def _read_cells(
                 values[name].append(intern(cell[:_CELL_CHARACTERS]))
             for position, column in checksums.items():
                 column.append(_checksum(cells[position][:_CELL_CHARACTERS]))
-            yield "" if text is None else cells[text]
+            yield own
 
     spool = Spool(texts())
     named = {plain_name(table.columns[i]): np.array(checksums[i], np.uint64) for i in checksums}
     if in_table != asked:
         values[FILE] = table.files_of(np.array(rows))
         named[FILE] = np.array(list(map(_checksum, values[FILE])), np.uint64)
-    return _Cells(spool, np.array(rows), np.array(records), values, named, left_out)
+    notes = list(table.notes)
+    if n_quoting:
+        notes.append(Note(f"Quoted mail was left out of {n_quoting:,} of the texts."))
+    notes += [table.left_out(count, reason) for reason, count in left_out.items()]
+    predictions = {name: values[name] for name in columns.predictions}
+    documents = Documents(
+        table, spool, np.array(rows), np.array(records), predictions, named, notes
+    )
+    return documents, values
 
 
-def _check_groups(groups: np.ndarray, flag: str) -> None:
+def _check_groups(groups: np.ndarray, flag: str) -> np.ndarray:
     if (n_groups := len(set(groups))) > _MAX_GROUPS:
         raise ValueError(f"{flag} makes {n_groups:,} groups; the limit is {_MAX_GROUPS:,}.")
+    return groups
 
 
-def _weights(table: Table, cells: _Cells, name: str) -> np.ndarray:
+def _weights(documents: Documents, cells: list[str], name: str) -> np.ndarray:
     """Read the survey weights. Refuses one that is missing or negative, and a row of totals."""
-    weights = read_numbers(cells.values[name], name)
+    table = documents.table
+    weights = read_numbers(cells, name)
     is_wrong = ~np.isfinite(weights) | (weights < 0)
     if is_wrong.any():
-        first = int(is_wrong.argmax())
-        value = cells.values[name][first]
+        first = is_wrong.argmax()
+        value = cells[first]
         fault = "negative" if weights[first] < 0 else "not a number" if value else "missing"
         raise ValueError(
-            f"{table.where(cells.rows[first])}: the weight {value[:30]!r} is {fault}. Each "
+            f"{table.where(documents.rows[first])}: the weight {value[:30]!r} is {fault}. Each "
             f"row needs a number of 0 or more under --weight, and {is_wrong.sum():,} lack one."
         )
     if not weights.any():
@@ -212,15 +200,15 @@ def _weights(table: Table, cells: _Cells, name: str) -> np.ndarray:
     is_half_of_all = abs(weights[heaviest] / weights.sum() - 0.5) < 0.001
     if len(weights) > 5 and is_half_of_all:
         raise ValueError(
-            f"{table.where(cells.rows[heaviest])}: the weight is the sum of all others, so "
-            f"{cells.texts[heaviest][:30]!r} seems to be a total. Remove it."
+            f"{table.where(documents.rows[heaviest])}: the weight is the sum of all others, so "
+            f"{documents.texts[heaviest][:30]!r} seems to be a total. Remove it."
         )
     return weights
 
 
 @lru_cache(maxsize=10_000)  # Most columns repeat a few values.
 def _checksum(cell: str) -> int:
-    return crc32(plain_label(cell).encode(errors="ignore"))
+    return crc32(plain_label(cell, exact=False).encode(errors="ignore"))
 
 
 def _one_spelling(values: list[str]) -> np.ndarray:
@@ -228,7 +216,7 @@ def _one_spelling(values: list[str]) -> np.ndarray:
     usual, spelling = {"": NO_GROUP}, {}
     for value, _ in Counter(values).most_common():
         spelling[value] = usual.setdefault(plain_name(value), " ".join(value.split()))
-    return np.array([spelling[value] for value in values], object)
+    return np.array(list(map(spelling.get, values)), object)
 
 
 def _periods(days: pd.Series, per: str) -> np.ndarray:

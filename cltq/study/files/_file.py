@@ -12,12 +12,27 @@ from cltq.study.files import _formats
 from cltq.support import delimited
 from cltq.support.checks import MAX_DOCUMENT_CHARACTERS
 from cltq.support.delimited import Row, Rows, find_header, head, plain_name, read_lines
-from cltq.support.messages import QUOTES, counted
+from cltq.support.messages import counted
 
-_JSON = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[\s*"')
-_BEYOND_ASCII = re.compile(r"\w{0,8}[^\x00-\x7f]\w{0,8}")
-_SIGNATURES = {b"%PDF": "a PDF", b"$FL2": "an SPSS file", b"$FL3": "an SPSS file"}
-_SUFFIXES = {".dta": "a Stata file", ".sas7bdat": "a SAS file"}
+_JSON = re.compile(r'[\s\ufeff]*((\[\s*)?\{|\[)\s*"')
+_HIDDEN_ROW = re.compile(rb'<row [^>]*hidden="(?:1|true)"')  # calamine does not report them.
+# Formats that are not read, by how a file begins or by its suffix.
+_UNREAD = {
+    r"%PDF": "a PDF",
+    r"\$FL[23]": "an SPSS file",
+    r"\.dta$": "a Stata file",
+    r"\.sas7bdat$": "a SAS file",
+    r"SQLite|\.(accdb|mdb)$": "a database",
+    r"\.(rds|rdata|pkl|pickle|feather|arrow|avro|orc)$": "a program's own data file",
+    r"\.numbers$": "an Apple Numbers file",
+    r"\{\\rtf|\.(docx?|odt|pages|pptx?|png|jpe?g|eml|msg|mbox)$": "a document and no table",
+    r"\.(qdc|qdpx)$": "a REFI-QDA file",
+    r"(ï»¿)?\s*<(\?xml|!doctype|html|table)": "XML or a web page",
+    r"\(\xb5/\xfd": "packed with Zstandard",
+    r"7z\xbc\xaf": "packed with 7-Zip",
+    r"Rar!\x1a": "packed with RAR",
+    r'\x04"M\x18': "packed with LZ4",
+}
 _LONGEST_NAME = 200
 FRAME = "the DataFrame"
 
@@ -72,13 +87,13 @@ class File:
 def _open(name: str, rows: Rows, header: Row | None = None, wanted: Sequence[str] = ()) -> File:
     """Find where the data begin. The header is the first row, unless it is given."""
     header_line, cells = header or next(rows())
-    columns = [cell.strip() for cell in cells]
+    columns = list(map(str.strip, cells))
     if not any(columns):
         raise ValueError(f"{name} is empty.")
     header_end = header_line
     notes = []
     # Survey tools put each question's wording, and then its import code, under the header.
-    below = [(line, cells) for line, cells in head(rows(), 25) if line > header_line]
+    below = [(line, cells) for line, cells in head(rows()) if line > header_line]
     for n, (line, cells) in enumerate(below[:2], 1):
         if _is_of_survey_tool(cells, columns):
             header_end = line
@@ -104,14 +119,9 @@ def from_frame(frame: pd.DataFrame) -> File:
 def _from_workbook(path: Path, wanted: Sequence[str], sheet: str | None, lenient: bool) -> File:
     """Open the named sheet, or else the one with a wanted column, or else the first."""
     sheets = _formats.sheets(path)
-    headers, with_wanted = {}, []
-    for title, rows in sheets.items():
-        (has_wanted, *_), (line, names) = find_header(head(iter(rows)), wanted)
-        if names:
-            headers[title] = line, names
-        if has_wanted:
-            with_wanted.append(title)
-    titles = list(headers)
+    headers = {title: find_header(head(iter(rows)), wanted) for title, rows in sheets.items()}
+    titles = [title for title, (_, (_, names)) in headers.items() if names]
+    with_wanted = [title for title, ((has_wanted, *_), _) in headers.items() if has_wanted]
     if not titles:
         raise ValueError(f"{path} is empty.")
     chosen = [title for title in titles if plain_name(title) == plain_name(sheet or "")]
@@ -120,15 +130,15 @@ def _from_workbook(path: Path, wanted: Sequence[str], sheet: str | None, lenient
     if len(chosen) != 1:
         raise ValueError(f"{path} has the sheets {titles}; choose one with --sheet.")
     (title,) = chosen
-    file = _open(f"{path}", partial(iter, sheets[title]), headers[title], wanted)
-    if hidden := _formats.hidden_rows(path, title):
-        file.notes.append(f"{hidden:,} of its rows are hidden, as by a filter, and were read too.")
+    file = _open(f"{path}", partial(iter, sheets[title]), headers[title][1], wanted)
+    if hidden := len(_HIDDEN_ROW.findall(_formats.workbook_xml(path, "xl/worksheets/"))):
+        file.notes.append(f"{hidden:,} of its rows are hidden; those on this sheet were read too.")
     return file
 
 
 def _from_text(path: Path, wanted: Sequence[str], encoding: str) -> File:
     with path.open(encoding=encoding, errors="replace") as file:
-        start = file.read(200).lstrip("\ufeff")
+        start = file.read(200)
     suffix = path.suffix.lower()
     if suffix in (".jsonl", ".ndjson", ".json") or (not suffix and _JSON.match(start)):
         return _open(f"{path}", _formats.json_rows(path, encoding, wanted))
@@ -139,18 +149,25 @@ def _from_text(path: Path, wanted: Sequence[str], encoding: str) -> File:
         return _open(
             f"{path}", lambda: _formats.numbered(["text"], zip(read_lines(path, encoding)))
         )
-    rows = partial(delimited.quoted_rows, path, encoding, separator, header)
-    return _open(f"{path}", rows, header, wanted)
+    return _open(f"{path}", delimited.rows_under(path, encoding, separator, header), header, wanted)
+
+
+def check_format(path: Path) -> bytes:
+    """Refuse a format that is not read, by its name. Returns the first four bytes of any other."""
+    with path.open("rb") as stream:
+        start = stream.read(64).decode("latin-1")
+    for pattern, kind in _UNREAD.items():
+        if re.match(pattern, start, re.IGNORECASE) or re.match(pattern, path.suffix.lower()):
+            remedy = "unpack it first" if "packed" in kind else "export the table as CSV or xlsx"
+            raise ValueError(f"{path} is {kind}; {remedy}.")
+    return start[:4].encode("latin-1")
 
 
 def from_path(
     path: Path, wanted: Sequence[str], encoding: str | None, sheet: str | None, lenient: bool
 ) -> File:
     """Open a plain file. If `lenient`, the encoding and the sheet may be meant for another."""
-    with path.open("rb") as stream:
-        start = stream.read(4)
-    if kind := _SIGNATURES.get(start) or _SUFFIXES.get(path.suffix.lower()):
-        raise ValueError(f"{path} is {kind}; save the table as CSV or xlsx.")
+    start = check_format(path)
     if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):  # Of xlsx and ods, and of xls.
         return _from_workbook(path, wanted, sheet, lenient)
     if start == b"PAR1":
@@ -161,10 +178,8 @@ def from_path(
         return _from_text(path, wanted, found)
     file = _from_text(path, wanted, given or found)
     if not given:
-        matches = map(_BEYOND_ASCII.search, read_lines(path, found))
-        word = next((match[0] for match in matches if match), "")
         file.notes.append(
             f"it is not in Unicode, and was read as {found}. If its words are garbled, name the "
-            f"encoding with --encoding.{QUOTES}{word!r}."
+            "encoding with --encoding."
         )
     return file

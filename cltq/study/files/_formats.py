@@ -2,30 +2,25 @@
 
 import datetime
 import json
-import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
-from defusedxml import ElementTree
 from pyarrow import ArrowException
 from pyarrow.parquet import ParquetFile
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from cltq.support.delimited import MAX_LINE_CHARACTERS, Row, Rows, plain_name, read_lines
+from cltq.support.delimited import MAX_LINE, Row, Rows, plain_name, read_lines
 
 MAX_HELD_BYTES = 1_000_000_000  # For formats that are read whole.
 _PARQUET_BATCH_ROWS = 1000
 _LOOK_AHEAD_CHARACTERS = 4096
-_Objects = Callable[[], Iterable[tuple[int, dict[str, Any]]]]
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
-_ODS_CONTENT = "content.xml"
-_SHEET_ID = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
-_Range = tuple[tuple[int, int], tuple[int, int]]  # (top, left), (bottom, right)
 
 
 def as_text(value: Any) -> str:
@@ -106,26 +101,17 @@ def parquet(path: Path) -> Iterator[Row]:
 
 
 def _records(value: Any, wanted: Sequence[str]) -> list[Any]:
-    """Return the rows of one JSON value, in any of the layouts that pandas writes."""
+    """Return the rows of one JSON value: its longest list of objects, or a layout of pandas."""
     if not isinstance(value, dict):
-        return value if isinstance(value, list) else [None]
+        return value
     if {"columns", "data"} <= value.keys():
         return [dict(zip(value["columns"], row, strict=True)) for row in value["data"]]
     parts = list(value.values())
-    keys_are_wanted = any(plain_name(key) in wanted for key in value)
-    if len(parts) == 1 and not keys_are_wanted and isinstance(parts[0], dict):
-        feeds = [part for part in parts[0].values() if isinstance(part, list)]
-        if feeds:  # An envelope around a feed.
-            return max(feeds, key=len)
-    if all(isinstance(part, dict) for part in parts):
-        parts_are_records = any(plain_name(key) in wanted for part in parts for key in part)
-        if not keys_are_wanted and (parts_are_records or all(map(str.isdigit, value))):
-            return parts
-        return pd.DataFrame(value, dtype=object).to_dict("records")
-    if keys_are_wanted and all(isinstance(part, list) for part in parts):
-        return pd.DataFrame(value, dtype=object).to_dict("records")
-    lists = [part for part in parts if isinstance(part, list) and part]
-    return lists[0] if len(lists) == 1 and not keys_are_wanted else [value]
+    if any(plain_name(key) in wanted for key in value):  # Its keys are the columns.
+        is_one_row = not all(isinstance(part, dict | list) for part in parts)
+        return [value] if is_one_row else pd.DataFrame(value, dtype=object).to_dict("records")
+    inner = [each for part in parts if isinstance(part, dict) for each in part.values()]
+    return max((part for part in parts + inner if isinstance(part, list)), key=len, default=parts)
 
 
 def _json_lines(path: Path, encoding: str) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -136,9 +122,9 @@ def _json_lines(path: Path, encoding: str) -> Iterator[tuple[int, dict[str, Any]
         yield number, record
 
 
-def _json_objects(path: Path, encoding: str, wanted: Sequence[str]) -> _Objects:
+def _json_objects(path: Path, encoding: str, wanted: Sequence[str]) -> Callable[[], Any]:
     with path.open(encoding=encoding, errors="replace") as file:
-        first_line = file.readline(MAX_LINE_CHARACTERS).strip("\ufeff \n")
+        first_line = file.readline(MAX_LINE).strip("\ufeff \n")
         more_lines = file.read(_LOOK_AHEAD_CHARACTERS).strip()
     is_object = first_line.startswith("{") and first_line.endswith("}")
     if more_lines and (is_object or not first_line):
@@ -171,10 +157,9 @@ def json_rows(path: Path, encoding: str, wanted: Sequence[str]) -> Rows:
     return rows
 
 
-def _merged_in_ods(path: Path, title: str) -> Iterator[_Range]:
-    """Yield the ranges of an ods sheet that are merged downwards. calamine cannot report them."""
-    with zipfile.ZipFile(path) as archive:
-        tables = ElementTree.parse(archive.open(_ODS_CONTENT)).iter(f"{_ODS}table")
+def _merged_in_ods(content: bytes, title: str) -> Iterator[Any]:
+    """Yield the corners of each range that is merged downwards. calamine cannot report them."""
+    tables = ElementTree.fromstring(content).iter(f"{_ODS}table")
     table = next(table for table in tables if table.get(f"{_ODS}name") == title)
     top = 0
     for row in table.iter(f"{_ODS}table-row"):
@@ -186,10 +171,10 @@ def _merged_in_ods(path: Path, title: str) -> Iterator[_Range]:
         top += int(row.get(f"{_ODS}number-rows-repeated", 1))
 
 
-def _rows(path: Path, book: Any, title: str, is_ods: bool) -> list[Row]:
-    sheet = book.get_sheet_by_name(title, load_merged_cells=not is_ods)
+def _rows(book: Any, title: str, ods: bytes) -> list[Row]:
+    sheet = book.get_sheet_by_name(title, load_merged_cells=not ods)
+    merged = _merged_in_ods(ods, title) if ods else sheet.merged_cell_ranges
     cells = [list(map(as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
-    merged = _merged_in_ods(path, title) if is_ods else sheet.merged_cell_ranges
     # A cell merged downwards holds for each of its rows. One merged across is a title.
     for (top, left), (bottom, _) in merged:
         for row in cells[top + 1 : bottom + 1]:
@@ -198,18 +183,23 @@ def _rows(path: Path, book: Any, title: str, is_ods: bool) -> list[Row]:
     return list(enumerate(cells, 1))
 
 
+def workbook_xml(path: Path, start: str) -> bytes:
+    """Return the XML of a zipped workbook's parts whose names start so, end to end."""
+    if not zipfile.is_zipfile(path):
+        return b""
+    with zipfile.ZipFile(path) as archive:
+        check_size(path, sum(member.file_size for member in archive.infolist()))
+        return b"".join(archive.read(name) for name in archive.namelist() if name.startswith(start))
+
+
 def sheets(path: Path) -> dict[str, list[Row]]:
     """Return the rows of each sheet that is visible."""
-    is_ods = False
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            check_size(path, sum(member.file_size for member in archive.infolist()))
-            is_ods = _ODS_CONTENT in archive.namelist()
+    ods = workbook_xml(path, "content.xml")
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         return {
-            sheet.name: _rows(path, book, sheet.name, is_ods)
+            sheet.name: _rows(book, sheet.name, ods)
             for sheet in book.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
         }
@@ -219,15 +209,3 @@ def sheets(path: Path) -> dict[str, list[Row]]:
     except BaseException as error:
         advice = "Is it locked, or is a date in it out of range?"
         raise ValueError(f"{path} cannot be read as a workbook ({error}). {advice}") from None
-
-
-def hidden_rows(path: Path, title: str) -> int:
-    """Return how many rows of an xlsx sheet are hidden, which calamine does not report."""
-    with suppress(KeyError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
-        book = ElementTree.parse(archive.open("xl/workbook.xml"))
-        links = ElementTree.parse(archive.open("xl/_rels/workbook.xml.rels")).getroot()
-        files = {link.get("Id"): link.get("Target").removeprefix("/xl/") for link in links}
-        ids = {sheet.get("name"): sheet.get(_SHEET_ID) for sheet in book.iterfind(".//{*}sheet")}
-        content = archive.read(f"xl/{files[ids[title]]}")
-        return len(re.findall(rb'<row [^>]*hidden="(?:1|true)"', content))
-    return 0

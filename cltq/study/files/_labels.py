@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, Self
 
+from pandas.api.types import is_list_like
+
 from cltq.study.files._formats import as_text, nested
 from cltq.study.files._table import Table
 from cltq.support.delimited import plain_name
@@ -16,9 +18,14 @@ from cltq.support.tone import negative, theme_of
 MISSING = {"", "na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "undefined", "(blank)", "\\n"}
 MISSING |= {*"-–—?.", "--", "#n/a", "#null!", "#value!", "#ref!", "#num!", "#div/0!", "#name?"}
 NONE, UNSURE = "none", "unsure"
-TICKED = {"1", "x", "yes", "y", "true", "✓", "✔"}
+# Ticks, and "true" and "yes" in the usual languages of spreadsheets; and then their opposites.
+_YES = """1 x ✓ ✔ ✅ ☑ ○ 〇 y j true wahr vrai verdadero vero verdadeiro waar sant sann sand tosi
+prawda pravda igaz doğru истина yes ja oui sí si sì sim tak ano igen evet kyllä да はい 是 예"""
+_NO = """0 ☐ n false falsch faux falso onwaar falskt falsk usann epätosi fałsz nepravda hamis yanlış
+ложь no nein non não nee nej nei nie ne nem hayır ei нет いいえ 否 아니요"""
+TICKED = set(_YES.split())
+UNTICKED = MISSING.union(_NO.split())
 Classes = Mapping[str, Iterable[Any]]
-_UNTICKED = {"0", "no", "n", "false"} | MISSING
 # What a theme's cell may say, where the checkers are asked about tone.
 MENTIONED, CRITICISED = "mentioned", "criticised"
 _MENTIONS = {MENTIONED, "mention", "positive", "neutral", "praised"}
@@ -33,16 +40,26 @@ _FIELD = re.compile(
     r"(?i)(final |predicted )?(labels?|class(es|ification)?|categor(y|ies)|sentiment|topics?"
     r"|themes?|intent|answer|prediction|output|result|choices|value)"
 )
-_MARKS = " .!。*_`#'\"“”()[]"
+_MARKS = re.compile(r"""^[\s*_`#'"“[]+|[\s.!。*_`'"”\]]+$""")
+# After a class, an explanation is a further line or sentence, three words or more, or a confidence.
+_EXPLANATION = re.compile(
+    r"(?s)\n|[.!] |: .*\.$|(?: [-–—] |\()(?:(?:\S+ ){2}|.*(?:\d\.\d|%|confiden))"
+)
 _LONGEST_LABEL = 200
 _LONGEST_LITERAL = 10_000
 _ROWS_LOOKED_AT = 200
 
 
-def plain_label(label: Any) -> str:
-    """Return one spelling for all of ``4``, ``4.0`` and ``4,0``, or ``Good`` and ``good``."""
+def plain_label(label: Any, exact: bool = True) -> str:
+    """Return one spelling for all of ``4``, ``4.0`` and ``4,0``, or ``Good`` and ``good``.
+
+    ``1.10`` is not ``1.1``, unless numbers need not be `exact`.
+    """
     text = plain_name(as_text(label)).replace("−", "-")
-    return as_text(float(text.replace(",", "."))) if _NUMBER.fullmatch(text) else text
+    if not _NUMBER.fullmatch(text):
+        return text
+    text = text.replace(",", ".")
+    return text if exact and float(text) % 1 else as_text(float(text))
 
 
 def _inside(value: Any, several: bool) -> list[Any]:
@@ -91,26 +108,31 @@ def unwrapped(cell: str, several: bool = False) -> str:
 
 
 def bare(value: str, names: Collection[str]) -> str:
-    """Return a label without what a chat model puts around it, as in ``Label: **Good.**``."""
+    """Return a label without what a chat model puts around it, as in ``Label: **Good.**``.
+
+    An explanation comes off only after one of the known `names`.
+    """
     label = plain_label(value)
     if label in names or label in MISSING or not any(map(str.isalpha, label)):
         return label
-    heading, _, rest = (part.strip(_MARKS) for part in label.partition(":"))
-    if rest and (_FIELD.fullmatch(heading) or rest in names):
-        return bare(value.partition(":")[2], names)
-    first_clause = re.split(r"[\n(]|[.:!] | [-–—] ", value.strip(_MARKS))[0]
-    opening = plain_label(first_clause).strip(_MARKS)
-    if opening in names:
-        return opening
-    # A name such as "price (high)" keeps its brackets.
-    return label.strip(_MARKS.removesuffix("()[]") if "(" in label else _MARKS)
+    heading, _, rest = value.partition(":")
+    if rest.strip() and _FIELD.fullmatch(_MARKS.sub("", heading)):
+        return bare(rest, names)
+    opening = plain_label(_MARKS.sub("", _EXPLANATION.split(value.strip())[0]))
+    return opening if opening in names else _MARKS.sub("", label)
 
 
 def split_labels(cell: str, names: Collection[str]) -> list[str]:
-    """Split a cell into its labels. A comma separates them unless a known name holds it."""
+    """Split a cell into its labels. Commas, and spaces between known names, separate them too."""
     labels = []
     for part in re.split(r"[;|\n；]", cell):
-        labels += [part] if theme_of(plain_label(part)) in names else re.split("[,、，]", part)
+        words = re.split(r"(?:[\s,/+&]|\band\b)+", part.strip())
+        if theme_of(plain_label(part)) in names:
+            labels.append(part)
+        elif all(plain_label(word) in names for word in words):
+            labels += words
+        else:
+            labels += re.split("[,、，]", part)
     return [label.strip() for label in labels if label.strip()]
 
 
@@ -126,7 +148,7 @@ def looks_several(labels: Collection[str]) -> list[str]:
 def holds_ticks(table: Table, position: int) -> bool:
     """Say whether a column's first rows hold nothing but ticks and their absence."""
     marks = {plain_label(cells[position]) for _, cells in islice(table, _ROWS_LOOKED_AT)}
-    return marks <= TICKED | _UNTICKED | {MENTIONED, CRITICISED}
+    return marks <= TICKED | UNTICKED | {MENTIONED, CRITICISED}
 
 
 class Rule(dict[str, str]):
@@ -136,8 +158,7 @@ class Rule(dict[str, str]):
         self._in_two_classes = set()
         for name, labels in (classes or {}).items():
             name = plain_label(name)
-            is_list = isinstance(labels, Iterable) and not isinstance(labels, str)
-            for label in map(plain_label, labels if is_list else [labels]):
+            for label in map(plain_label, labels if is_list_like(labels) else [labels]):
                 if self.setdefault(label, name) != name:
                     self._in_two_classes.add(label)
         self.update({name: name for name in self.values() if name not in self})
@@ -176,7 +197,7 @@ class LabelColumns:
         marks = {name: plain_label(cells[position]) for name, position in self.columns.items()}
         if MISSING.issuperset(marks.values()):
             return ""
-        ticked = [name for name in marks if marks[name] not in _UNTICKED]
+        ticked = [name for name in marks if marks[name] not in UNTICKED]
         doubted = [f"{name}?" for name in marks if marks[name] == "?" and self.cleaned]
         if not ticked and NONE in map(plain_label, marks):
             return ""  # A spreadsheet fills every unticked box with FALSE.

@@ -13,6 +13,7 @@ from cltq.study.files._labels import (
     MISSING,
     NONE,
     TICKED,
+    UNTICKED,
     Rule,
     bare,
     looks_several,
@@ -27,7 +28,7 @@ MOST_CLASSES = 100
 _HIGHEST_RATING = 10  # A column that goes higher holds percentages.
 _WELL_OVER_ONE, _A_FEW_ROWS = 1.5, 0.02
 _POLES = {"negative", "positive"}
-_PROSE = re.compile(r"(\S+ ){4}|.*\b(sorry|cannot|can.t|unable to|as an ai)\b|[\[{<]")
+_EXCUSE = re.compile(r"(?is)(\S+ ){4}.*[.!?]$|.*\b(sorry|cannot|can.t|unable to|as an ai)\b|[\[{<]")
 
 
 @dataclass(frozen=True)
@@ -54,24 +55,26 @@ def parse_predictions(
     written = set(map(plain_label, set(cells))) - MISSING
     if not written:
         raise ValueError(f"The column {column!r} of {documents.table.name} has no predictions.")
-    is_fractional = is_percent = False
-    if written.isdisjoint(rule):
-        numbers = read_numbers(sorted(written), column)
-        is_fractional = _are_fractions(numbers)
-        is_percent = numbers.max() > _HIGHEST_RATING and bool(_named_in(column, known | _POLES))
-    if more_columns or (several and (is_fractional or written <= {"0", *TICKED})):
+    are_labels = written <= known or not written.isdisjoint(rule)
+    if more_columns or (several and not are_labels and written <= TICKED | UNTICKED):
         return _from_class_columns(documents, known, several)
-    is_indicator = written <= {"0", "1"} and known and known.isdisjoint(written)
-    if is_fractional or is_percent or is_indicator:
-        return _from_probability(_probabilities(documents, column, several), column, known, focus)
-    return _from_labels(cells, column, known, rule, several, tone)
+    if are_labels or not _are_probabilities(written, len(cells), column, known):
+        return _from_labels(cells, column, known, rule, several, tone)
+    if several:
+        return _from_class_columns(documents, known, several)
+    (p,) = _probabilities(documents, [column], several).T
+    return _from_probability(p, column, known, focus)
 
 
-def _are_fractions(numbers: np.ndarray) -> bool:
-    """Say whether a column has fractions, and is not one of ratings with half stars."""
-    if np.isnan(numbers).any() or numbers.max() <= 1:
-        return (numbers % 1 > 0).any() and np.nanmax(numbers) <= 1
-    return (numbers % 0.5 > 0).any()
+def _are_probabilities(written: set[str], n_rows: int, column: str, known: set[str]) -> bool:
+    """Say whether a column's distinct values are probabilities, and no codes or ratings."""
+    numbers = read_numbers(sorted(written), column)
+    has_fractions = any(numbers % 1 > 0)
+    if not any(numbers > 1):
+        return has_fractions or (bool(known) and written <= {"0", "1"})
+    repeat = len(written) <= min(MOST_CLASSES, n_rows / 2)
+    is_named = numbers.max() > _HIGHEST_RATING and _named_in(column, known | _POLES)
+    return bool(is_named) or (has_fractions and not repeat and not np.isnan(numbers).any())
 
 
 def _from_labels(
@@ -79,20 +82,21 @@ def _from_labels(
 ) -> Predictions:
     counts = Counter(cells)
     names = {*known, *rule}
-    # Cells of one word show which labels to look for at the start of longer ones.
-    usual = names | {bare(cell, names) for cell in counts if cell.strip(" .*").isalnum()}
+    # A label of one word that stands alone in a cell, or between separators, is known too.
+    parts = {part for cell in counts for part in re.split("[;|,]", cell)}
+    usual = names | {bare(part, names) for part in parts if len(part.split()) == 1}
     if tone:
         usual.update(with_tone(usual))
     labels = {}
     spellings: dict[str, str] = {}
     for cell in counts:
-        parts = split_labels(cell, names) if several else [cell]
-        labels[cell] = {rule(bare(part, usual)) for part in parts}
-        spellings |= {plain_label(part): part for part in parts}
+        own = split_labels(cell, usual) if several else [cell]
+        labels[cell] = {rule(bare(part, usual)) for part in own}
+        spellings |= {plain_label(part): part for part in own}
     no_class = ({*MISSING, NONE} if several else MISSING) - names
     written = set().union(*labels.values()) - no_class
     if usual & written:  # Sentences among short labels are a model's excuses.
-        written -= {label for label in written - known if _PROSE.match(label)}
+        written -= set().union(*(labels[cell] for cell in filter(_EXCUSE.match, counts))) - usual
 
     if len(written) > MOST_CLASSES and not rule:
         raise ValueError(
@@ -110,10 +114,10 @@ def _from_labels(
         raise ValueError(f"Every prediction is {min(written)!r}; name the rest with --classes.")
 
     rows, unread = {}, Counter[str]()
-    for cell, own in labels.items():
-        is_prediction = own.intersection(classes) or (several and own <= {NONE})
-        rows[cell] = np.array([name in own if is_prediction else np.nan for name in classes], float)
-        if own.difference(classes, no_class):
+    for cell, said in labels.items():
+        is_prediction = said.intersection(classes) or (several and said <= {NONE})
+        rows[cell] = np.array([x in said if is_prediction else np.nan for x in classes], float)
+        if said.difference(classes, no_class):
             unread[cell[:60]] += counts[cell]
     warnings = [] if several else looks_several(written)
     if unread:
@@ -125,19 +129,23 @@ def _from_labels(
     return Predictions(classes, np.array([rows[cell] for cell in cells]), spellings, warnings)
 
 
-def _probabilities(documents: Documents, column: str, several: bool) -> np.ndarray:
-    """Read a column of fractions or percentages, or under `several` one of ticks."""
-    cells = documents.predictions[column]
-    if several and set(map(plain_label, set(cells))) <= {"", "0", "false", *TICKED}:
-        return np.array([plain_label(cell) in TICKED for cell in cells], float)
-    p = read_numbers(cells, column)
+def _probabilities(documents: Documents, columns: list[str], several: bool) -> np.ndarray:
+    """Read columns of fractions or of percentages, on one scale; or under `several`, of ticks."""
+    read = []
+    for column in columns:
+        cells = documents.predictions[column]
+        marks = {cell: plain_label(cell) for cell in set(cells)}
+        if several and set(marks.values()) <= TICKED | UNTICKED:
+            cells = ["1" if marks[cell] in TICKED else "0" for cell in cells]
+        read.append(read_numbers(cells, column))
+    p = np.column_stack(read)
     if (p > _HIGHEST_RATING).any():
         p /= 100
-    for i in np.flatnonzero(p != p.clip(0, 1)):
-        if plain_label(cells[i]) not in MISSING:
+    for row, k in np.argwhere(p != p.clip(0, 1)):
+        if plain_label(cell := documents.predictions[columns[k]][row]) not in MISSING:
             raise ValueError(
-                f"{documents.table.where(documents.rows[i])}: the prediction "
-                f"{cells[i][:30]!r} is not a probability from 0 to 1."
+                f"{documents.table.where(documents.rows[row])}: the prediction {cell[:30]!r} is "
+                "not a probability from 0 to 1. If it is a label, list the classes with --classes."
             )
     return p
 
@@ -190,7 +198,7 @@ def _from_class_columns(documents: Documents, known: set[str], several: bool) ->
             f"match {sorted(known)}."
         )
     classes = sorted(column_of)
-    p = np.column_stack([_probabilities(documents, column_of[name], several) for name in classes])
+    p = _probabilities(documents, [column_of[name] for name in classes], several)
     warnings = []
     if not several:
         totals = p.sum(axis=1, keepdims=True)

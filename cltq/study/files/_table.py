@@ -4,6 +4,7 @@ import bz2
 import gzip
 import lzma
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -12,14 +13,14 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import compress, filterfalse, islice
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from cltq.study.files._file import FRAME, File, from_frame, from_path
+from cltq.study.files._file import FRAME, File, check_format, from_frame, from_path
 from cltq.study.files._formats import as_text, fields, nested
 from cltq.study.files._patterns import bare_name, expanded
 from cltq.support.checks import is_path, listed, warn
@@ -33,6 +34,11 @@ MAX_UNPACKED_BYTES = 5_000_000_000
 _OPENERS: dict[bytes, Any] = {b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open, b"\xfd7zX": lzma.open}
 _DAMAGE = OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError
 _BLOCK = 2**20
+_IDENTIFIER = re.compile(
+    r"[a-z](Id|ID)$|(?i:(\b|_)((g|u)?uid|id|key|no|nr|number|ticket|url)(\b|_)"
+    r"|date|datum|time|created|fecha|日)"
+)
+_NO_CONTENT = re.compile(r"/$|(^|/)\.[^/]*$|__MACOSX/")  # A zip's folders and hidden files.
 _IN_WORKBOOKS = {"[Content_Types].xml", "mimetype"}
 
 
@@ -145,6 +151,18 @@ class Table:
         bare_names = np.array(list(map(bare_name, names)), object)
         return bare_names[np.searchsorted(starts, numbers) - 1].tolist()
 
+    def new_rows(self) -> Iterator[tuple[int, list[str], bool]]:
+        """Yield each row, and whether it is new: no earlier file has it, id or date and all."""
+        is_identified = len(self._files) > 1 and any(map(_IDENTIFIER.search, self.columns))
+        is_compared = [bool(name) and "Unnamed" not in name for name in self.columns]
+        first_files: dict[int, int] = {}
+        for number, cells in self:
+            file = first_file = len(self._starts)
+            if is_identified:
+                key = hash(tuple(compress(cells, is_compared)))
+                first_file = first_files.setdefault(key, file)
+            yield number, cells, first_file == file
+
     def __iter__(self) -> Iterator[Row]:
         """Yield each row's number and cells. The numbers are lines, which run on across files."""
         self._starts = []
@@ -210,18 +228,13 @@ def _copy(stream: IO[bytes], name: str, shown: str) -> Path:
     return path
 
 
-def _is_content(name: str) -> bool:
-    """Say whether a zip's member is neither a folder, nor hidden, nor one of macOS's own."""
-    path = Path(name)
-    return not (name.endswith("/") or path.name.startswith(".") or "__MACOSX" in path.parts)
-
-
 def _members(path: Path) -> list[Path]:
     """Unpack the tables of a zip. A workbook is a zip too, and stays as it is."""
     with zipfile.ZipFile(path) as archive:
         if _IN_WORKBOOKS.intersection(archive.namelist()):
             return [path]
-        suffixes = {name: Path(name).suffix for name in archive.namelist() if _is_content(name)}
+        names = filterfalse(_NO_CONTENT.search, archive.namelist())
+        suffixes = {name: Path(name).suffix for name in names}
         if len(set(map(str.lower, suffixes.values()))) != 1:
             raise ValueError(f"{path} holds {list(suffixes)[:8]}; unpack it, and name the tables.")
         # zipfile reads no more of a member than the size that it declares.
@@ -243,8 +256,7 @@ def plain_files(path: Path) -> list[Path]:
         raise ValueError(f"{path} is a folder; name its files by a pattern, as in {path}/*.csv.")
     if not path.is_file():
         raise ValueError(f"There is no file {path}.")
-    with path.open("rb") as file:
-        start = file.read(4)
+    start = check_format(path)
     try:
         for mark, opener in _OPENERS.items():
             if start.startswith(mark):

@@ -16,7 +16,7 @@ from cltq.study.report._terminal import to_text
 from cltq.study.report._trust import INTERVALS, NO_DRIFT
 from cltq.study.report._wording import breakdowns, by_columns, group_name
 from cltq.support.files import SEAL, check_not_a_table, check_output, check_replaceable, replacing
-from cltq.support.messages import wording_errors
+from cltq.support.messages import printable, wording_errors
 
 _KINDS = {0: "all", 1: "group"}  # By the number of columns that name a group. More are crossed.
 
@@ -201,7 +201,7 @@ class Analysis:
 
     def to_text(self, everything: bool = False) -> str:
         """Return the answer as the command prints it: a screenful, or with every table."""
-        return to_text(self, everything)
+        return printable(to_text(self, everything))
 
     def plot(self) -> Any:
         """Draw the shares, and return the matplotlib Figure. It needs the ``plot`` extra."""
@@ -221,7 +221,7 @@ class Analysis:
             )
 
     def __repr__(self) -> str:
-        return "\n".join([self.to_text(), *self.warnings, *self.notes])
+        return printable("\n".join([self.to_text(), *self.warnings, *self.notes]))
 
     def _repr_html_(self) -> str:
         return render(self, page=False)

@@ -6,9 +6,12 @@ here, which can therefore never change.
 """
 
 import re
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Self
+from itertools import takewhile
+from math import comb
+from typing import Any, NamedTuple, Self
 from zlib import crc32
 
 import numpy as np
@@ -17,10 +20,12 @@ import pandas as pd
 from cltq.inference import inclusion
 from cltq.study.files import (
     MISSING,
+    NONE,
     UNSURE,
     Documents,
     LabelColumns,
     Table,
+    own_words,
     plain_label,
     read_numbers,
     restore,
@@ -30,6 +35,8 @@ from cltq.support.tone import negative, theme_of
 OWN_COLUMNS = ("row", "text", "label", "chance", "notes", "draw")
 UNSURE_WORDS = {UNSURE, "unsur", "not sure", "don't know", "dont know", "unclear", "skip"}
 _UNLIKELY_GAP = 0.001  # The chance that a class in use stays unseen for so many rows.
+# Rows that differ in one of these are not one checker's answer for one document.
+_CHECKERS = ("id", "coder", "annotator", "checker", "rater", "user", "draw")
 _DRAW = re.compile(r"d-?\d+:")
 
 
@@ -166,7 +173,7 @@ def read_entries(table: Table, text: int, columns: LabelColumns, names: set[str]
         else:
             labels = [label for label in labels if label not in doubted]
         entry = Entry(
-            restore(cells[text]),
+            own_words(restore(cells[text])),
             labels=labels,
             doubted=[columns.rule(label[:-1]) for label in doubted],
             written=written,
@@ -183,8 +190,43 @@ def read_entries(table: Table, text: int, columns: LabelColumns, names: set[str]
         raise ValueError(f"No row of {table.name} has both a text and a class.")
     if table.has("chance") and not has_draws:
         entries = _with_rates(entries, read_numbers(column("chance"), "chance"), table)
+    if columns.ticks and not table.has(NONE):
+        _check_reached(entries, table.name)
+    elif columns.several and not columns.ticks:
+        checkers = zip(*map(column, _CHECKERS), strict=True)
+        entries = _joined(entries, list(checkers))
 
     return _with_asked(entries, set(map(columns.rule, label_headings)), columns)
+
+
+def _check_reached(entries: list[Entry], name: str) -> None:
+    """Refuse a run of rows without a tick at the end, if it is too long to be chance."""
+    is_unticked = [entry.labels == [] for entry in entries if entry.labels is not None]
+    run = len(list(takewhile(bool, reversed(is_unticked))))
+    if comb(sum(is_unticked), run) / comb(len(is_unticked), run) < _UNLIKELY_GAP:
+        raise ValueError(
+            f"The last {run:,} rows of {name} have no tick. If nobody reached them, clear their "
+            f"cells. If they were checked, add a column '{NONE}' and tick it in each row that has "
+            "no class."
+        )
+
+
+def _joined(entries: list[Entry], checkers: list[tuple[str, ...]]) -> list[Entry]:
+    """Where no row has two classes, make one entry of a checker's rows for a document's classes."""
+    if any(len(set(map(theme_of, entry.labels or ()))) > 1 for entry in entries):
+        return entries
+    joined: dict[Any, Entry] = {}
+    copies = Counter[Any]()
+    for number, (entry, checker) in enumerate(zip(entries, checkers, strict=True)):
+        document = entry.text, str(entry.row), checker
+        # A class that comes again is that of another document with the same text.
+        copies[document, entry.written] += 1
+        key = (document, copies[document, entry.written]) if entry.labels else number
+        first = joined.setdefault(key, entry)
+        if first is not entry:
+            labels = [*(first.labels or ()), *(entry.labels or ())]
+            joined[key] = replace(first, labels=labels, written=f"{first.written};{entry.written}")
+    return list(joined.values())
 
 
 def _with_asked(entries: list[Entry], headings: set[str], columns: LabelColumns) -> list[Entry]:

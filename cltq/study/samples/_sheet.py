@@ -110,7 +110,8 @@ def _add_guide(book: Any, classes: dict[str, str], instructions: list[str]) -> N
 def _fill(book: Any, sheet: Any, table: pd.DataFrame, classes: dict[str, str], tone: bool) -> None:
     """Write the cells. Those for answers are tinted, and offer a list if any class is known."""
     plain = book.add_format(_CELL)
-    tinted = book.add_format(_CELL | {"bg_color": "#FFF8DC"})
+    # These hold text, or a spreadsheet would turn the label 1.10 into 1.1.
+    tinted = book.add_format(_CELL | {"bg_color": "#FFF8DC", "num_format": "@"})
     sheet.write_row("A1", table, book.add_format(_CELL | {"bold": True, "bg_color": "#DDE7F2"}))
     answers = ["label"] if "label" in table else classes
     for column, name in enumerate(table):
