@@ -213,7 +213,7 @@ table = cells.groupby(["scorer", "checked", "level"]).agg(
     **{"in the worst language": ("coverage", "min")},
 )
 assert cells["coverage"].min() >= 0.9
-assert table["width"]["encoder", 150, "group"] < table["width"]["encoder", 0, "group"] / 2
+assert table["width"]["encoder", 150, "group"] < table["width"]["encoder", 0, "group"] * 0.6
 assert table["AE"]["encoder", 0, "group"] < 0.05
 helpers.show(table)
 

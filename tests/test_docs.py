@@ -118,6 +118,11 @@ def test_headline_figures_are_the_stored_ones():
     for kind in ("many", "unseen", "several", "described"):
         row = errors.loc[kind, ["cltq, family left out", "simple rival", "constant guess"]]
         assert " | ".join(f"{error:.2f}" for error in row) in readme
+    themes = stored("themes").query("kind == 'mentioned'").copy()
+    themes["AE"] = (themes["share"] - themes["true"]).abs()
+    errors = themes.pivot_table("AE", "task", "method")[["cltq", "simple rival", "constant guess"]]
+    row = [*errors.mean(), errors["cltq"].max()]
+    assert " | ".join(f"{error:.2f}" for error in row) in readme
 
 
 def test_the_wheel_works_outside_the_checkout(tmp_path, monkeypatch):
