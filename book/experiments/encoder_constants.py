@@ -34,7 +34,7 @@ _DESCRIBED = ("intents/de", "topics/de", "one-aspect/es")
 _SLOPES = (10, 20, 40)
 _THRESHOLDS = np.arange(0.1, 0.4, 0.02).round(2).tolist()
 # The interval score at 95% has 40. With 200 or less, the intervals mostly miss a milder class.
-_MISS_COST = 400
+_MISS_COST = 450
 _SOFTENINGS = (0, 0.5, 1)
 _START = (0.7, 1.5, 1, 0.03, 0.4, 10)
 

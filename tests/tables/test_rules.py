@@ -248,6 +248,13 @@ def test_a_row_for_each_code_in_examples_and_in_data(encoder):
         cltq.analyse(rows, predictions="label", several=True)
 
 
+def test_a_documents_rows_are_joined_whatever_their_spaces():
+    rows = read_table("row-per-code.csv")
+    rows.loc[0, "text"] = rows.loc[0, "text"].replace(" ", "\xa0")
+    found = cltq.analyse("topics.csv", predictions="pred", several=True, checked=rows).estimate
+    assert found.to_frame()["low"].tolist() == pytest.approx([0.75, 0.5], abs=0.001)
+
+
 def test_two_checkers_in_one_file_are_not_joined():
     rows = read_table("row-per-code.csv")
     rows["coder"] = rows.groupby("text").cumcount()

@@ -4,10 +4,10 @@ from cltq.inference import ErrorPrior, ThemePrior
 
 PRIOR = ErrorPrior(
     softening=0.5,
-    shift=0.6,
+    shift=0.55,
     shift_described=1.1,
-    shift_other=1.1,
-    misread=0.078,
+    shift_other=1.0,
+    misread=0.084,
     confusion=0.59,
     few=11,
 )

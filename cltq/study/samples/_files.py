@@ -30,6 +30,7 @@ from cltq.study.files import (
     read_numbers,
     restore,
 )
+from cltq.support.spool import text_keys
 from cltq.support.tone import negative, theme_of
 
 OWN_COLUMNS = ("row", "text", "label", "chance", "notes", "draw")
@@ -217,8 +218,9 @@ def _joined(entries: list[Entry], checkers: list[tuple[str, ...]]) -> list[Entry
         return entries
     joined: dict[Any, Entry] = {}
     copies = Counter[Any]()
-    for number, (entry, checker) in enumerate(zip(entries, checkers, strict=True)):
-        document = entry.text, str(entry.row), checker
+    texts = text_keys(entry.text for entry in entries)
+    for number, entry in enumerate(entries):
+        document = texts[number], str(entry.row), checkers[number]
         # A class that comes again is that of another document with the same text.
         copies[document, entry.written] += 1
         key = (document, copies[document, entry.written]) if entry.labels else number
