@@ -33,7 +33,6 @@ _UNREAD = {
     r"Rar!\x1a": "packed with RAR",
     r'\x04"M\x18': "packed with LZ4",
 }
-_LONGEST_NAME = 200
 FRAME = "the DataFrame"
 
 
@@ -57,12 +56,12 @@ class File:
         needed = known.intersection(self.wanted) or known
         most_in_data = max(len(known) / 2, 1)
         for record, (line, cells) in enumerate(self.rows(), 1):
-            cells = [cell.strip() for cell in cells]
+            cells = list(map(str.strip, cells))
             # The last of these ends a table that was pasted from Markdown.
             if line <= self.header_end or not any(cells) or cells == ["```"]:
                 continue
             # Files that were joined end to end repeat their header, not always in one order.
-            repeated = known & {cell.casefold() for cell in cells if len(cell) < _LONGEST_NAME}
+            repeated = known.intersection(map(str.casefold, cells))
             if len(repeated) > most_in_data and needed <= repeated:
                 names = list(map(plain_name, cells))
                 continue

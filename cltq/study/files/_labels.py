@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import islice
 from typing import Any, Self
 
@@ -90,6 +91,7 @@ def _scores(value: Any) -> dict[Any, Any]:
     return value if all(isinstance(score, float | int) for score in value.values()) else {}
 
 
+@lru_cache
 def unwrapped(cell: str, several: bool = False) -> str:
     """Return a cell without a model's reasoning, code fences and JSON. A list becomes ``a;b``.
 
