@@ -80,7 +80,7 @@ helpers.show(shares.set_axis(list(codebook)), 2)
 #
 # which is called the *noisy-or*. The estimate is the mean of $f_k$, as in [PCC](07-adjustment.ipynb). It assumes that
 # the same four constants serve every theme, which is only roughly so. Reviews give opinions and not
-# definitions, so we also turn each direction towards two opinions on its theme.
+# definitions, so we also blend into $v_k$ the vectors of two opinions, such as "The food was great".
 
 # %%
 clauses = reviews["text"].map(split_sentences).explode().map(split_clauses).explode().dropna()
@@ -106,7 +106,7 @@ assert errors["by clauses"] < errors["by the mean"]
 helpers.show(shares.set_axis(list(codebook)), 2)
 
 # %% [markdown]
-# The shares are nearer to the truth, but some are still far off. Where a theme ends is a matter of the
+# The mean error falls, mostly through the location, but some shares are still far off. Where a theme ends is a matter of the
 # analyst's judgement, which one line cannot convey.
 #
 # ## Checks that teach
@@ -122,7 +122,7 @@ helpers.show(shares.set_axis(list(codebook)), 2)
 # \end{aligned}
 # $$
 #
-# The gradient by a clause's logit is $p_j\, (y_i - f_i) / f_i$, so a review's error goes to its likeliest
+# The gradient with respect to a clause's logit is $p_j\, (y_i - f_i) / f_i$, so a review's error goes to its likeliest
 # clauses. We climb that gradient, and judge the result on the reviews that were not checked.
 
 # %%
@@ -152,7 +152,7 @@ helpers.show(deviations.set_axis(list(codebook)).rename_axis("deviation of"), 2)
 # ## Tone
 #
 # A review criticises a theme if one clause both mentions it and is negative. With $q_j$ as the clause's
-# probability of being negative, which the sentiment preset gives, that has the probability
+# probability of being negative, which a classifier of built-in sentiment examples gives, that has the probability
 #
 # $$
 # g_k = 1 - \prod_j (1 - p_{jk}\, q_j).
@@ -203,7 +203,8 @@ assert (checked.high - checked.low).mean() < 0.5 * (alone.high - alone.low).mean
 #
 # Each task gets the constants that were tuned without its corpus. The simple rival counts the reviews that have
 # a clause within some cosine of the description. The constant guess is 30%, or 10% for a criticism.
-# The absent themes are two foreign ones, which stand beside the real ones. First come the figures without checks.
+# For the rows "absent", we add two unrelated themes to each codebook, whose true share is 0. The rows "negative of mentions" are for the
+# part of a theme's mentions that criticise it. AE is the absolute error of a share. First come the figures without checks.
 
 # %% tags=["hide-input"]
 runs = helpers.results("themes").query("method in ['cltq', 'simple rival', 'constant guess']")
@@ -219,9 +220,9 @@ assert table["AE"]["mentioned"].idxmin() == "cltq"
 helpers.show(table.loc[["mentioned", "criticised", "absent"]].rename_axis([None, None]))
 
 # %% [markdown]
-# The worst theme is far off, so the command's verdict on an unchecked codebook is "not yet". With 150 checks,
-# we give each method's root mean squared error over that of counting the same labels, in 12 draws. The simple
-# rival now corrects that count by its cosines.
+# The worst theme is far off, so the command tells you not to trust a codebook until some reviews are checked. The next table has 150 checks.
+# It divides each method's root mean squared error by that of the share among the checked reviews, in 12 draws. The simple
+# rival now adjusts that share by a regression on each review's highest cosine.
 
 # %% tags=["hide-input"]
 runs = helpers.results("theme-checks").query("method != 'untaught'")
@@ -239,7 +240,7 @@ helpers.show(
 # ## The open benchmark
 #
 # A second benchmark has short texts in eight languages: requests to a voice assistant, news topics, restaurant themes and emotions.
-# Most of its classes exclude each other. Without `several`, a description becomes [a detector of the whole text](reference/encoder.md#scores).
+# Most of its classes exclude each other. For those, cltq [scores each text whole](reference/encoder.md#scores), and not clause by clause.
 #
 # | kind | the method gets | simple rival, on the same vectors |
 # | --- | --- | --- |
@@ -249,7 +250,8 @@ helpers.show(
 # | described | one model-written line for each class | the nearest description, or any that is unusually near |
 #
 # The error is *total variation*, half the sum of the absolute errors; with several labels, it is one label's AE.
-# Our constants leave out the corpus that is scored. QuaPy's EMQ, and PCC, get our scores.
+# Each corpus is scored with constants that were tuned on the others. QuaPy's EMQ and PCC start from our probabilities.
+# The rows of 3 and 10 examples have only so many labelled texts of each class.
 
 # %% tags=["hide-input"]
 runs = helpers.results("open").replace(
@@ -268,9 +270,9 @@ warned = helpers.results("unseen").groupby("unseen")["warned"].mean()
 checks = helpers.results("checked").query("scores == 'descriptions' and method == 'taught'")
 best = table[["cltq", "simple rival", "EMQ", "PCC"]].idxmin(axis=1)
 helpers.say(f"""
-cltq has the least error in {(best == "cltq").sum()} of these {len(best)} rows. Its intervals hold by being wide: without checks,
-no method is sharp here. Without `other=True`, it warns of unseen kinds in {warned[0.5]:.0%} of the collections that are
-half of such kinds, in {warned[0.2]:.0%} of those with a fifth, and in {warned[0]:.0%} of those with none.
+cltq has the least error in {(best == "cltq").sum()} of these {len(best)} rows. Some of those leads are within 0.01, and on the worst task of a row its intervals hold only {table["worst coverage"].min():.0%} of the time.
+The argument `other=True` estimates the share of texts that fit no class. Without it, cltq warns of such texts in {warned[0.5]:.0%} of the collections
+where they are half, in {warned[0.2]:.0%} of those where they are a fifth, and in {warned[0]:.0%} of those that have none.
 
 With the descriptions and 150 checks, its error is {checks["ratio"].mean():.2f} times that of counting the labels, and
 {checks["ratio"].max():.2f} times on the worst of four tasks. Its intervals hold {checks["coverage"].mean():.0%} of the time. In a large collection,

@@ -219,7 +219,7 @@ helpers.show(table)
 
 # %% [markdown]
 # Both methods' intervals hold at least nine times in ten, and all are wide: 150 labels say little about any one group.
-# The encoder reads these reviews well even without labels, but only the labels can show that it does. They halve its groups' intervals.
+# The encoder reads these reviews well even without labels, but only the labels can show that it does. They nearly halve its groups' intervals.
 # [The reference](reference/inference.md#measured) measures differences, drift, survey weights and what happens to sheets.
 #
 # ## Recap
