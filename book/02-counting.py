@@ -53,7 +53,7 @@ import cltq
 #
 # This is a straight line in $p$, but its slope is the *gap* $\mathrm{tpr} - \mathrm{fpr}$, which is
 # less than 1. If we know the two rates, we can solve for $p$. That is *adjusted classify and count*
-# (ACC) ([Forman, 2008](reference/bibliography.md#quantification)):
+# (ACC) ([Forman, 2008](reference/bibliography.md#forman-2008)):
 #
 # $$
 # \hat p_\text{ACC} = \frac{\hat p_\text{CC} - \mathrm{fpr}}{\mathrm{tpr} - \mathrm{fpr}}.
@@ -107,7 +107,7 @@ plt.show()
 # %% [markdown]
 # ## Measuring the error
 #
-# Three measures are in use ([Sebastiani, 2020](reference/bibliography.md#quantification)). Each compares the true shares $p_c$ with the
+# Three measures are in use ([Sebastiani, 2020](reference/bibliography.md#sebastiani-2020)). Each compares the true shares $p_c$ with the
 # estimates $\hat p_c$, over the classes $c$.
 #
 # | measure | formula | what it stresses |

@@ -12,7 +12,7 @@
 # %% [markdown]
 # # The corpus
 #
-# Both papers, and this book, work on Webis-CLS-10 ([Prettenhofer and Stein, 2010](reference/bibliography.md#crossing-languages)): Amazon reviews of
+# Both papers, and this book, work on Webis-CLS-10 ([Prettenhofer and Stein, 2010](reference/bibliography.md#prettenhofer-2010)): Amazon reviews of
 # books, DVDs and music in English, German, French and Japanese. This chapter shows
 #
 # - what a *task* consists of,

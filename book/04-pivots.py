@@ -16,7 +16,7 @@
 # *projection* uses them to put the documents of both languages into one space: DCI in [chapter
 # 5](05-dci.ipynb), or SCL in [chapter 6](06-scl.ipynb). A classifier is trained there on the
 # English labels. Last, [a quantifier](07-adjustment.ipynb) turns its outputs into a share. The 2015
-# paper ([Esuli and Moreo, 2015](reference/bibliography.md#the-two-papers)) introduced DCI, and the 2019 paper ([Esuli, Moreo and Sebastiani, 2019](reference/bibliography.md#the-two-papers)) joined the four
+# paper ([Esuli and Moreo, 2015](reference/bibliography.md#esuli-2015)) introduced DCI, and the 2019 paper ([Esuli, Moreo and Sebastiani, 2019](reference/bibliography.md#esuli-2019)) joined the four
 # stages.
 #
 # A *pivot* is a pair of words, one in each language, that we trust to play the same part:
@@ -114,7 +114,7 @@ dropped = pivots[~pivots["source"].isin(filtered["source"])]
 helpers.show(dropped[["source", "target", "source_rate", "target_rate", "agreement"]].head(6))
 
 # %% [markdown]
-# The 2019 paper describes the filter, but [its authors' code](reference/bibliography.md#the-two-papers)
+# The 2019 paper describes the filter, but [its authors' code](reference/bibliography.md#authors)
 # has it off for DCI. We leave it off where we reproduce them, and on everywhere else.
 #
 # ## Japanese

@@ -12,7 +12,7 @@
 # %% [markdown]
 # # DCI: two languages in one space
 #
-# *Distributional Correspondence Indexing* ([Esuli and Moreo, 2015](reference/bibliography.md#the-two-papers); [Moreo and others, 2016](reference/bibliography.md#crossing-languages)) rests on an old idea: a
+# *Distributional Correspondence Indexing* ([Esuli and Moreo, 2015](reference/bibliography.md#esuli-2015); [Moreo and others, 2016](reference/bibliography.md#moreo-2016)) rests on an old idea: a
 # word is known by the company it keeps. If *tedious* tends to stand near *boring*, and *zäh* near
 # *langweilig*, then the two are alike, whether or not a dictionary says so. In this chapter we
 #
@@ -73,7 +73,7 @@ german = ["toll packend Ende", "toll packend Plot", "langweilig zäh Ende", "lan
 # \eta(f, p) = \cos(\mathbf w_f, \mathbf w_p) - \sqrt{P(f)\,P(p)},
 # $$
 #
-# and [its authors' code](reference/bibliography.md#the-two-papers) then standardises each dimension
+# and [its authors' code](reference/bibliography.md#authors) then standardises each dimension
 # over the words. In both versions, profiles get unit
 # length, and the two halves of a pivot are *unified*: they share their mean profile. The 2015
 # paper also unifies words that the languages spell alike, such as names. `DCI(function="linear",

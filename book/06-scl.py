@@ -12,7 +12,7 @@
 # %% [markdown]
 # # SCL: learning to predict the pivots
 #
-# *Structural Correspondence Learning* ([Blitzer and others, 2006](reference/bibliography.md#crossing-languages); [Prettenhofer and Stein, 2011](reference/bibliography.md#crossing-languages)) is the older way to
+# *Structural Correspondence Learning* ([Blitzer and others, 2006](reference/bibliography.md#blitzer-2006); [Prettenhofer and Stein, 2011](reference/bibliography.md#prettenhofer-2011)) is the older way to
 # use pivots. Where DCI counts a word's company, SCL learns it. In this chapter we
 #
 # - set the guessing game that SCL plays,

@@ -77,7 +77,7 @@ print(f"true share: {true[400, 1]:.2f}")
 # %% [markdown]
 # ## Soft counting
 #
-# *Probabilistic classify and count* (PCC) averages the posteriors ([Bella and others, 2010](reference/bibliography.md#quantification)). It is
+# *Probabilistic classify and count* (PCC) averages the posteriors ([Bella and others, 2010](reference/bibliography.md#bella-2010)). It is
 # biased as CC is, only more so. PACC adjusts it as ACC adjusts CC, with each class's mean
 # posterior in place of $\mathrm{tpr}$ and $\mathrm{fpr}$:
 #
@@ -100,7 +100,7 @@ print(f"PCC {pcc:.2f}, PACC {pacc:.2f}")
 #
 # The posteriors assume the training mix $\pi$. If the true mix is $\mathbf p$, Bayes' rule says
 # to multiply them by $p_k / \pi_k$ and normalise. EMQ alternates between doing so and taking the
-# mean as the new $\mathbf p$ ([Saerens and others, 2002](reference/bibliography.md#quantification)). It ends at the shares under which the sample
+# mean as the new $\mathbf p$ ([Saerens and others, 2002](reference/bibliography.md#saerens-2002)). It ends at the shares under which the sample
 # is most likely.
 
 # %%
@@ -116,7 +116,7 @@ print(f"EMQ {shares[1]:.2f}")
 #
 # ## Distribution matching
 #
-# A mean throws most of the scores' shape away. DyS keeps a histogram ([Maletzke and others, 2019](reference/bibliography.md#quantification)): it
+# A mean throws most of the scores' shape away. DyS keeps a histogram ([Maletzke and others, 2019](reference/bibliography.md#maletzke-2019)): it
 # mixes the two classes' histograms in the proportion that comes nearest to the sample's, by
 # Hellinger distance.
 
@@ -145,7 +145,7 @@ plt.show()
 
 # %% [markdown]
 # KDEy replaces the histograms by kernel density estimates, and maximises the sample's likelihood
-# under their mixture ([Moreo and others, 2025](reference/bibliography.md#quantification)). Unlike DyS, it takes any number of classes.
+# under their mixture ([Moreo and others, 2025](reference/bibliography.md#moreo-2025)). Unlike DyS, it takes any number of classes.
 #
 # ## All seven
 #

@@ -12,7 +12,7 @@
 # %% [markdown]
 # # QuaNet
 #
-# The adjustments so far are formulas. QuaNet ([Esuli and others, 2018](reference/bibliography.md#quantification)) is a neural network that learns
+# The adjustments so far are formulas. QuaNet ([Esuli and others, 2018](reference/bibliography.md#esuli-2018)) is a neural network that learns
 # an adjustment: it reads a whole sample, and returns its share. In this chapter we
 #
 # - see what the network is given,
@@ -54,7 +54,7 @@ plt.show()
 
 # %% [markdown]
 # The network walks along that curve. The 2019 paper gives the layers' sizes; the rest of this table,
-# and the training below, follow [the authors' code](reference/bibliography.md#the-two-papers).
+# and the training below, follow [the authors' code](reference/bibliography.md#authors).
 #
 # | stage | what it does |
 # | --- | --- |

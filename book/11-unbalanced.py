@@ -61,8 +61,11 @@ print(f"The truth is 80%. DCI + PACC says {own:.0%}.")
 # re-weighted to share $\pi$. We match the two, in a Bayesian method of moments:
 #
 # $$
-# \pi \sim \mathrm{Uniform}(0, 1), \qquad h \mid \pi \sim \mathcal N\big(0.75\, H(\pi),\ 0.015^2\big),
-# \qquad \hat\pi = \mathrm E[\pi \mid h].
+# \begin{aligned}
+# \pi &\sim \mathrm{Uniform}(0, 1), \\
+# h \mid \pi &\sim \mathcal N\big(0.75\, H(\pi),\ 0.015^2\big), \\
+# \hat\pi &= \mathrm E[\pi \mid h].
+# \end{aligned}
 # $$
 #
 # The factor 0.75 allows for attenuation by the extra noise.
@@ -96,8 +99,10 @@ print(f"The pool is about {pi:.0%} positive.")
 # and clipped to $[0, 1]$:
 #
 # $$
-# \hat p = \hat\pi + \frac{\bar s - \bar s_\text{pool}}{d}, \qquad
-# d = (\mu_+ - \mu_-)\, \frac{\sigma_\text{pool}}{\sigma(\hat\pi)}.
+# \begin{aligned}
+# \hat p &= \hat\pi + \frac{\bar s - \bar s_\text{pool}}{d}, \\
+# d &= (\mu_+ - \mu_-)\, \frac{\sigma_\text{pool}}{\sigma(\hat\pi)}.
+# \end{aligned}
 # $$
 #
 # Here $\mu_\pm$ are the source classes' mean scores, $\sigma_\text{pool}$ is the pool's standard deviation,

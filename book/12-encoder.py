@@ -13,7 +13,7 @@
 # # Any language: the encoder method
 #
 # A *multilingual sentence encoder* is a network that was trained to give a sentence and its
-# translation the same vector ([Reimers and Gurevych, 2020](reference/bibliography.md#crossing-languages)). It does the work
+# translation the same vector ([Reimers and Gurevych, 2020](reference/bibliography.md#reimers-2020)). It does the work
 # of pivots and DCI beforehand, for some fifty languages at once. In this chapter we
 #
 # - train a classifier on its vectors,

@@ -52,7 +52,7 @@ wide = everything.query("family != 'domains'")
 # %% [markdown]
 # ## Errors
 #
-# The rivals are QuaPy's own [quantifiers](reference/bibliography.md#related-work), on the very scores that our inference gets: CC, PACC,
+# The rivals are QuaPy's own [quantifiers](reference/bibliography.md#other-quantifiers), on the very scores that our inference gets: CC, PACC,
 # EMQ, EMQ with bias-corrected calibration, KDEy, and Bayesian ACC. One more EMQ has its own classifier,
 # with C chosen by cross-validation. The constant guess is equal shares. The table gives AE for each
 # family, and then over the 24 tasks that are not tweets, with its standard error and its worst task.

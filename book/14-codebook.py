@@ -147,7 +147,7 @@ helpers.show(deviations.set_axis(list(codebook)).rename_axis("deviation of"), 2)
 # %% [markdown]
 # [The next chapter](15-intervals.ipynb) shows that an interval's width follows this deviation. Judged on the
 # reviews that taught it, the model would look better than it is. So the library *cross-fits*: each checked
-# review is scored by weights that were learnt without it ([Zrnic and Candès, 2024](reference/bibliography.md#related-work)).
+# review is scored by weights that were learnt without it ([Zrnic and Candès, 2024](reference/bibliography.md#zrnic-2024b)).
 #
 # ## Tone
 #

@@ -111,7 +111,7 @@ helpers.show(trends, 2)
 # \hat p = \bar y_\text{sample} + \lambda \left(\bar f_\text{collection} - \bar f_\text{sample}\right).
 # $$
 #
-# This is *prediction-powered inference* ([Angelopoulos and others, 2023](reference/bibliography.md#checked-labels)). The
+# This is *prediction-powered inference* ([Angelopoulos and others, 2023](reference/bibliography.md#angelopoulos-2023)). The
 # correction averages zero whatever $f$ is, so a bad model adds next to no bias. With $\lambda$ the slope of
 # $y$ on $f$, a useless model gets $\lambda = 0$, and we are back at counting.
 #
@@ -157,7 +157,7 @@ result
 # Checkers skip rows, write "unsure" and disagree, and an export grows after its sample was drawn. cltq has one rule
 # for all of these: **a check is yes, no or unknown, for each document and class.** Leaving the unknown rows out would be
 # safe only if they were like the others. So the interval's low end counts them all as no, and its high end counts
-# them all as yes ([Manski's bounds](reference/bibliography.md#checked-labels)). With a part $u$ of the sample unknown,
+# them all as yes ([Manski's bounds](reference/bibliography.md#manski)). With a part $u$ of the sample unknown,
 # and a share $p_\text{known}$ in the rest, the sample's own share $p$ obeys
 #
 # $$

@@ -20,6 +20,7 @@ _CONTENTS += ["book/re*/*", "book/experiments/*", "cltq/**/*.*"]
 # What a chapter needs beyond figures, by a name that it uses. `get_encoder` needs torch for its
 # toy encoder wherever the corpus is absent.
 _EXTRAS = {"QuaNet(": "quanet", "get_encoder(": "encoder", "import quapy": "quapy"}
+_ENTRY = re.compile(r"(?:[A-Z]+: )?([\w-]+), [^()]*\((\d{4})\)|(Manski)|The (authors)")
 _SETUP = """\
 # On its own, as in Colab, this notebook first fetches the rest of the book and installs cltq.
 # A folder cltq-book that is already here is used as it is. For a new copy, rename that one.
@@ -67,6 +68,20 @@ def _index_flags(app, tree):
             section.insert(1, addnodes.index(entries=[entry]))
 
 
+def _anchor_entries(app, tree):
+    """Give each entry of the bibliography an anchor, such as ``forman-2008``, for links to it."""
+    if not app.env.docname.endswith("bibliography"):
+        return
+    anchors = app.env.metadata[app.env.docname]["myst_slugs"]
+    for entry in tree.findall(nodes.list_item):
+        if found := _ENTRY.match(entry.astext()):
+            anchor = nodes.make_id(" ".join(filter(None, found.groups())))
+            while anchor in anchors:  # The same first author, in the same year.
+                anchor += "b"
+            entry["ids"].append(anchor)
+            anchors[anchor] = entry.line, anchor, found[0]
+
+
 def _offer_bundle(app, page, template, context, tree):
     button = {"type": "link", "url": context["pathto"](BUNDLE, 1), "text": "Whole book"}
     button |= {"tooltip": "Download all chapters, with cltq", "icon": "fas fa-file-zipper"}
@@ -96,6 +111,7 @@ def _write_downloads(app, error):
 def setup(app):
     app.connect("config-inited", _configure, priority=100)
     app.connect("doctree-read", _index_flags)
+    app.connect("doctree-read", _anchor_entries)
     app.connect("html-page-context", _offer_bundle, priority=900)
     app.connect("build-finished", _write_downloads)
     return {"parallel_read_safe": True}

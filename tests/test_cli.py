@@ -122,7 +122,7 @@ def test_placeholders_are_left_out_for_every_method(method, task, request):
         assert "120 rows with a placeholder" in found.notes[0]
     assert "Left out of the checked labels: 30 rows with a placeholder for a text." in found.notes
     assert set(write_sample(data, "s.csv", 200)["text"]) == set(reviews["text"])
-    with pytest.raises(ValueError, match="holds no documents.*120 rows with a placeholder"):
+    with pytest.raises(ValueError, match=r"holds no documents.*120 rows with a placeholder"):
         cltq.analyse(fillers, **source)
 
 

@@ -118,6 +118,14 @@ def test_headline_figures_are_the_stored_ones():
     for kind in ("many", "unseen", "several", "described"):
         row = errors.loc[kind, ["cltq, family left out", "simple rival", "constant guess"]]
         assert " | ".join(f"{error:.2f}" for error in row) in readme
+    papers = [
+        stored(name).query("measure == 'AE'") for name in ("quantification", "published-2019")
+    ]
+    ours, published = (
+        table.groupby(["projection", "quantifier"])["value"].mean() for table in papers
+    )
+    for method in [("DCI", "CC"), ("DCI", "PACC"), ("DCI", "QuaNet"), ("SCL", "ACC")]:
+        assert f"{' + '.join(method)} | {ours[method]:.3f} | {published[method]:.3f}" in readme
     themes = stored("themes").query("kind == 'mentioned'").copy()
     themes["AE"] = (themes["share"] - themes["true"]).abs()
     errors = themes.pivot_table("AE", "task", "method")[["cltq", "simple rival", "constant guess"]]

@@ -31,6 +31,11 @@ CUT_OFF = """which => [...document.querySelectorAll(`.bd-article ${which}`)]
     .filter(box => getComputedStyle(box).overflowX == "auto")
     .filter(box => box.scrollWidth > box.clientWidth + 2)
     .map(box => box.innerText.slice(0, 40))"""
+WIDE_FORMULAS = """[...document.querySelectorAll("mjx-container")].filter(formula => {
+    const right = formula.querySelector("mjx-math").getBoundingClientRect().right;
+    const edge = document.querySelector(".bd-article").getBoundingClientRect().right;
+    return right > edge + 1 && !formula.closest("table");
+}).map(formula => formula.textContent.slice(0, 40))"""
 # Row labels that lie on one another, once their table is scrolled to its end.
 OVERLAPS = """[...document.querySelectorAll(".scrolls")].flatMap(table => {
     table.scrollLeft = table.scrollWidth;
@@ -97,6 +102,8 @@ def faults(browser, site, address):
             page.goto(f"{address}/{path.relative_to(site).as_posix()}")
             page.evaluate(UNFOLD)
             here = {"wide": page.evaluate(OVERFLOW) > 0, "overlaps": page.evaluate(OVERLAPS)}
+            page.evaluate("window.MathJax?.startup?.promise")
+            here["formulas"] = page.evaluate(WIDE_FORMULAS)
             page.set_viewport_size(DESKTOP)
             here["desktop"] = page.evaluate(CUT_OFF, ":is(pre, :has(pre))")
             page.set_viewport_size(A4)
@@ -116,6 +123,20 @@ def test_no_page_logs_an_error(faults):
 
 def test_no_page_is_wider_than_a_phone(faults):
     assert faults["wide"] == {}
+
+
+def test_no_formula_runs_past_the_edge_of_a_phone(faults):
+    assert faults["formulas"] == {}
+
+
+def test_each_citation_lands_on_its_own_entry(phone, site):
+    phone.goto((site / "book/reference/bibliography.html").as_uri())
+    pages = "".join(path.read_text("utf-8") for path in site.glob("book/**/*.html"))
+    link = r'bibliography.html#([\w-]+)"><span[^>]*>(\w+)[^<]*, (\d{4})<'
+    citations = set(re.findall(link, pages))
+    assert len(citations) > 15
+    for anchor, author, year in citations:
+        expect(phone.locator(f"li#{anchor}")).to_contain_text(re.compile(f"^{author}, .*{year}"))
 
 
 def test_no_row_labels_overlap_on_a_phone(faults):

@@ -7,8 +7,8 @@ import re
 import shlex
 from pathlib import Path
 
-import openpyxl
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given, settings
