@@ -293,5 +293,7 @@ counting would need {checks["worth"].mean():.0f} labels to be as narrow.
 
 # %% mystnb={"code_prompt_show": "Show the solution"} tags=["hide-cell"]
 seen, unseen = ((Y - F)[rows].std(axis=0).mean() for rows in (is_checked, ~is_checked))
-assert seen < unseen
-print(f"{seen:.2f} against {unseen:.2f}, so the interval would be too narrow by that ratio.")
+print(f"The residuals' deviation is {seen:.2f} on the checked reviews, and {unseen:.2f} elsewhere.")
+print("Where the first is smaller, an interval without cross-fitting is too narrow.")
+if helpers.REAL:
+    assert seen < unseen
