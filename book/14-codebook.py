@@ -16,7 +16,7 @@
 # a line about each. One sentence of a review may praise the food, and the next complain of the bill.
 # What share of the reviews mentions each theme, and what share criticises it?
 #
-# We use 350 whole reviews from [SemEval-2016](reference/data.md), whose labels serve to score us.
+# We use 350 whole reviews from [SemEval-2016](reference/data.md), whose labels serve to score us. Every figure in this chapter is in the field setting.
 
 # %% tags=["hide-input"]
 import helpers
