@@ -33,25 +33,23 @@ def _all_options(group: Any) -> list[Any]:
 
 # The options that both commands have.
 _STUDY = Option(
-    None, metavar="FILE", is_eager=True, callback=_use_study, help="These flags, in a TOML file."
+    None, metavar="FILE", is_eager=True, callback=_use_study, help="A TOML file of these flags."
 )
 _DATA = Option(metavar="FILE", help="The documents: files, a pattern, or - for standard input.")
-_TRAIN = Option(None, metavar="FILE", help="Labelled documents.")
-_CODEBOOK = Option(None, metavar="FILE", help="Columns class and description; also with --train.")
-_PRESET = Option(None, metavar="NAME", help="sentiment: built-in examples, in place of --train.")
+_TRAIN = Option(None, metavar="FILE", help="Labelled documents to learn from.")
+_CODEBOOK = Option(None, metavar="FILE", help="A table of classes and their descriptions.")
+_PRESET = Option(None, metavar="NAME", help="Learn from built-in examples: sentiment.")
 _MODEL = Option(None, metavar="FILE", help="A saved model, in place of --train.")
 _PREDICTIONS = Option(None, metavar="COLUMN", help="Another model's labels or probabilities.")
 _SEVERAL = Option(False, "--several", help="A text may be in any number of classes.")
 _OTHER = Option(False, "--other", help="Add the class 'other': none of these.")
 _TONE = Option(False, "--tone", help="With --several: also estimate who criticises each theme.")
-_CHECKED = Option(None, metavar="FILE", help="Filled-in samples of any export, or a pattern.")
-_BY = Option(
-    None, metavar="COLUMN", help="Groups, to estimate each or sample each alike. Repeat it."
-)
-_WEIGHT = Option(None, metavar="COLUMN", help="Survey weights.")
+_CHECKED = Option(None, metavar="FILE", help="Filled-in samples, or a pattern for them.")
+_BY = Option(None, metavar="COLUMN", help="A column of groups. The flag may be repeated.")
+_WEIGHT = Option(None, metavar="COLUMN", help="A column of survey weights.")
 _TEXT = Option(None, metavar="COLUMN", help="The column of documents, if not 'text'.")
-_LABEL = Option(None, metavar="COLUMN", help="The labels, if not 'label'; or 0/1 columns.")
-_CLASSES = Option(None, metavar="CLASS=LABELS", help="Such as positive=4,5. Repeat it.")
+_LABEL = Option(None, metavar="COLUMN", help="The column of labels, if not 'label'.")
+_CLASSES = Option(None, metavar="CLASS=LABELS", help="Merge labels, as in positive=4,5.")
 _LANGUAGE = Option(None, metavar="CODE", help="The data's language, such as de.")
 _ENCODING = Option(None, metavar="NAME", help="The files' encoding, if it cannot be told.")
 _SHEET = Option(None, metavar="NAME", help="The sheet, if a workbook has several tables.")
@@ -206,18 +204,28 @@ def _estimate(
     random_state: int = _SEED,
     date: str = Option(None, metavar="COLUMN", help="Also estimate each period."),
     per: str = Option(None, metavar="PERIOD", help="day, week, month (default), quarter, year."),
-    date_format: str = Option(None, metavar="FORMAT", help="Such as %d/%m/%Y, if in doubt."),
-    values: list[str] = Option(None, "--value", metavar="CLASS=NUMBER", help="For a mean."),
+    date_format: str = Option(None, metavar="FORMAT", help="The dates' format, as in %d/%m/%Y."),
+    values: list[str] = Option(
+        None, "--value", metavar="CLASS=NUMBER", help="Give a class a value, to estimate a mean."
+    ),
     focus: str = Option(None, metavar="CLASS", help="The class that the report is about."),
     examples: int = Option(0, metavar="N", help="Quote so many documents of each kind."),
     confidence: float = Option(0.95, metavar="LEVEL", help="The intervals' confidence."),
-    scorer: str = Option(None, metavar="KIND", help="encoder (default), or words."),
+    scorer: str = Option(None, metavar="KIND", help="The method: encoder (default) or words."),
     encoder: str = Option(None, metavar="NAME", help="Another sentence encoder, or its folder."),
-    max_documents: int = Option(None, metavar="N", help="Read so many, not just as many as help."),
+    max_documents: int = Option(
+        None, metavar="N", help="Encoder: read N documents, and do not stop early."
+    ),
     language_column: str = Option(None, metavar="COLUMN", help="Each document's language."),
-    source_language: str = Option(None, metavar="CODE", help="Words: that of --train, if not en."),
-    dictionary: str = Option(None, metavar="FILE", help="Words: pairs, if not Wiktionary's."),
-    prevalence: list[str] = Option(None, metavar="CLASS=SHARE", help="Words: the mix, if known."),
+    source_language: str = Option(
+        None, metavar="CODE", help="Word method: the language of --train, if not en."
+    ),
+    dictionary: str = Option(
+        None, metavar="FILE", help="Word method: word pairs, in place of Wiktionary's."
+    ),
+    prevalence: list[str] = Option(
+        None, metavar="CLASS=SHARE", help="Word method: a class's share, if you know it."
+    ),
     n_jobs: int = Option(None, "--jobs", metavar="N", help="Processes that score a large file."),
     form: str = Option("table", "--format", metavar="FORM", help="Print a table, csv or json."),
     everything: bool = Option(False, "--all", help="Print every table."),
@@ -255,12 +263,14 @@ def _sample(
     context: typer.Context,
     study: str = _STUDY,
     path: str = Option(
-        None, "--out", metavar="FILE", help="The .xlsx, .csv or .tsv to write; else a free name."
+        None, "--out", metavar="FILE", help="The .xlsx, .csv or .tsv file; by default check-N.xlsx."
     ),
     n: int = Option(
-        None, "-n", metavar="N", help="How many, with any checked ones; 100 by default."
+        None, "-n", metavar="N", help="The sample's size, checked rows included; 100 by default."
     ),
-    margin: float = Option(None, metavar="POINTS", help="In place of -n: enough for ± this."),
+    margin: float = Option(
+        None, metavar="POINTS", help="In place of -n, draw enough rows for this margin of error."
+    ),
     data: list[str] = _DATA,
     train: list[str] = _TRAIN,
     codebook: str = _CODEBOOK,
@@ -281,7 +291,7 @@ def _sample(
     sheet: str = _SHEET,
     random_state: int = _SEED,
 ) -> None:
-    """Write a random sample to fill in and pass as --checked, or top one up."""
+    """Write a random sample for people to label, or extend the one under --checked."""
     path = path or next_sheet(checked)
     labels = write_sample(path=path, **_arguments(context, "path"))["label"]
     n_open = labels.str.contains(r"^$|\?(?:;|$)").sum()  # Blank, or with a question mark.

@@ -1,4 +1,4 @@
-"""Everything that fitting may see, counted once: two pools, the labels and the dictionary."""
+"""The word counts of the labelled documents and both pools, with the dictionary's links."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -25,12 +25,13 @@ class Corpus:
     target_pool, source_pool : sequence of str
         Unlabelled text in the task's domain. The labelled documents always join the source's.
     target_background, source_background : sequence of str, optional
-        More unlabelled text, on any topic. It joins the pools, but SCL does not standardise by it.
+        More unlabelled text, on any topic. This text joins the pools, but SCL does not standardise
+        by it.
     target_language, source_language : str
         ISO 639-1 codes.
     dictionary : Dictionary, mapping or path, optional
-        None takes Wiktionary's, or within one language joins each word to itself. Words are looked
-        up from the most informative down.
+        The default is Wiktionary's. Within one language, each word translates as itself. Words are
+        looked up from the most informative down.
 
     Attributes
     ----------

@@ -1,4 +1,4 @@
-"""The plots that quantification keeps needing. Each imports the ``plot`` extra when called."""
+"""The usual plots of quantification. Each imports the ``plot`` extra when called."""
 
 from collections.abc import Mapping
 from typing import Any

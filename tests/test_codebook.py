@@ -186,7 +186,7 @@ def test_one_theme_alone(command):
 def test_a_class_that_no_checker_used_is_doubted(encoder):
     data, model = themed(500), MultilingualQuantifier(encoder, several=True).fit_codebook(CODEBOOK)
     labels = [[name.title() for name in own if name != "books"] for own in data["label"][:150]]
-    with pytest.warns(QuantificationWarning, match="No checked label is 'Books'"):
+    with pytest.warns(QuantificationWarning, match="finds 'Books', but no checked label"):
         model.estimate(data["text"], checked=data["text"][:150], checked_labels=labels)
 
 

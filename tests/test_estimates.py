@@ -117,7 +117,7 @@ def test_another_topic_widens_the_interval(model, task):
     assert table["documents"].tolist() == [180] * 3
     tiny = cltq.analyse(pd.DataFrame({"text": ["gut", "zzz"], "g": [*"ab"]}), model=model, by="g")
     assert tiny.groups.iloc[-1].tolist()[-2:] == [0, 1]
-    assert "Small groups, with fewer than 50 documents to go on: a, b." in tiny.notes
+    assert "These groups have fewer than 50 readable documents: a, b." in tiny.notes
 
 
 def test_compare_is_sharper_than_two_estimates(model, task):

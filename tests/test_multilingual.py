@@ -126,7 +126,7 @@ def test_a_large_collection_is_sampled(multilingual, task, monkeypatch):
     groups = np.where(np.arange(len(reviews)) < 20, "rare", "usual")
     checked = reviews.sample(80, random_state=0)
     found = cltq.analyse(reviews.assign(g=groups), model=multilingual, by="g", checked=checked)
-    assert "Small groups, with fewer than 50 documents to go on: rare." in found.notes
+    assert "These groups have fewer than 50 readable documents: rare." in found.notes
     table = found.groups
     assert {*reviews["text"][:20], *checked["text"]} <= set(read)
     assert table["documents"].tolist()[::2] == [20, len(reviews) - 20]

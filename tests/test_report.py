@@ -44,7 +44,7 @@ def test_the_step_comes_first_everywhere_with_its_chart(stepped):
     first = sections(found)[0]
     assert re.match(f"{sentence} 0% .* Jan 2025 .* from May 2025", plain(first))
     assert (first.count('class="own"'), first.count('class="faint"')) == (1, 11)
-    assert re.search(r"Confirmed\. The rise is about \d+ .* checked \d\d documents", plain(first))
+    assert re.search(r"Confirmed\. The rise is about \d+ .* checks of \d\d documents", plain(first))
     main = found.to_text().split("Some that are")[0]
     assert len(main.splitlines()) <= 45 < len(found.to_text(True).splitlines())
 
@@ -79,7 +79,9 @@ def test_a_rise_that_has_ended_is_named_with_its_periods():
     rng, month = np.random.default_rng(0), np.repeat(range(6), 700)
     dates = [f"2025-0{m + 1}-15" for m in month]
     data = export(rng, np.array([0.22, 0.21, 0.5, 0.49, 0.2, 0.22])[month], date=dates)
-    sentence = r"rose to [45]\d% in March to April 2025, against [12]\d% otherwise.*is over"
+    sentence = (
+        r"rose to [45]\d% in March to April 2025, against [12]\d% otherwise.*has since gone back"
+    )
     found = analyse(data, 300, date="date")
     for text in (found.to_text(), found._repr_html_()):
         assert re.search(sentence, plain(text))
@@ -89,7 +91,7 @@ def test_a_rise_that_has_ended_is_named_with_its_periods():
     ("rises", "opening", "cause"),
     [
         ([0.6, 0, 0, 0], "In shop a", "This is what took the overall share from"),
-        ([0.3, 0.3, 0.3, 0.3], "Overall", "No single group accounts for it"),
+        ([0.3, 0.3, 0.3, 0.3], "Overall", "No single group accounts for the change"),
     ],
 )
 def test_a_totals_change_is_told_once_with_its_cause(rises, opening, cause):
@@ -100,6 +102,22 @@ def test_a_totals_change_is_told_once_with_its_cause(rises, opening, cause):
     assert text.startswith(f"- {opening}, the share of “positive” rose")
     assert cause in text
     assert text.count(" rose ") == 1
+
+
+def test_the_groups_that_stood_still_are_not_told_as_lying_below_the_one_that_rose():
+    shop, late = np.repeat(list(np.ndindex(3, 2)), 800, axis=0).T
+    columns = {"shop": np.array([*"abc"])[shop], "date": np.where(late, "2025-02", "2025-01")}
+    data = export(np.random.default_rng(0), 0.15 + 0.7 * late * (shop == 2), **columns)
+    found = analyse(data, 1500, by="shop", date="date")
+    assert {"shop": "a"} in found.findings["by"].tolist()
+    assert re.findall(r"- In shop (\w)", found.to_text()) == ["c"]
+
+
+def test_one_period_gets_no_word_on_change():
+    shares, rng = np.full(400, 0.3), np.random.default_rng(0)
+    for dates, is_said in [(["2025-01"] * 400, False), (["2025-01", "2025-02"] * 200, True)]:
+        text = analyse(export(rng, shares, date=dates), date="date").to_text()
+        assert ("No change over time" in text) == is_said
 
 
 def test_quotes_come_from_the_cell_that_moved(stepped):
@@ -146,7 +164,7 @@ def test_a_change_of_sizes_is_told_from_a_change_of_minds():
     parts, change = found.parts["part"], found.changes["change"].iloc[1]
     assert parts.sum() == pytest.approx(change)
     assert parts.iloc[-1] > 0.85 * change
-    assert "It comes from the groups' changing sizes" in plain(found.to_text())
+    assert "due to the groups' changing sizes" in plain(found.to_text())
 
 
 def test_ratings_keep_their_order_and_get_a_mean():

@@ -23,9 +23,9 @@ class Task:
     data : str
         The corpus's name.
     language, domain : str
-        Those of `target_pool` and `test`.
+        The language and the domain of `target_pool` and `test`.
     source_language, source_domain : str
-        Those of `train` and `source_pool`. By default they are English, and `domain`.
+        The same for `train` and `source_pool`. The defaults are English and `domain`.
     dictionary : path, mapping or None
         None stands for Wiktionary's. A task in one language needs none.
     positive_label : optional

@@ -117,14 +117,14 @@ def load_task(
     Parameters
     ----------
     language, domain, form
-        Those of the target. See `load_reviews`.
+        These describe the target documents. See `load_reviews`.
     pools : {"stand-in", "official"}
         A stand-in pool is every distinct labelled review of a language, less the task's test set.
         Where both sides have one language, each pool keeps to its own domain. ``"official"`` takes
         the domain's first 50,000 unlabelled reviews, and for Japanese the official dictionary in
         place of Wiktionary's.
     source_language, source_domain
-        Those of the labelled reviews. By default they are English, and in `domain`.
+        These describe the labelled reviews. By default they are English, and in `domain`.
     """
     check_choice(language, ("en", *LANGUAGES), "language")
     check_choice(source_language, ("en", *LANGUAGES), "source_language")

@@ -1,4 +1,4 @@
-"""The word oracle: what a source word may be called in the target language."""
+"""The bilingual dictionary, which the papers call the word oracle."""
 
 import copy
 import csv

@@ -1,4 +1,4 @@
-"""How good is a quantifier? Measures, the sampling protocol, and comparisons of methods."""
+"""Error measures, the sampling protocol, and comparisons of quantifiers."""
 
 from cltq.evaluation.comparison import PaperTable, compare_methods, paper_table
 from cltq.evaluation.measures import ae, interval_score, kld, rae

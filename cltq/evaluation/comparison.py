@@ -1,4 +1,4 @@
-"""Several methods on several tasks in the paper setting, and the papers' kind of table of them."""
+"""Compares methods on several tasks in the paper setting, and makes a table of their errors."""
 
 import warnings
 from collections import Counter
@@ -42,7 +42,7 @@ def compare_methods(
     ----------
     tasks : Task
     quantifiers
-        Whatever `PaperSetting.errors` takes.
+        Names or objects, as `PaperSetting.errors` takes them.
     projections
         Names that `PaperSetting.published` takes, or unfitted projections. Of those, only a `DCI`
         is standardised over the test set. Any other needs ``fit(corpus)`` and

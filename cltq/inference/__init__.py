@@ -1,4 +1,4 @@
-"""From scores to shares, intervals and changes. It sees arrays, and nothing of text."""
+"""Turns scores into shares, intervals and changes. This folder handles arrays, and no text."""
 
 from cltq.inference._adjustment import (
     FEW_DOCUMENTS,

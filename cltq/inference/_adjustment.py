@@ -38,20 +38,21 @@ class Columns(TypedDict, total=False):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Scores:
-    """One row a document. The methods of the model that made them take them in place of texts.
+    """A model's scores, one row a document. That model's methods take them in place of texts.
 
     Attributes
     ----------
     probabilities : ndarray of shape (n_documents, n_classes)
         As `score_documents` returns them.
     readable : ndarray of bool
-        Whether the scorer made anything of the document.
+        Whether the scorer could read the document.
     columns : dict of ndarray
-        What else it noted, such as the ``topic`` sketch.
+        What else the scorer noted, such as the ``topic`` sketch.
     scorer : int
         A checksum of the scorer's weights.
     vectors : ndarray, optional
-        The encoder's vectors of the documents that were read, for checked labels to teach on.
+        The encoder's vectors of the documents that were read, so that checked labels can retrain
+        the classifier.
     """
 
     probabilities: np.ndarray
@@ -62,12 +63,12 @@ class Scores:
 
     @property
     def stands_for(self) -> np.ndarray:
-        """How many documents each stands for: 1, unless only a random part was scored."""
+        """How many documents each scored one stands for. It is 1 if all were scored."""
         return self.columns.get("stands_for", np.ones(len(self)))
 
     @property
     def stands_in_cell(self) -> np.ndarray:
-        """The same within each one's cell, of which more may have been scored."""
+        """How many documents of its own cell each scored document stands for."""
         return self.columns.get("stands_in_cell", self.stands_for)
 
     @property

@@ -1,4 +1,4 @@
-"""What ties standardised scores to shares: one pool's mix, and the distance from its topic."""
+"""The word method's shares, from a pool's mix and a collection's distance from its topic."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial

@@ -76,7 +76,7 @@ class Cells:
         return self._table(rows, ["by", "period"], documents=sizes, share=share, low=low, high=high)
 
     def _ends(self, sets: Sequence[CellSet], means: sparse.csr_array, share: np.ndarray) -> Ends:
-        """Return the intervals of some sets' shares: by their own labels, or else by the scores."""
+        """Return intervals for sets of cells, from their checked labels or else from the scores."""
         confidence = self.overall.confidence
         if direct := self.overall.direct:
             lowest, highest = direct.bounds(self.layout.domains(sets, direct), confidence)
@@ -182,7 +182,7 @@ class Cells:
         return means, shares
 
     def _variances(self, mixtures: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
-        """Return each row's variance in each class: without the slope's, and the slope's."""
+        """Return each row's variance in each class, with the slope's part apart from the rest."""
         variance = [errors.variance(mixtures) for errors in self.fit.errors]
         of_slope = [((mixtures @ errors.slope) ** 2).sum(axis=1) for errors in self.fit.errors]
         return np.transpose(variance), np.transpose(of_slope)
@@ -199,7 +199,7 @@ class Cells:
     def _pooled(self, before: Any, after: Any, old: np.ndarray, new: np.ndarray) -> np.ndarray:
         """Return a difference's sampling variance if both sides have one share, as a score test.
 
-        By its own share alone, a small side in which a rare class happens to be absent seems sure.
+        Without pooling, a small side that happens to lack a rare class would have no variance.
         """
         of_old, of_new = (side.power(2) @ self.layout.one_over_n for side in (before, after))
         share = (old * of_new + new * of_old) / (of_old + of_new + 1e-300)
@@ -241,7 +241,7 @@ class Cells:
             if read[cells].sum() < FEW_DOCUMENTS
         ]
         names = some(small, 8)
-        note = f"Small groups, with fewer than {FEW_DOCUMENTS} documents to go on: {names}."
+        note = f"These groups have fewer than {FEW_DOCUMENTS} readable documents: {names}."
         return [note] if names else []
 
     def labels_in_cells(self) -> np.ndarray:
@@ -266,7 +266,7 @@ class Cells:
             for (name,), cells in members.items()
             if not labels[cells].any()
         ]
-        note = f"A range is 0% to 100% where all documents are unchecked: {some(names, 8)}."
+        note = f"These have no checked document, so their range is 0% to 100%: {some(names, 8)}."
         return [note] if names else []
 
 

@@ -87,9 +87,10 @@ def rectify(
     """Prediction-powered inference: count the labels, and correct for an unlucky draw.
 
     `predicted` and `collection` are the class probabilities of the checked documents and of all;
-    poor ones cost width, not coverage. `y` is as in `Checked`, with none unknown. A checked
-    document's weight is its survey weight over its chance of being drawn. Returns each class's
-    share, the number of counted random labels that would be as precise, and the slope.
+    poor probabilities widen the interval, and do not lower its coverage. `y` is as in `Checked`,
+    with none unknown. A checked document's weight is its survey weight over its chance of being
+    drawn. Returns each class's share, the number of counted random labels that would be as precise,
+    and the slope.
 
     This is PPI++ (Angelopoulos, Duchi and Zrnic, 2023), with a slope for each class. The reference
     page on inference has its equations, under "With checked labels".

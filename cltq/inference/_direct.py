@@ -1,7 +1,7 @@
 """Direct estimates: the shares in any part of a collection, from that part's own checked labels.
 
-They hold however the scorer errs there. book/reference/inference.md has the equations, under
-"With checked labels".
+These estimates are valid whatever errors the scorer makes. book/reference/inference.md has the
+equations, under "With checked labels".
 """
 
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Which steps, trends and differences stand out among all that could be looked at, and why.
+"""Tests all changes and differences, and splits the total's change among the groups.
 
 book/reference/inference.md describes both, under "Findings".
 """

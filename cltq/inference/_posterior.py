@@ -55,7 +55,7 @@ def _smoothed(
     """Correct the synthetic shares by each group's bias, and then by each period's.
 
     A bias is shrunk as Fay and Herriot (1979) do: by its variance between the groups, against the
-    variance of its measurement. Also returns what that leaves of each label.
+    variance of its measurement. The function also returns each label's residual.
     """
     cell = layout.cell[direct.checked.rows]
     # A label stands for others besides itself, and one that was sure to be drawn for hardly any.

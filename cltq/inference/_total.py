@@ -15,7 +15,7 @@ _BORROWED_LABELS = 3
 
 
 class Total:
-    """The class shares among all of a collection's documents. No division into cells moves them.
+    """The class shares among all of a collection's documents. They do not depend on the groups.
 
     `adjustment` is a model's ``scorer_.adjustment``, or `Supplied`, and `weights` are survey
     weights. The attribute `interval` holds the shares and their low and high ends, and `unchecked`

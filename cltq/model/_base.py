@@ -1,4 +1,4 @@
-"""All that the two estimators share: everything after fitting."""
+"""The base class of the two estimators, with every method that follows fitting."""
 
 import copy
 import os
@@ -42,7 +42,7 @@ class Model(ClassifierMixin, BaseEstimator):
     _fixed_classes = True  # Whether checked labels can add none.
 
     def scores(self, texts: Documents, name: str = "texts") -> Scores:
-        """Score every text once, for any number of later calls. Errors call them `name`."""
+        """Score every text once, for any number of later calls. Error messages call them `name`."""
         check_is_fitted(self)
         if not isinstance(texts, Scores):
             return self.scorer_.score(texts, name, self.n_jobs)
@@ -134,8 +134,8 @@ class Model(ClassifierMixin, BaseEstimator):
     ) -> pd.DataFrame:
         """Return how the shares changed between two collections: ``class, change, low, high``.
 
-        An error that both have cancels, so the model is assumed not to drift between them. The
-        interval allows for each being a sample of all that might have been written.
+        The model is assumed to make the same errors in both collections, so those errors cancel.
+        The interval includes the sampling error of both collections.
         """
         checks.check_fraction(confidence, "confidence")
         first, second = self._held(before, "before"), self._held(after, "after")

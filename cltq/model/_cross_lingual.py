@@ -98,7 +98,7 @@ class CrossLingualQuantifier(Model):
         texts, labels : sequence
             The source documents, and two or more classes: strings, integers or booleans.
         target_texts : sequence of str
-            Unlabelled, and of the kind to be estimated. Their class mix may be anything.
+            Unlabelled documents of the kind to be estimated. Their class mix may be anything.
         target_prevalence : mapping, optional
             Each class's share of `target_texts`, if you know it.
         source_background, target_background : sequence of str, optional
@@ -121,10 +121,10 @@ class CrossLingualQuantifier(Model):
     ) -> Self:
         """Adjust the model by a labelled random sample of ``target_texts``.
 
-        The labels and the estimate made without them each count by their precision, so even a
-        few help. A later call replaces an earlier one. `checked_chances` is as in `estimate`.
+        The estimates with and without the labels are averaged by their precision, so even a few
+        labels help. A later call replaces an earlier one. `checked_chances` is as in `estimate`.
 
-        This corrects all groups alike. To correct each by its own labels, pass them to
+        The method corrects all groups alike. To correct each by its own labels, pass them to
         `cltq.analyse` as `checked`.
         """
         scores = self.scores(checked, "checked")
@@ -139,8 +139,8 @@ class CrossLingualQuantifier(Model):
         """Return minus the mean absolute error, on samples of labelled texts with varied shares.
 
         Higher is better, so ``GridSearchCV`` searches by quantification error. Its held-out folds
-        are in the source language. Such texts are translated word by word, and their own mix
-        takes the place of the pool's, so their score leaves out any error in that mix.
+        are in the source language. Such texts are translated word by word, and their known mix
+        replaces the pool's estimated one. So the score leaves out any error in the pool's mix.
         """
         if isinstance(texts, Scores) or self.source_language == self.target_language:
             return super().score(texts, labels)

@@ -34,7 +34,7 @@ class Estimate:
     method : str
         How the estimate was made, in words.
     warnings : list of str
-        Reasons to distrust it.
+        Reasons to doubt the estimate.
     """
 
     share: pd.Series
@@ -70,7 +70,7 @@ class Estimate:
     def labels_needed(self, width: float) -> int:
         """Return about how many more documents to check, for intervals no wider than `width`.
 
-        That is, to pass as ``checked=`` together with those passed already.
+        Pass the new documents as ``checked=``, together with the earlier ones.
         """
         check_fraction(width, "width")
         if self.n_checked and (self.high - self.low).max() <= width:

@@ -20,8 +20,8 @@ _USUAL_LIMIT = 5000
 class MultilingualQuantifier(Model):
     """Estimates class shares in any mix of languages, from examples or descriptions in any.
 
-    It needs no dictionary. Each language's scores may have shifted from the training text's, which
-    it works out from the collection that it is asked about.
+    This is the encoder method, which needs no dictionary. Its intervals allow for a shift of the
+    scores in each language.
 
     Parameters
     ----------
@@ -42,8 +42,8 @@ class MultilingualQuantifier(Model):
         Of a larger collection, a random part of this size is read, and more where groups need it.
         The intervals allow for that. None reads all.
     early_stopping : bool, optional
-        Whether to read less, of the collection and of the examples, where more would barely help.
-        By default it does, unless `max_documents` is changed.
+        Whether to stop reading documents and examples once more would barely help. By default the
+        model stops early, unless `max_documents` is changed.
 
     Attributes
     ----------

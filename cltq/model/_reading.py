@@ -1,4 +1,4 @@
-"""A share does not need every document: which ones a slow scorer reads, and when it stops.
+"""Early stopping: which documents a slow scorer reads, and when it has read enough.
 
 book/reference/encoder.md states the rule.
 """

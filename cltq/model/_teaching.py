@@ -1,4 +1,4 @@
-"""Checked labels and a model: how they stand to its classes, and what they teach its scorer."""
+"""Matches checked labels to a model's classes, and retrains its scorer on them."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -106,6 +106,6 @@ def _unused_classes(scorer: Scorer, scores: Scores, checked: Checked, n_classes:
     _, lowest_share, _ = Total(scorer.adjustment, scores).interval
     is_found = lowest_share * (answers == 0).sum(axis=0) > _RULE_OF_THREE
     return [
-        f"No checked label is {name!r}, which the model does find. Were the checkers asked?"
+        f"The model finds {name!r}, but no checked label names it. Did the checkers know of it?"
         for name in scorer.classes[is_unused & is_found].tolist()
     ]

@@ -27,8 +27,8 @@ class Quantifier(ClassifierMixin, BaseEstimator, ABC):
     Parameters
     ----------
     classifier : estimator, optional
-        It is copied, never fitted in place. The default is a linear SVM for CC and ACC, and
-        logistic regression for the others, with C chosen by `tune`: by accuracy for CC, ACC and
+        The classifier is copied before it is fitted. The default is a linear SVM for CC and ACC,
+        and logistic regression for the others, with C chosen by `tune`: by accuracy for CC, ACC and
         PACC, and by likelihood for the rest.
     folds : int
         The folds of the cross-validation that shows how the classifier errs.
@@ -58,7 +58,7 @@ class Quantifier(ClassifierMixin, BaseEstimator, ABC):
     tuned_by = "likelihood"  # How the default soft classifier's C is chosen.
 
     def set_params(self, **params: Any) -> Self:
-        """Set parameters, as scikit-learn's searches do. A classifier's own need a classifier."""
+        """Set parameters, as scikit-learn's searches do. ``classifier__C`` needs a classifier."""
         nested = [name for name in params if name.startswith("classifier__")]
         if nested and params.get("classifier", self.classifier) is None:
             example = f"{type(self).__name__}(LogisticRegression())"

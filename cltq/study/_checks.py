@@ -166,14 +166,14 @@ def _causes(
     is_partial = np.isin(rows, sheet.rows[is_answered & np.isnan(answers).any(axis=1)])
     open_classes = np.array(classes, object)[np.isnan(answers[is_answered]).any(axis=0)]
     causes = {
-        "the sample lacks {} that came with a later export, or are in no file": ~is_listed,
+        "the sample lacks {}, as happens after a new export": ~is_listed,
         "the checkers skipped {}, or were unsure": is_listed & ~has_answer,
         "the checkers differ on {}": has_answer & ~is_partial,
     }
     said = [cause.format(counted(n.sum(), "row")) for cause, n in causes.items() if n.any()]
     if is_partial.any():
         said.append(
-            f"{some(map(repr, open_classes))} is open in {counted(is_partial.sum(), 'row')}"
+            f"{some(map(repr, open_classes))} has no answer in {counted(is_partial.sum(), 'row')}"
         )
     return said
 

@@ -106,9 +106,7 @@ def _new_model(method: Method) -> Model:
 
 def _saved_model(method: Method) -> Model:
     """Return a copy of the model that was given, if the other arguments agree with it."""
-    method.refuse(
-        "is for fitting; a saved model has its own", "dictionary", "prevalence", "encoder"
-    )
+    method.refuse("is for fitting, and --model is fitted", "dictionary", "prevalence", "encoder")
     model = load(method.model) if is_path(method.model) else copy.copy(method.model)
     if not isinstance(model, Model):
         raise ValueError(f"model must be a fitted model or a path, not {type(model).__name__}.")
@@ -130,5 +128,5 @@ def _check_options(method: Method, scorer: str) -> None:
         method.refuse("is for the word method, and not for the encoder", *_WORD_OPTIONS)
         return
     reason = "is for the encoder; the word method"
-    method.refuse(f"{reason} reads one language, whole", *_ENCODER_OPTIONS)
+    method.refuse(f"{reason} reads every document, in one language", *_ENCODER_OPTIONS)
     method.refuse(f"{reason} needs examples, each of one class", *_OPEN_QUESTIONS)

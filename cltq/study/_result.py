@@ -42,7 +42,7 @@ _RAREST_LANGUAGE = 0.03
 
 @dataclass(frozen=True)
 class Question:
-    """What the answer is to dwell on."""
+    """The class that the answer is about, and any values for a mean."""
 
     focus: Any  # The class that the user named, or None.
     values: np.ndarray | None  # Each class's number, for a mean.
@@ -76,7 +76,7 @@ def gather_notes(
     checks: Checks,
     scoring: Scoring,
 ) -> list[str]:
-    """Return all that the steps had to say, in their order. Whatever is no `Note` is a warning."""
+    """Return the steps' messages, in order. A message that is not a `Note` is a warning."""
     of_predictions = predictions.warnings if predictions else []
     of_reading = documents.notes + training.notes + labels.notes + of_predictions
     return of_reading + checks.notes + scoring.warnings

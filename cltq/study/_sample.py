@@ -139,7 +139,7 @@ def _check_request(path: Path, n: int | None, margin: float | None) -> None:
     if n is not None:
         check_count(n, "The sample's size")
     if margin is not None and (n or not 0.1 <= margin < 50):
-        raise ValueError("--margin stands in place of a size, -n, and is in points, such as 3.")
+        raise ValueError("Give either -n or --margin. A margin is in points, such as 3.")
     if path.suffix.lower() not in (".csv", ".tsv", ".xlsx"):
         raise ValueError(f"The sample's name must end in .csv, .tsv or .xlsx, not {path.name!r}.")
 

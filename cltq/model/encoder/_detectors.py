@@ -32,7 +32,7 @@ def linear(X: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def deal_folds(keys: np.ndarray, n_folds: int) -> np.ndarray:
-    """Deal documents by text, so that row order does not matter and no copy vouches for another."""
+    """Assign folds by text, so that copies share a fold and the rows' order does not matter."""
     _, ranks = np.unique(keys, return_inverse=True)
     return ranks % n_folds
 

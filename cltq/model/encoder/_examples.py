@@ -83,9 +83,11 @@ class Examples:
         described = _descriptions(codebook)
         lists = check_label_lists(labels, len(texts), several) if texts else []
         if other and OTHER in described:
-            raise ValueError(f"The codebook has a class {OTHER!r}, which --other adds; drop one.")
+            raise ValueError(f"The codebook has a class {OTHER!r}, which --other adds; rename it.")
         if tone and (taken := [name for name in described if name != theme_of(name)]):
-            raise ValueError(f"The codebook has a class {taken[0]!r}, which --tone adds; drop one.")
+            raise ValueError(
+                f"The codebook has a class {taken[0]!r}, which --tone adds; rename it."
+            )
         names = set(described).union(*lists)
         if tone:
             names = set(map(theme_of, names - set(map(negative, names))))

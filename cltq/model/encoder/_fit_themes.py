@@ -50,7 +50,7 @@ def _prototype(
 def _nearness(prototypes: np.ndarray, ordinary: np.ndarray, tone: np.ndarray) -> np.ndarray:
     """Return the weights that measure how far a clause lies towards each prototype.
 
-    They measure from ordinary text, and take no notice of whether the clause is kind or not.
+    The distance is measured from ordinary text, and does not depend on the clause's tone.
     """
     directions = prototypes - ordinary
     (of_tone,) = normalize([tone[:-1]])

@@ -111,9 +111,10 @@ class EncoderScorer(Scorer):
         )
 
     def unaware_of(self, keys: np.ndarray) -> tuple[Any, Untaught]:
-        """Return this scorer, or its untaught self if these checked texts have taught it.
+        """Return this scorer, with its original weights if it has learnt from these texts.
 
-        Otherwise their labels would vouch for it. Also returns what it keeps once they teach it.
+        A scorer must not be tested on labels that it has learnt from. The second result is the
+        record of those original weights.
         """
         untaught = self.untaught or Untaught(self.weights, self.adjustment, keys[:0])
         if np.isin(keys, untaught.taught_by).mean() <= _MOST_SEEN:

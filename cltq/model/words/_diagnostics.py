@@ -90,7 +90,7 @@ def about_fit(
     elif correlation < _LEAST_CORRELATION:
         yield (
             "The dictionary and the projection disagree about the target documents (correlation "
-            f"{correlation:.2f}), so little of what was learnt has crossed languages."
+            f"{correlation:.2f}), so the model reads those documents poorly."
         )
 
 

@@ -1,4 +1,4 @@
-"""Joins the parts: from texts and labels to everything that a fitted model holds."""
+"""Fits the word method: from texts and labels to a scorer."""
 
 import warnings
 from collections.abc import Iterable, Mapping

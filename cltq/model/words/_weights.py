@@ -217,7 +217,8 @@ def topic_bias(
     """Return words × classes weights for the part of the projection's score that is only topic.
 
     A projection takes any theme that goes with some pivots for a sign of the class. The dictionary
-    is far less prone to that, so where the two differ along the pool's main themes, it is believed.
+    is far less prone to that, so where the two differ along the pool's main themes, the
+    dictionary's weights are kept.
     """
     lengths = length_terms(features)
     scale = np.where(document_frequency(features) >= tuning.THEME_DOCUMENTS, rarity, 0)

@@ -124,8 +124,10 @@ def _read_cells(
 ) -> tuple[Documents, dict[str, list[str]]]:
     """Return the documents, as yet without groups, and the cells of the columns that are named."""
     asked = [(flag, name) for flag, name in columns.by_flag() if name]
-    in_table = [(flag, name) for flag, name in asked if name != FILE or table.has(FILE)]
-    positions = {name: table.find(flag, name) for flag, name in in_table}
+    adds_file = any(name == FILE for _, name in asked) and not table.has(FILE)
+    positions = {
+        name: table.find(flag, name) for flag, name in asked if not (adds_file and name == FILE)
+    }
     values: dict[str, list[str]] = {name: [] for name in positions}
     checksums = {
         position: array("I")
@@ -139,11 +141,11 @@ def _read_cells(
     def texts() -> Iterator[str]:
         nonlocal n_quoting
         for row, cells, is_new in table.new_rows():
-            whole = "" if text is None else cells[text]
-            own = own_words(whole)
             if not is_new:
                 left_out["the same cells as a row of an earlier file"] += 1
                 continue
+            whole = "" if text is None else cells[text]
+            own = own_words(whole)
             if text is not None and not has_content(own):
                 left_out[_PLACEHOLDER if whole else "no text"] += 1
                 continue
@@ -161,7 +163,7 @@ def _read_cells(
 
     spool = Spool(texts())
     named = {plain_name(table.columns[i]): np.array(checksums[i], np.uint64) for i in checksums}
-    if in_table != asked:
+    if adds_file:
         values[FILE] = table.files_of(np.array(rows))
         named[FILE] = np.array(list(map(_checksum, values[FILE])), np.uint64)
     notes = list(table.notes)

@@ -111,7 +111,7 @@ def _from_labels(
         )
     classes = sorted(set(rule.values()) or written)
     if len({*classes, *known}) < 2 and not several:
-        raise ValueError(f"Every prediction is {min(written)!r}; name the rest with --classes.")
+        raise ValueError(f"Every prediction is {min(written)!r}; list all classes with --classes.")
 
     rows, unread = {}, Counter[str]()
     for cell, said in labels.items():
@@ -204,7 +204,7 @@ def _from_class_columns(documents: Documents, known: set[str], several: bool) ->
         totals = p.sum(axis=1, keepdims=True)
         p /= np.where(totals > 0, totals, np.nan)
         if (totals > _WELL_OVER_ONE).mean() > _A_FEW_ROWS:
-            warnings.append("Some rows' predictions sum to well over 1; is --several meant?")
+            warnings.append("Some rows' predictions sum to well over 1. Did you mean --several?")
     return Predictions(classes, p, spellings, warnings)
 
 

@@ -43,7 +43,7 @@ class Analysis:
     name : str
         The name of the data.
     estimate : Estimate
-        For the whole collection.
+        The shares of the whole collection.
     groups, periods : DataFrame or None
         ``group, class, documents, share, low, high``. With several ``by`` columns, `groups` has
         each in turn, and names it under ``column``.
@@ -64,7 +64,8 @@ class Analysis:
     unconfirmed : DataFrame
         In the same columns, the changes that the scores show and the checked labels do not.
     parts : DataFrame
-        Each group's part in the total's change. That of the groups' sizes has the group None.
+        Each group's part in the total's change. The row whose group is None has the part that is
+        due to the groups' sizes.
     means : DataFrame or None
         ``kind, group, by, period, documents, mean, low, high``, where classes have values.
     negative_of_mentions : DataFrame or None
@@ -76,9 +77,10 @@ class Analysis:
     focus
         The class that the report is about.
     warnings, notes : list of str
-        Reasons to doubt the estimate; and rows that were left out, and groups that are small.
+        Warnings are reasons to doubt the estimate. Notes tell of omitted rows and small groups.
     model : CrossLingualQuantifier, MultilingualQuantifier or None
-        With what the checked labels taught it, unless it was given and is not to be saved.
+        The fitted model, with what it learnt from the checked labels. A model that you passed in
+        stays as it was, unless you also gave `save`.
     """
 
     name: str
@@ -120,7 +122,7 @@ class Analysis:
         """Return the cells: each ``by``, any ``period``, ``class, documents, share, low, high``."""
         table = self.cells.drop(columns=["by", "period"] if self.periods is None else "by")
         groups = pd.DataFrame(self.cells["by"].tolist(), table.index)
-        return groups.join(table, lsuffix="_group")
+        return groups.merge(table, left_index=True, right_index=True, suffixes=("_group", None))
 
     def _breakdowns(self) -> list[pd.DataFrame]:
         return [table.assign(kind=kind) for kind, table in breakdowns(self).items()]

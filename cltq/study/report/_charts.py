@@ -58,7 +58,7 @@ def group_bars(found: Analysis, finding: Row) -> Row:
 
 
 def timeline(found: Analysis, name: Any, finding: Row | None = None) -> Row:
-    """Return a class's course: that of a finding's group before the others', or the total's.
+    """Return a class's shares over time: in a finding's group and the others, or in the total.
 
     Each point is a period's position, from 0 to 100 in proportion to time, and its share.
     """

@@ -93,17 +93,16 @@ def _most_criticised(found: Analysis, themes: list[Row]) -> tuple[str, list[str]
         details.append(
             f"That is {percent(part['share'])}% of those that mention it ({span(part)})."
         )
-    if others and (second := others[0]["criticism"])["high"] > row["low"]:
-        rival = f"{in_quotes(found, second['class'])} follows with {second['percent']}%"
-        details.append(f"{rival}, and may in truth be ahead.")
-
     findings = rows_of(found.findings, name)
     if higher := [own for own in findings if own["by"] and own["change"] > 0]:
         sentence += f", above all in {place(higher[0]['by'])}"
     elif columns := by_columns(found):
         top = max(rows_of(groups_of(found, columns[0]), name), key=lambda own: own["share"])
         where = f"{place({columns[0]: top['group']})}, at {percent(top['share'])}%"
-        details.append(f"It is highest in {where}, but that may be chance.")
+        details.append(f"Criticism is highest in {where}, but that may be chance.")
+    if others and (second := others[0]["criticism"])["high"] > row["low"]:
+        rival = f"{in_quotes(found, second['class'])} follows with {second['percent']}% overall"
+        details.append(f"{rival}, and may in truth be ahead.")
     return f"{sentence}.", details
 
 
@@ -125,7 +124,7 @@ def _of_finding(found: Analysis, row: Row) -> Statement:
         sentence = f"{where}, {new}% {predicate(found, name)}, against {old}% {rest}."
     elif row["kind"] == "peak":
         sentence = f"{opening} {moved} to {new}% in {when(after)}, against {old}% otherwise."
-        details.append("That is over now.")
+        details.append("The share has since gone back.")
     elif row["kind"] == "trend":
         sentence = f"{opening} {moved} over time, from {old}% to {new}%."
     else:
@@ -156,11 +155,11 @@ def _with_its_cause(found: Analysis, total: Row, groups: list[Row]) -> list[Stat
     if len(parts):
         cause = parts.index[parts.argmax()]
         if parts.max() < _MOST_OF_CHANGE:
-            statement.details.append("No single group accounts for it.")
+            statement.details.append("No single group accounts for the change.")
         elif cause is None:
-            statement.details.append("It comes from the groups' changing sizes, not from within.")
+            statement.details.append("Most of the change is due to the groups' changing sizes.")
         else:
-            statement.details.append(f"Most of it comes from {cause}.")
+            statement.details.append(f"Most of the change comes from {cause}.")
     return [statement]
 
 
@@ -185,6 +184,11 @@ def _follows_from(difference: Row, change: Row) -> bool:
     return is_part and is_alike and difference["class"] == change["class"]
 
 
+def _topic(difference: Row) -> tuple[str, ...]:
+    """Return a difference's class, and the column whose groups it compares."""
+    return difference["class"], *difference["by"]
+
+
 def statements(found: Analysis) -> tuple[list[Statement], list[Statement]]:
     """Return what the answer opens with, and the lesser findings.
 
@@ -192,20 +196,17 @@ def statements(found: Analysis) -> tuple[list[Statement], list[Statement]]:
     """
     rows = found.findings.assign(confirmed=True).to_dict("records")
     changes = [row for row in rows if row["kind"] != "difference"]
-    differences = [
-        _of_finding(found, row)
-        for row in rows[len(changes) :]
-        if not any(_follows_from(row, change) for change in changes)
-    ]
-    changes += found.unconfirmed.assign(confirmed=False).to_dict("records")
-    findings = list(_of_changes(found, changes))
+    unconfirmed = found.unconfirmed.assign(confirmed=False).to_dict("records")
+    findings = list(_of_changes(found, changes + unconfirmed))
     # Where one group lies above the rest, the others lie below it, which is no news.
     mirrors: list[Statement] = []
-    told = set()
-    for statement in differences:
-        topic = statement.finding["class"], *statement.finding["by"]
-        (mirrors if topic in told else findings).append(statement)
-        told.add(topic)
+    differences = rows[len(changes) :]
+    explained = [row for row in differences if any(_follows_from(row, x) for x in changes)]
+    told = set(map(_topic, explained))
+    for row in differences:
+        if row not in explained:
+            (mirrors if _topic(row) in told else findings).append(_of_finding(found, row))
+            told.add(_topic(row))
     if has_tone(found):  # What is criticised comes before what is merely mentioned.
         findings.sort(key=lambda statement: not is_criticism(found, statement.finding["class"]))
     main = findings[:_MOST_FINDINGS]
@@ -217,9 +218,10 @@ def statements(found: Analysis) -> tuple[list[Statement], list[Statement]]:
 
 
 def looked_at_in_vain(found: Analysis) -> Iterator[str]:
-    """Say that no period, or no group, stands out."""
+    """Yield a sentence if no period stands out, and one if no group does."""
     kinds = set(found.findings["kind"])
-    if found.periods is not None and kinds <= {"difference"} and found.unconfirmed.empty:
+    has_steps = found.changes is not None and not found.changes.empty
+    if has_steps and kinds <= {"difference"} and found.unconfirmed.empty:
         yield "No change over time stands out from chance."
     has_moved = any(map(len, [*found.findings["by"], *found.unconfirmed["by"]]))
     if found.groups is not None and not has_moved:

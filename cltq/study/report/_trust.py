@@ -6,7 +6,7 @@ from cltq.inference import FEW_DOCUMENTS
 from cltq.study.report._wording import Analysis, Row, is_uncorrected, percent, place
 from cltq.support.messages import counted
 
-# The widths of the widest range, as book/reference/command.md lists them.
+# The verdict on the overall shares depends on the width of their widest range.
 _NARROW, _TOO_WIDE = 0.2, 0.4
 INTERVALS = (
     "Shares describe these documents. Changes and differences also allow for sampling error."
@@ -43,7 +43,7 @@ def of_finding(found: Analysis, row: Row) -> Trust:
         f"and at most {max(high, shown)}."
     )
     if found.estimate.n_checked:
-        return Trust("good", "Confirmed.", f"{size} People have checked {documents} behind it.")
+        return Trust("good", "Confirmed.", f"{size} This rests on checks of {documents}.")
     alike = "groups" if is_difference else "periods"
     reason = f"{size} Nobody has checked that the software reads all {alike} equally well."
     if found.is_first_guess:
@@ -79,14 +79,14 @@ def _basis(found: Analysis) -> str:
     if found.is_first_guess:
         return (
             "Software has sorted the documents by a line of description for each class, and nobody "
-            "has checked its work. A true share may lie anywhere in its range, so even their order "
-            "may be wrong."
+            "has checked its work. A true share may lie anywhere in its range, or outside it, so "
+            "even the order of the classes may be wrong."
         )
     scorer = getattr(found.model, "scorer_", None)
     if n := getattr(scorer, "n_calibration", 0):
         return f"The model was tuned on {n:,} checked documents, but none of these."
     if getattr(scorer, "mix_given", False):
-        return "The overall level was supplied, not measured. The text shows only differences."
+        return "The overall shares were given, not measured. Only differences come from the text."
     return (
         "Software has sorted the documents, and nobody has checked any of them. The ranges allow "
         "for its usual mistakes."
@@ -117,7 +117,7 @@ def next_step(found: Analysis) -> Step:
         action = (
             f"To settle what is not confirmed, have about {more:,} more documents checked{where}."
         )
-        how = "This draws them from all groups, or from one if the data holds only that:"
+        how = "This draws them from all groups. For one group, run it on an export of that group:"
     else:
         action = f"Checking about {more:,} more documents would halve the ranges."
         how = "This draws them:"

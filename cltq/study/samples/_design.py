@@ -1,6 +1,6 @@
-"""Which of today's documents a sample consists of, with what chance, and which it needs besides.
+"""A sample's design: its documents, their chances of being drawn, and the rows it still needs.
 
-Files that say how they were drawn give the first two. The others are converted, by
+A file with the column ``draw`` states its design. For any other file, the design is worked out by
 post-stratification. book/reference/inference.md describes the rules, under "Samples that last".
 """
 
