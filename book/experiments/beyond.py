@@ -12,14 +12,13 @@ from cltq.datasets import DOMAINS, LANGUAGES, Task, load_reviews, load_task, thi
 from cltq.evaluation import Samples, draw_samples
 from cltq.evaluation.measures import ae
 from cltq.evaluation.paper import PaperSetting
-from cltq.inference import Anchored, Scores
+from cltq.inference import Anchored
 from cltq.model import CrossLingualQuantifier
 from cltq.projections import DCI
 from experiments.field import (
     dictionary_only,
     estimate_samples,
     fit_field,
-    own_share,
     paper_recipe,
     scl_recipe,
     score_intervals,
@@ -41,14 +40,10 @@ def _field_task(language: str, domain: str, mix: str) -> Task:
 def _protocol(
     name: str, model: CrossLingualQuantifier, test: pd.DataFrame, samples: Samples
 ) -> list[dict[str, Any]]:
-    """Score the model's intervals, and a fixed ±.25 around the same estimates."""
+    """Score the model's estimates and intervals on the samples."""
     share, low, high = estimate_samples(model, test["text"], samples.indices)
-    fixed = score_intervals(
-        samples.shares, share, (share - 0.25).clip(0), (share + 0.25).clip(0, 1)
-    )
     row = {"method": name, "anchor": model.pool_share_.iloc[-1]}
-    row |= score_intervals(samples.shares, share, low, high)
-    return [row | {f"fixed_{key}": fixed[key] for key in ("coverage", "width", "score")}]
+    return [row | score_intervals(samples.shares, share, low, high)]
 
 
 def _averaged(rows: list[dict[str, Any]], keys: list[str]) -> pd.DataFrame:
@@ -69,12 +64,10 @@ def _field(language: str, domain: str, mix: str) -> pd.DataFrame:
     for name, baseline in (baselines | {"dictionary only": dictionary_only}).items():
         shares = baseline(task, corpus, samples.indices)
         rows.append({"method": name, "AE": ae(samples.shares, shares).mean()})
-    rows += own_share(model, pool).reset_index().assign(checked=100).to_dict("records")
     for seed in range(5):
         checked = pool.sample(100, random_state=seed)
         model.calibrate(checked["text"], checked["label"])
         rows += [r | {"checked": 100} for r in _protocol("calibrated", model, test, samples)]
-    rows += _learning_curve(model, pool, scores, samples)
     known = pool["label"].value_counts(normalize=True)
     rows += _protocol("given prevalence", fit_field(task, known), test, samples)
     table = _averaged([{"checked": 0} | row for row in rows], ["method", "checked"])
@@ -84,19 +77,6 @@ def _field(language: str, domain: str, mix: str) -> pd.DataFrame:
 def _reanchored(model: CrossLingualQuantifier, **changes: np.ndarray) -> Anchored:
     adjustment = model.scorer_.adjustment
     return replace(adjustment, anchor=replace(adjustment.anchor, **changes))  # type: ignore[arg-type]
-
-
-def _learning_curve(
-    model: CrossLingualQuantifier, pool: pd.DataFrame, test: Scores, samples: Samples
-) -> list[dict[str, Any]]:
-    """Return the error after `calibrate` on 5 to 400 labels."""
-    scores, rng, rows = model.scores(pool["text"]), np.random.default_rng(0), []
-    for n in np.repeat([5, 10, 25, 50, 100, 200, 400], 40):
-        drawn = rng.choice(len(pool), n, replace=False)
-        model.calibrate(scores.take(drawn), pool["label"].iloc[drawn])
-        error = ae(samples.shares, model.predict_samples(test, samples.indices)).mean()
-        rows.append({"method": "learning curve", "checked": n, "AE": error})
-    return rows
 
 
 def _variant(language: str, domain: str, mix: str, variant: str) -> pd.DataFrame:
@@ -123,21 +103,6 @@ def _variant(language: str, domain: str, mix: str, variant: str) -> pd.DataFrame
 
 def _all_domains(language: str, split: str) -> pd.DataFrame:
     return pd.concat([load_reviews(language, d, split) for d in DOMAINS], ignore_index=True)
-
-
-def _three_classes(language: str, seed: int) -> pd.DataFrame:
-    english, test = _all_domains("en", "train"), _all_domains(language, "test")
-    pool = _all_domains(language, "train")
-    pool = pool[~pool["text"].isin(test["text"])]
-    mix = np.random.default_rng(seed).dirichlet(np.full(3, 2))
-    pool = pd.concat(
-        pool[pool["domain"] == d].sample(frac=share / mix.max(), random_state=seed)
-        for d, share in zip(DOMAINS, mix, strict=True)
-    )
-    model = CrossLingualQuantifier(language, dictionary=wiktionary(language))
-    model.fit(english["text"], english["domain"], pool["text"])
-    rows = _protocol("no labels", model, test, draw_samples(test["domain"]))
-    return pd.DataFrame(rows).drop(columns="anchor").assign(**dict(zip(DOMAINS, mix, strict=True)))
 
 
 def _groups(language: str, seed: int) -> pd.DataFrame:
@@ -201,11 +166,6 @@ def experiments() -> list[Experiment]:
         Experiment("field", _field, runs),
         Experiment("candidates", _candidates, TASKS),
         Experiment("field-variants", _variant, variants),
-        Experiment(
-            "three-classes",
-            _three_classes,
-            [{"language": x, "seed": s} for x in LANGUAGES for s in range(3)],
-        ),
         Experiment(
             "groups",
             _groups,

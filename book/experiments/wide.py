@@ -1,7 +1,6 @@
 """The wide benchmark: fit on English, see one collection, and estimate that collection's shares."""
 
 from collections.abc import Iterator
-from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 from unittest.mock import patch
@@ -159,24 +158,10 @@ def _alone(language: str, domain: str) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _forms(task: str) -> pd.DataFrame:
-    """Score the word method with its folding of spellings and endings, and without."""
-    off: _Row = {"folded": lambda word, _: word, "stems": lambda *_: (), "headwords": lambda *_: ()}
-    found, rows = load_wide(task), []
-    for folding in (True, False):
-        with patch.multiple("cltq.dictionary.lexicon", **off) if not folding else nullcontext():
-            model = fit_on(found, found.target)
-            right = model.classes_[model.score_documents(found.target["text"]).argmax(axis=1)]
-            row = {"folding": folding, "accuracy": np.mean(right == found.target["label"])}
-            rows.append(row | {"pivots": len(model.pivots_), "AE": _words(task)["AE"].mean()})
-    return pd.DataFrame(rows)
-
-
 def experiments() -> list[Experiment]:
     """Return the experiments."""
     more: _Row = {"data": "the wide benchmark", "packages": ("ctranslate2", "quapy")}
     short = ["restaurants/tr", "feedback/ja", "other/id", "other/ko"]
-    folded = ["restaurants/ru", "restaurants/tr", "topics/ru", "topics/hi", "other/ko", "other/fa"]
     return [
         Experiment("wide", _wide, [{"task": name} for name in WIDE_TASKS + DOMAIN_TASKS], **more),
         Experiment(
@@ -194,5 +179,4 @@ def experiments() -> list[Experiment]:
         Experiment("wide-words", _words, [{"task": t} for t in WIDE_TASKS], data=more["data"]),
         Experiment("trainings", _trainings, [{"task": name} for name in WIDE_TASKS], **more),
         Experiment("alone", _alone, TASKS, packages=more["packages"], data="Webis-CLS-10"),
-        Experiment("word-forms", _forms, [{"task": name} for name in folded], data=more["data"]),
     ]
