@@ -78,8 +78,8 @@ def _words(task: str) -> pd.DataFrame:
 def _wide(task: str) -> pd.DataFrame:
     ours = situations(task)[0]
     rows = [
-        {"method": "cltq"} | ours.errors(),
-        {"method": "cltq, family left out"} | ours.errors(tuned(family(task))),
+        {"method": "cltq"} | ours.errors(from_texts=True),
+        {"method": "cltq, family left out"} | ours.errors(tuned(family(task)), from_texts=True),
     ]
     return pd.DataFrame(rows).assign(family=task.partition("/")[0])
 

@@ -38,13 +38,20 @@ class Situation:
             for part in self.task.collections()
         ]
 
-    def errors(self, prior: ErrorPrior | None = None) -> dict[str, float]:
-        """Return the means over the task's collections, each estimated from itself alone."""
+    def errors(self, prior: ErrorPrior | None = None, from_texts: bool = False) -> dict[str, float]:
+        """Return the means over the task's collections, each estimated from itself alone.
+
+        `from_texts` takes a user's path, which may stop early. Otherwise every score is used.
+        """
         model = with_prior(self.model, prior) if prior else self.model
         rows = []
-        for scores, true in self.collections:
+        given = self.collections
+        if from_texts:
+            texts = (part["text"] for part in self.task.collections())
+            given = [(own, true) for own, (_, true) in zip(texts, given, strict=True)]
+        for documents, true in given:
             with warnings.catch_warnings(action="ignore", category=QuantificationWarning):
-                found = model.estimate(scores)
+                found = model.estimate(documents)
             row = score_intervals(true, found.share, found.low, found.high)
             warned = bool(found.warnings)
             rows.append(row | {"warned": warned, "safe": max(row["coverage"], warned)})
