@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 CHAPTERS := $(sort $(wildcard book/[0-9]*.ipynb))
-# These would take the full encoder many minutes, so they run on synthetic reviews only.
+# These would need the full encoder for many minutes, so the tests run them with a smaller one.
 ENCODED := $(wildcard book/12-*.ipynb book/1[456]-*.ipynb)
+# These give the same outputs with no data.
+DATA_FREE := $(wildcard book/01-*.ipynb book/13-*.ipynb)
 # One thread a process: two processes share the cores, and sums come out the same each time.
 SERIAL := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1
 PYTEST := $(SERIAL) $(BIN)/pytest -q -n 2 --dist loadscope --no-loadscope-reorder --nbval-current-env
@@ -32,7 +34,7 @@ test: .venv/.tests
 	$(BIN)/mypy
 	if $(BIN)/python book/stored_data.py; then \
 	$(PYTEST) --nbval $(filter-out $(ENCODED),$(CHAPTERS)) cltq tests; \
-	else $(NO_DATA) $(PYTEST) cltq tests; fi
+	else $(NO_DATA) $(PYTEST) --nbval $(DATA_FREE) cltq tests; fi
 
 versions: $(VERSIONS)
 

@@ -184,13 +184,8 @@ assert np.allclose(np.abs(lsi.word_vectors_["target"]), np.abs(directions[3:]))
 # in the target language. The published figures are in brackets.
 
 # %% tags=["hide-input"]
-accuracy = 100 * helpers.by_task(helpers.results("accuracy"), "method", "accuracy")
-scl = helpers.results("rates").query("searched and classifier == 'hard'")
-accuracy["SCL"] = 100 * helpers.by_task(scl, "projection", "accuracy")["SCL"]
-parallel = helpers.results("parallel")
-accuracy = accuracy.join(100 * helpers.by_task(parallel, "method", "accuracy"))
-print("Translation, LSI, KCCA, OPCA and SSMC use:", *set(parallel["pairs"]))
-accuracy["translation"] = accuracy.get("MT", accuracy["word by word"])
+accuracy = helpers.accuracies()
+print("Translation, LSI, KCCA, OPCA and SSMC use:", *set(helpers.results("parallel")["pairs"]))
 earlier = helpers.by_task(helpers.results("published-2015"), "method", "accuracy_percent").rename(
     columns={"MT": "translation"}
 )

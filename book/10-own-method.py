@@ -12,13 +12,9 @@
 # %% [markdown]
 # # Try your own method
 #
-# How would a method of yours have done in the table of [the last chapter](09-evaluation.ipynb)? In this chapter we
-#
-# - write a quantifier and a correspondence function,
-# - run them beside the published methods and one of QuaPy's, across languages and across domains, and
-# - make a table for a paper, with its significance tests.
-#
-# Everything is in the paper setting. The chapter needs the `quapy` extra.
+# How would a method of yours do in the table of [the last chapter](09-evaluation.ipynb)? This chapter writes a
+# quantifier and a correspondence function, runs them beside the published methods, and makes a table
+# for a paper. It is in the paper setting.
 
 # %% tags=["hide-input"]
 from dataclasses import dataclass
@@ -38,19 +34,18 @@ from cltq.quantifiers import Quantifier
 #
 # ACC calls a document positive if its posterior lies above one half, but any threshold $t$ would
 # do. Let $c_t$ be the share of a sample that lies above $t$. The *median sweep* ([Forman,
-# 2008](reference/bibliography.md#quantification)) adjusts the count at many thresholds, and takes the median:
+# 2008](reference/bibliography.md#forman-2008)) adjusts the count at many thresholds, and takes the median:
 #
 # $$
 # \hat p = \operatorname*{median}_t \frac{c_t - \mathrm{fpr}_t}{\mathrm{tpr}_t - \mathrm{fpr}_t}.
 # $$
 #
-# A new quantifier has two methods. `fit_scores` gets the training documents' held-out posteriors,
-# with a column for each class, and their labels as 0 and 1. `aggregate` gets one sample's
-# posteriors, and returns its class shares. The base class trains the classifier, and repeats
-# `aggregate` for every sample.
+# Like ACC, it assumes that the rates are the same in the sample as in training.
 #
-# A method that learns nothing leaves `fit_scores` out. One that counts predicted classes sets
-# `soft = False`. A parameter is a field of a dataclass, and scikit-learn's searches can then set it.
+# A quantifier in cltq has two methods. `fit_scores` gets the training documents' held-out posteriors,
+# with a column for each class, and their labels as 0 and 1. `aggregate` gets one sample's
+# posteriors, and returns its class shares. The base class trains the classifier. A parameter is a
+# dataclass field, so that scikit-learn's searches can set it.
 
 
 # %%
@@ -97,8 +92,8 @@ def pmi(words, pivots):
 # %% [markdown]
 # ## The tasks
 #
-# One task crosses languages. The other stays in English and crosses domains, from books to music.
-# A task in one language needs no dictionary, since each pivot is a word that both domains use.
+# One task crosses languages. The other stays in English and crosses domains, from books to music,
+# so it needs no dictionary.
 
 # %%
 across_languages = helpers.get_task("de", "books")
@@ -126,13 +121,12 @@ cltq.datasets.Task(
 # %% [markdown]
 # ## The comparison
 #
-# `compare_methods` runs each quantifier with each projection on each task, and shares the tasks out
-# among the cores. A name stands for a built-in method. Anything whose `predict` returns class shares
-# can take part, as QuaPy's MAX does here. MAX adjusts the count at the one threshold where tpr − fpr is largest.
+# `compare_methods` runs each quantifier with each projection on each task, on the same 2,100 samples.
+# A name stands for a built-in method. Any object whose `predict` returns class shares can take part,
+# such as QuaPy's MAX, which adjusts the count at the threshold where tpr − fpr is largest.
 #
-# All methods get the same 2,100 samples. Methods that read posteriors, as ours does, share one logistic
-# regression, and CC and ACC share one linear SVM, so only their aggregation differs. A method that brings
-# its own classifier, as MAX does, is trained on the same vectors.
+# Methods that read posteriors share one logistic regression, and CC and ACC share one linear SVM.
+# A method that brings its own classifier, as MAX does, is trained on the same vectors.
 
 # %%
 from_quapy = quapy.method.aggregative.MAX(LogisticRegression(C=0.01))
@@ -182,15 +176,14 @@ print(table.to_latex(caption="Mean absolute error.", label="tab:ae"))
 # %% [markdown]
 # ## Recap
 #
-# A quantifier is `fit_scores` and `aggregate`, and a correspondence function is one function of two
-# matrices. `compare_methods` puts both through the papers' protocol, and `paper_table` tests the
-# differences. All of these figures lean on a balanced test set, which [the next chapter](11-unbalanced.ipynb)
-# takes away.
+# A quantifier defines `fit_scores` and `aggregate`, and a correspondence function maps two
+# matrices to one. `compare_methods` puts both through the papers' protocol. That protocol needs a
+# balanced test set, and [the next chapter](11-unbalanced.ipynb) does without one.
 #
 # ## Exercise
 #
-# Every quantifier has a `score`, which is minus its mean absolute error on samples with varied
-# shares. Use scikit-learn's `GridSearchCV` to choose the median sweep's $C$, from the English labels alone.
+# A quantifier's `score` is minus its mean absolute error on samples with varied
+# shares. Use `GridSearchCV` to choose the classifier's $C$, from the English labels alone.
 
 # %% mystnb={"code_prompt_show": "Show the solution"} tags=["hide-cell"]
 from sklearn.model_selection import GridSearchCV

@@ -12,9 +12,9 @@
 # %% [markdown]
 # # When the target is not balanced
 #
-# [The authors' DCI](05-dci.ipynb) standardises over a test set that is exactly half positive. What if
-# you have only the collection that you want to measure, the *pool*, and do not know its mix? That is
-# the **field setting**.
+# [The authors' DCI](05-dci.ipynb) standardises over a test set that is exactly half positive. In practice
+# you have only the collection that you want to measure, the *pool*, and do not know its mix. Can we
+# still estimate the pool's positive share? This is the **field setting**.
 
 # %% tags=["hide-input"]
 from dataclasses import replace
@@ -44,21 +44,18 @@ assert own < 0.6
 print(f"The truth is 80%. DCI + PACC says {own:.0%}.")
 
 # %% [markdown]
-# Standardising moves the pool's mean to zero, which to a classifier trained on balanced data means
-# half positive. Omitting it is no cure, since [the languages' scores are offset](05-dci.ipynb).
+# Standardising moves the pool's mean score to zero, and the classifier takes zero to mean half positive.
+# We cannot omit the step, because [each language's scores have an unknown offset](05-dci.ipynb).
 #
-# ## The fix
+# ## The pool's share, from its skewness
 #
-# The mean cannot tell us the pool's positive share $\pi$, but the skewness can: a mostly positive pool has
-# a long left tail. The *word method* assumes that
+# The offset hides the pool's positive share $\pi$ from the mean, but not from the shape of the scores: a
+# mostly positive pool has a long left tail. We assume that each class's target scores are distributed
+# like its source scores, apart from extra noise and one offset and scale for both classes.
 #
-# 1. within each class, target scores are distributed like source scores, up to extra noise and a
-#    shift and scale that both classes share; and
-# 2. any other collection differs from the pool only in its class shares (label shift).
-#
-# Let $z_1, \dots, z_m$ be the pool's standardised scores. A robust measure of their skewness, with its sign reversed, is
-# $h = \frac1m \sum_i \tanh(1.5 z_i)$. Let $H(\pi)$ be the same statistic of the held-out source scores,
-# re-weighted to share $\pi$. We match the two, in a Bayesian method of moments:
+# Let $z_1, \dots, z_m$ be the pool's standardised scores. The statistic
+# $h = \frac1m \sum_i \tanh(1.5 z_i)$ is a robust skewness, with its sign reversed. Let $H(\pi)$ be the same
+# statistic of the held-out source scores, re-weighted to the share $\pi$. We match the two, in a Bayesian method of moments:
 #
 # $$
 # \begin{aligned}
@@ -68,7 +65,7 @@ print(f"The truth is 80%. DCI + PACC says {own:.0%}.")
 # \end{aligned}
 # $$
 #
-# The factor 0.75 allows for attenuation by the extra noise.
+# The extra noise flattens the skewness, which the factor 0.75 allows for. The factor and the deviation 0.015 are tuned constants.
 
 # %%
 dci, y = cltq.projections.DCI().fit(corpus), corpus.y
@@ -95,8 +92,10 @@ assert 0.65 < pi < 0.9
 print(f"The pool is about {pi:.0%} positive.")
 
 # %% [markdown]
-# A collection with mean score $\bar s$ then gets an [adjusted count](07-adjustment.ipynb), *anchored* at the pool
-# and clipped to $[0, 1]$:
+# ## Other collections
+#
+# Now assume that another collection differs from the pool only in its class shares (label shift).
+# Its mean score $\bar s$ is then linear in its share, as in [PACC](07-adjustment.ipynb). The pool gives one point on that line, so we call the estimate *anchored*:
 #
 # $$
 # \begin{aligned}
@@ -105,9 +104,8 @@ print(f"The pool is about {pi:.0%} positive.")
 # \end{aligned}
 # $$
 #
-# Here $\mu_\pm$ are the source classes' mean scores, $\sigma_\text{pool}$ is the pool's standard deviation,
-# and $\sigma(\hat\pi)$ is the source's at share $\hat\pi$. The extra noise makes $d$ a little too large, which pulls
-# estimates towards $\hat\pi$; [the library allows for that](reference/method.md#shares-and-intervals).
+# The slope $d$ is the distance between the source classes' mean scores $\mu_\pm$, on the target's scale. Here $\sigma_\text{pool}$ is the pool's standard deviation,
+# and $\sigma(\hat\pi)$ is the source's at the share $\hat\pi$.
 
 # %%
 indices, true = cltq.evaluation.draw_samples(task.test["label"])
@@ -120,12 +118,12 @@ assert errors[1] < errors[0] / 2
 print("AE of DCI + PACC: {:.2f}. Anchored: {:.2f}.".format(*errors))
 
 # %% [markdown]
-# ## In the library
+# ## The library
 #
-# $H$ is near zero at 0, 50 and 100%, so $h$ cannot tell a balanced pool from one of a single class.
-# `CrossLingualQuantifier` therefore adds a dictionary-based score, and matches two more statistics. It also uses
-# Student's t errors, and averages probabilities in place of scores. [The reference](reference/method.md) has its formulas.
-# *Background* text serves only for word statistics.
+# `CrossLingualQuantifier` is the *word method*: DCI with this anchoring. $H$ is near zero at 0, 50 and 100%, so $h$ alone
+# cannot tell a balanced pool from a pool of one class. The library therefore matches
+# [two more statistics](reference/method.md#the-pools-mix), from a second scorer that uses only the dictionary.
+# The optional *background* is text on any subject, which improves the word vectors.
 
 # %% mystnb={"image": {"alt": "Estimated against true share. The word method runs near the diagonal, and the published DCI + PACC far below it."}}
 model = cltq.CrossLingualQuantifier("de", dictionary=task.dictionary)
@@ -142,8 +140,8 @@ cltq.plots.diagonal(true, estimates, title="Field setting, pool 80% positive")
 plt.show()
 
 # %% [markdown]
-# Here is the AE over nine tasks, by the pool's positive share. It is not a blind test: the constants were
-# [tuned on these tasks and the wide benchmark's](reference/method.md#where-the-constants-come-from).
+# The table gives the mean absolute error (AE) over nine tasks, by the pool's positive share. It is not a blind test, since the constants were
+# [tuned on these tasks](reference/method.md#where-the-constants-come-from), among others.
 
 # %% tags=["hide-input"]
 field = helpers.results("field")
@@ -156,26 +154,21 @@ names = {
 table = field.pivot_table("AE", "method", "mix", margins=True, margins_name="all")
 error = table["all"]
 assert abs(error["lean alone"] - error["no labels"]) < 0.005
-assert table["50%"]["paper recipe"] < table["50%"]["no labels"]
+is_better = table.loc["paper recipe"] < table.loc["no labels"]
+assert is_better.index[is_better].tolist() == ["50%"]
 helpers.show(table.loc[list(names)].rename(index=names).rename_axis(None))
 
-# %% tags=["remove-input", "prose"]
-helpers.say(f"""
-The error falls from {error["paper recipe"]:.3f} to {error["no labels"]:.3f}, and $h$ alone gives {error["lean alone"]:.3f}.
-Only on a balanced pool does the published method do better. [The full results](reference/method.md#the-field-benchmark) have intervals and more baselines.
-""")
-
 # %% [markdown]
-# Assumption 1 fails when the labelled reviews are of another product. The library then
-# [assumes more attenuation](reference/method.md#another-subject), and its intervals still hold, but they are wide.
+# ## Recap
 #
-# The method works on long reviews, and [far less well on other text](13-wide.ipynb). [The next
-# chapter](12-encoder.ipynb) has a better scorer.
+# Standardising hides a pool's share, and the skewness of its scores recovers it. The published method is better only on a balanced pool.
+# The word method needs long reviews on the subject of the labelled ones, and does [far worse on other text](13-wide.ipynb). [The next
+# chapter](12-encoder.ipynb) replaces the word vectors.
 #
 # ## Exercise
 #
-# Centring on each collection would give all-positive and all-negative reviews the same answer.
-# Check that this model does not, and that a review's score ignores its neighbours.
+# Standardising each collection would give all-positive and all-negative reviews the same answer.
+# Check that this model does not, and that a review's score does not depend on the other reviews.
 
 # %% mystnb={"code_prompt_show": "Show the solution"} tags=["hide-cell"]
 texts = task.test["text"]

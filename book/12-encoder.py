@@ -12,16 +12,11 @@
 # %% [markdown]
 # # Any language: the encoder method
 #
-# A *multilingual sentence encoder* is a network that was trained to give a sentence and its
-# translation the same vector ([Reimers and Gurevych, 2020](reference/bibliography.md#reimers-2020)). It does the work
-# of pivots and DCI beforehand, for some fifty languages at once. In this chapter we
+# A *multilingual sentence encoder* is a network that gives a sentence and its
+# translation nearly the same vector ([Reimers and Gurevych, 2020](reference/bibliography.md#reimers-2020)). It replaces
+# pivots and DCI, for some fifty languages at once. How well can we estimate a share from its vectors, and how far may that estimate be off?
 #
-# - train a classifier on its vectors,
-# - see that the scores still shift, and that EMQ takes the shift for a change of share, and
-# - give EMQ an interval that allows for the shift, in a dozen lines of numpy.
-#
-# This is the field setting. The chapter downloads a model of 1 GB, and encodes for a few minutes the
-# first time.
+# This chapter is in the field setting. It downloads a model of 1.1 GB.
 
 # %% tags=["hide-input"]
 import helpers
@@ -37,11 +32,9 @@ import cltq
 from cltq.datasets import thin
 
 # %% [markdown]
-# ## One space, ready made
+# ## One space for all languages
 #
-# `DocumentEncoder` splits a document into sentences, reads them from both ends inwards, and takes the
-# mean of their vectors. So a verdict in the last line counts. Here are the cosines of some sentences
-# of our own:
+# `DocumentEncoder` returns the mean of a document's sentence vectors, at unit length. The table shows the cosines between four sentences.
 
 # %%
 name = helpers.get_encoder()
@@ -82,58 +75,71 @@ for ax, title, scores, reviews in zip(
     ax.set(title=title, xlabel="log-odds", yticks=[], ylabel="")
 
 # %% [markdown]
-# The two humps survive, but they have moved. Often they also overlap more. Every method of [chapter
-# 7](07-adjustment.ipynb) assumes that neither happens. To them, a shift to the right is more positive
-# reviews.
+# The two classes are still apart in French, but both have moved to the right. Every method of [chapter
+# 7](07-adjustment.ipynb) assumes that a class keeps its scores, and so mistakes this shift for a larger positive share.
 #
-# ## EMQ, and what a shift does to it
+# ## The share
 #
-# [EMQ](07-adjustment.ipynb) looks for the share $p$ that equals the mean probability at that share. For the log-odds $z$
-# of a classifier that was trained on balanced classes, it repeats
-#
-# $$
-# f_i = \operatorname{sigmoid}\big(z_i + \operatorname{logit} p\big),
-# $$
-#
-# $$
-# p = \operatorname{mean}_i f_i.
-# $$
-#
-# Without labels we cannot tell a shift from a change of share. But we can ask how far a shift of the usual
-# size $\sigma$ would move the answer. The sigmoid's slope is $f (1 - f)$, so the mean of $f$ moves by about
-# $\sigma V$, where $V$ is the mean of $f (1 - f)$. Only the documents in doubt move. EMQ then feeds that move back
-# and enlarges it, so we take the geometric mean of $V$ and its largest possible value $p\,(1 - p)$.
-#
-# Other documents are misread with certainty, such as a sarcastic review, and no $f$ shows that. There are more
-# of them where the classifier's *skill* $J$ is low, which is its true positive rate less its false
-# positive rate on held-out English reviews. A floor $m$ keeps the interval open where $p$ is 0 or 1. The errors add in squares:
+# We estimate the share $p$ by [EMQ](07-adjustment.ipynb). It assumes label shift, and calibrated log-odds $z_i$ from a classifier that was trained on balanced classes. EMQ starts at $p = 1/2$, and repeats
 #
 # $$
 # \begin{aligned}
-# \operatorname{Var}(p) = {} & \big(\sigma^2\, V + c^2\, (1 - J)^2\big) \\
-# & \times p\,(1 - p) + m^2.
+# f_i &= \operatorname{sigmoid}\big(z_i + \operatorname{logit} p\big), \\
+# p &= \operatorname{mean}_i f_i.
 # \end{aligned}
 # $$
-#
-# The constants $\sigma$, $c$ and $m$ have to be measured on tasks whose labels are known. We take round values.
+
 
 # %%
-skill = np.mean(held_out[y] > 0) - np.mean(held_out[~y] > 0)
-
-
-def estimate(z, usual_shift=0.6, confusion=0.6, floor=0.05):
+def emq(z):
     p = 0.5
     for _ in range(30):
         f = expit(z + logit(p))
         p = f.mean()
-    from_shift = usual_shift**2 * np.mean(f * (1 - f))
-    from_misreading = (confusion * (1 - skill)) ** 2
-    reach = 1.96 * np.sqrt((from_shift + from_misreading) * p * (1 - p) + floor**2)
-    return pd.Series({"share": p, "low": p - reach, "high": p + reach}).clip(0, 1)
+    return p, f
+
+
+print(f"The French reviews are 50% positive, and EMQ says {emq(logits)[0]:.0%}.")
+
+# %% [markdown]
+# ## The interval
+#
+# Without labels, we cannot tell a shift from a change of share. So we treat the shift as a random error, with a standard
+# deviation $\sigma$ that was measured on other tasks. The variance of the estimate has three terms:
+#
+# $$
+# \begin{aligned}
+# \operatorname{Var}(p) = {} & \sigma^2\, V\, p\,(1 - p) \\
+# & + c^2\, (1 - J)^2\, p\,(1 - p) + m^2.
+# \end{aligned}
+# $$
+#
+# 1. The first term is the shift's. It moves the mean of $f$ by about $\sigma V$, where $V$ is the mean of the sigmoid's slope
+#    $f (1 - f)$. EMQ's iterations enlarge that move, so one factor $V$ is replaced by its upper bound $p\,(1 - p)$.
+# 2. The second term is for documents that the classifier confidently misreads, such as sarcastic reviews. A weak classifier
+#    has more of them. *Youden's index* $J$ measures its strength, as tpr − fpr on held-out English reviews.
+# 3. The floor $m$ keeps the interval open where $p$ is 0 or 1.
+#
+# This formula is an empirical rule. We take round values for its constants $\sigma$, $c$ and $m$.
+
+# %%
+youden = np.mean(held_out[y] > 0) - np.mean(held_out[~y] > 0)
+
+
+def estimate(z, sigma=0.6, c=0.6, m=0.05):
+    p, f = emq(z)
+    from_shift = sigma**2 * np.mean(f * (1 - f)) * p * (1 - p)
+    from_misreading = c**2 * (1 - youden) ** 2 * p * (1 - p)
+    margin = 1.96 * np.sqrt(from_shift + from_misreading + m**2)
+    return pd.Series({"share": p, "low": p - margin, "high": p + margin}).clip(0, 1)
 
 
 # %% [markdown]
-# We try it on five collections of French reviews, beside counting and `MultilingualQuantifier`.
+# ## The library
+#
+# `MultilingualQuantifier` is the *encoder method*. It does the same for any number of classes, and for each language of a collection by itself.
+# It also [allows for](reference/encoder.md#shares) a weak classifier, few examples, and a subject far from the examples'. The table compares it with our
+# code and with counting, on five collections of French reviews.
 
 # %%
 model = cltq.MultilingualQuantifier(name).fit(train["text"], train["label"])
@@ -165,24 +171,14 @@ plt.show()
 assert ((ours["low"] < shares) & (shares < ours["high"])).all()
 
 # %% [markdown]
-# EMQ mends the pull of counting towards one half, but it keeps the shift as an error. The package's intervals hold the
-# truth with room to spare, since [some tasks](13-wide.ipynb) shift much further than this one.
-#
-# ## What `MultilingualQuantifier` adds
-#
-# The package does the same for any number of classes, with [some refinements](reference/encoder.md#shares).
-#
-# - It calibrates the log-odds on held-out examples, and softens them on text that lies far from the examples.
-# - It *damps* EMQ: the lower the skill, the less the prior follows the estimate.
-# - Its constants were measured on many tasks. The usual shift grows with the distance from the
-#   examples, and the interval widens where those are few.
-# - Each language in a collection gets a share and an error of its own.
+# Counting is biased towards one half, and EMQ removes that bias. The error due to the shift remains. The intervals are much wider than
+# this task needs, because [other tasks](13-wide.ipynb) shift further.
 #
 # ## With no training set
 #
-# The vectors already know praise from blame, so a few examples go far. The `sentiment` *preset* is 150
-# English sentences on many subjects, which a language model wrote and labelled. Three examples of a
-# class give a poor answer, with a wide interval. The truth here is 0.80.
+# A few examples are enough to find sentiment in these vectors. The `sentiment` *preset* is 150
+# model-written and model-labelled English sentences on many subjects. Below, the true share is 0.80, and three examples of each
+# class give the widest interval.
 
 # %%
 reviews = thin(test, 0.8)["text"]
@@ -203,13 +199,13 @@ helpers.show(table, 2)
 # ## Recap
 #
 # An encoder puts every language into one space, but a new language or subject still shifts the
-# scores. EMQ corrects for the mix and not for that shift, so its interval has to allow for a shift of the
-# usual size. One task proves little, so [the next chapter](13-wide.ipynb) has 27.
+# scores. EMQ does not correct that shift, so the interval allows for a shift of the
+# usual size. [The next chapter](13-wide.ipynb) tests the method on 27 tasks.
 #
 # ## Exercise
 #
-# Add 0.5 to every French review's log-odds, as a stronger shift would. How far does EMQ move at each mix, beside the
-# mean of $f$ at a fixed $p$?
+# Add 0.5 to every French review's log-odds, as a stronger shift would. How far does EMQ move at each mix? Compare that with the
+# mean of $f$ at a fixed $p$.
 
 # %% mystnb={"code_prompt_show": "Show the solution"} tags=["hide-cell"]
 moves = {}

@@ -12,54 +12,59 @@
 # %% [markdown]
 # # The wide benchmark
 #
-# Both papers test on long product reviews in three languages. Your text may be shorter, on another
-# subject, or in Turkish. This chapter asks your question on 27 tasks: fit on English, see one
-# collection of undisclosed mix, and estimate its shares. It shows
-#
-# - how the encoder method compares with other quantifiers, and with the word method,
-# - whether its intervals hold, and
-# - where the 2019 approach still serves.
-#
-# The figures are read from `book/results/`, so the chapter needs no data and no model. All are in
-# the field setting.
+# Both papers test on long product reviews in three languages. Do the methods work on text that is shorter, on another
+# subject, or in Turkish? This chapter reads the stored results of 27 tasks, all in the field setting.
 #
 # ## The tasks
 #
 # | family | English labels | targets | classes |
 # | --- | --- | --- | --- |
-# | webis | reviews of books, DVDs and music | the same in German, French and Japanese | 2 |
+# | webis | reviews of books, DVDs and music | German, French, Japanese | 2 |
 # | restaurants | sentences from reviews | Spanish, French, Russian, Turkish | 2 |
-# | feedback | customers' comments and complaints | French, Japanese | 2 |
+# | feedback | comments and complaints | French, Japanese | 2 |
 # | topics | sentences on seven subjects | German, Japanese, Russian, Hindi, Thai | 7 |
 # | tweets | negative, neutral and positive tweets | German, Spanish, French | 3 |
-# | other | DVD reviews | other kinds of review in Bulgarian, Indonesian, Korean, Persian | 2 |
+# | other | DVD reviews | other reviews in Bulgarian, Indonesian, Korean, Persian | 2 |
 #
-# [The reference](reference/data.md) credits each corpus. A task has up to 1,000 English documents of each
-# class, and 600 in the target. Its *collections* are the largest parts of the target that are 5, 20,
-# 50, 80 and 95% one class; with more classes, equal shares and then each class in turn at 60%. We
-# average over a task's collections, and then over tasks. Where the word method finds too few pivots, as
-# it does in Thai, we count equal shares, with the interval 0 to 1. `cltq.datasets.load_wide` returns a task.
+# A task has up to 1,000 English and 600 target documents of each class, from [these corpora](reference/data.md#sources-and-licences).
+# `cltq.datasets.load_wide` returns one.
+#
+# ## The measures
+#
+# A task's target documents are thinned into $M$ *collections*, whose true shares $p_j$ are 5, 20, 50, 80 and 95%. With more classes, the collections have equal shares, and then each class in turn at 60%.
+# A method sees one collection at a time. Its absolute error, and the *coverage* of its intervals $[l_j, u_j]$, are
+#
+# $$
+# \begin{aligned}
+# \mathrm{AE} &= \frac1M \sum_j \lvert \hat p_j - p_j \rvert, \\
+# \text{coverage} &= \frac1M \sum_j [\, l_j \le p_j \le u_j \,].
+# \end{aligned}
+# $$
+#
+# We average both over the classes, and then over the tasks. A constant guess of equal shares sets the error to beat:
 
 # %% tags=["hide-input"]
 import helpers
 import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
 import seaborn as sns
 
 everything = helpers.wide()
 wide = everything.query("family != 'domains'")
 
+# %%
+true = np.array([0.05, 0.2, 0.5, 0.8, 0.95])
+print(f"With two classes, a constant guess has an AE of {np.abs(0.5 - true).mean():.2f}.")
+
 # %% [markdown]
 # ## Errors
 #
-# The rivals are QuaPy's own [quantifiers](reference/bibliography.md#other-quantifiers), on the very scores that our inference gets: CC, PACC,
-# EMQ, EMQ with bias-corrected calibration, KDEy, and Bayesian ACC. One more EMQ has its own classifier,
-# with C chosen by cross-validation. The constant guess is equal shares. The table gives AE for each
-# family, and then over the 24 tasks that are not tweets, with its standard error and its worst task.
+# *cltq* is [the encoder method](12-encoder.ipynb) at its default settings, early stopping included. Its [constants](reference/encoder.md#constants) were tuned on these tasks. The row *family left out*
+# uses constants that never saw the task's family, though the formulas were chosen with all six seen.
 #
-# *cltq* is the encoder method, whose [constants](reference/encoder.md#constants) were tuned on these tasks' labels. In the row *family left out*, each task is
-# estimated with constants that never saw its family. That is still not a blind test, since the
-# method's form was chosen after seeing all six.
+# The rivals are QuaPy's quantifiers, on our classifier's scores of every document. Where the word method finds too few pivots, as in Thai, it
+# counts as the constant guess. The table gives AE for each family, and then for the 24 tasks that are not tweets.
 
 # %% tags=["hide-input"]
 table = wide.pivot_table("AE", "method", "family", sort=False)
@@ -76,45 +81,29 @@ ax.set(ylabel="", xlim=(0, None), ylim=(26.7, -0.7))
 plt.show()
 
 # %% tags=["remove-input", "prose"]
-rivals = table.drop(["cltq", "cltq, family left out"])[wide["family"].unique()]
-best = mean[rivals.index].idxmin()
-lead, tweets = errors[best] - errors["cltq, family left out"], table["tweets"]
-lost = [
-    f"{f} ({rivals[f].idxmin()})"
-    for f in rivals
-    if rivals[f].min() < table[f]["cltq, family left out"]
-]
+ours = "cltq, family left out"
+best = mean.drop(["cltq", ours]).idxmin()
+lead = errors[best] - errors[ours]
 assert abs(lead.mean()) < 0.005
-assert abs(tweets["cltq, family left out"] - tweets["constant guess"]) < 0.02
+assert abs(table["tweets"][ours] - table["tweets"]["constant guess"]) < 0.02
 helpers.say(f"""
-On those 24 tasks the encoder method errs by {mean["cltq, family left out"]:.3f} with each family left out, and the best rival
-({best}) by {mean[best]:.3f}. The rival's error less ours is {helpers.mean(lead)}, and ours is ahead on {(lead > 0).sum()} tasks. A rival wins on
-{", ".join(lost)}. A tie is to be expected, since [cltq itself runs EMQ on calibrated scores](12-encoder.ipynb). What it adds is an
-interval that allows for the shift.
+The encoder method ties the best rival ({best}), and is ahead on {(lead > 0).sum()} of the 24 tasks. A tie is to be expected, since cltq
+itself runs EMQ on calibrated scores. What cltq adds is the interval.
 
-**On tweets it is hardly better than a constant guess,** {tweets["cltq, family left out"]:.3f} against {tweets["constant guess"]:.3f}. "Neutral" is hard to tell from the
-other two classes, and each language's tweets were labelled by another group, so the classes themselves
-may differ. Only checked labels can mend that.
+**On tweets, cltq is hardly better than a constant guess.** "Neutral" is hard to tell from the
+other classes, and a different group labelled each language's tweets. Only checked labels can correct that.
 """)
 
 # %% [markdown]
 # ## Intervals
 #
-# *Coverage* is how often the 95% interval holds the truth. A wide interval covers cheaply, so its
-# width stands beside it. In the last two rows, one class is milder than in training: the Webis
-# reviews with 4 stars against those with 1, and with 5 against 2. *Warned* is the part of the collections
-# that got any warning.
+# A wide interval covers easily, so the table gives the 95% intervals' width too. In the last two rows, one class is milder than in training: the
+# collection has only reviews with 4 and 1 stars, or with 5 and 2. *Warned* is the part of the collections that got a warning.
 
 # %% tags=["hide-input"]
 milder = helpers.results("milder").assign(family=lambda rows: rows["stars"] + " stars")
-rows = pd.concat([wide.query("method == 'cltq, family left out'"), milder]).groupby(
-    "family", sort=False
-)
-table = (
-    rows[["width", "coverage", "warned"]]
-    .mean()
-    .assign(**{"worst coverage": rows["coverage"].min()})
-)
+rows = pd.concat([wide.query("method == @ours"), milder])
+table = helpers.summary(rows.groupby("family", sort=False), "warned").drop(columns="AE")
 assert table["coverage"].min() >= 0.93
 assert table["worst coverage"].min() >= 0.8
 helpers.show(table.rename_axis(None), 2)
@@ -122,61 +111,45 @@ helpers.show(table.rename_axis(None), 2)
 # %% tags=["remove-input", "prose"]
 words = wide.query("method == 'word method'")
 helpers.say(f"""
-The 95% intervals hold {table["coverage"].min():.0%} of the time or more in every row, and are widest where the method errs most. They are far
-wider than the usual error needs. The scores do not show that a class is milder, so every interval has to allow for it, and
-the worst such task is off by {milder["AE"].max():.2f}. The word method's are
-{words["width"].mean():.2f} wide on average, and hold {words["coverage"].mean():.0%} of the time, or {words["coverage"].min():.0%} on its worst task.
+The intervals are far wider than the usual error needs. The scores do not show when a class is milder, so every interval has to allow for that case.
+The word method's intervals are {words["width"].mean():.2f} wide, and cover {words["coverage"].mean():.0%} of the time, or {words["coverage"].min():.0%} on its worst task.
 """)
 
 # %% [markdown]
-# ## With less to learn from
+# ## Smaller training sets
 #
-# Here the same targets get other training sets. *Four ratings* asks for the Webis reviews' stars. The
-# last three rows cover the 17 two-class sentiment tasks. *Another kind* trains on restaurant sentences for
-# reviews, and on DVD reviews for restaurants. All use the constants that left the
-# task's family out.
+# Here the same targets get other training sets, with each family left out of the tuning. *Four ratings* estimates the Webis reviews' stars. The
+# last three rows cover the 17 sentiment tasks with two classes. *Another kind* trains on restaurants for
+# product reviews, and the reverse.
 
 # %% tags=["hide-input"]
 runs = helpers.results("trainings").query("left_out")
 sentiment = runs["task"].isin(runs.query("training == 'the preset'")["task"])
-same = runs[sentiment].query("training == 'its own'").assign(training="its own, sentiment")
-trainings = pd.concat([runs, same]).groupby("training")
-table = trainings.agg(
-    AE=("AE", helpers.mean),
-    worst=("AE", "max"),
-    coverage=("coverage", "mean"),
-    worst_coverage=("coverage", "min"),
-    width=("width", "mean"),
-)
-order = ["its own", *(f"{n} examples" for n in (100, 30, 10, 3)), "four ratings"]
-order += ["its own, sentiment", "the preset", "another kind"]
-assert trainings["AE"].mean()[order[-3:]].is_monotonic_increasing
+table = helpers.summary(runs[sentiment | (runs["training"] != "its own")].groupby("training"))
+order = [f"{n} examples" for n in (100, 30, 10, 3)]
+order += ["four ratings", "its own", "the preset", "another kind"]
+assert table["AE"][order[-3:]].is_monotonic_increasing
 assert table["coverage"].min() >= 0.88
-helpers.show(
-    table.loc[order]
-    .rename(index=lambda s: s.replace("examples", "of each class"))
-    .rename_axis(None)
-)
+names = {name: name.replace("examples", "of each class") for name in order}
+helpers.show(table.loc[order].rename(index=names).rename_axis(None))
 
 # %% [markdown]
-# The preset is behind a task's own labels, and well ahead of a large training set of the wrong
-# kind. Ten examples of a class or fewer give intervals that hold only by being very wide. Write thirty
-# varied examples of each class, or check a sample.
+# The preset is worse than a task's own labels, and better than many labels of the wrong
+# kind. Ten examples of a class give very wide intervals, so write thirty or check a sample.
 #
 # ## From one domain to another
 #
-# The 2019 paper ends by asking for a cross-domain study. Here is AE over the six pairs of English Webis
-# domains. A change of subject shifts the scores much as a change of language does.
+# The 2019 paper ends by asking for a cross-domain study. The table gives AE over the six pairs of English Webis
+# domains, where a change of subject shifts the scores much as a language does.
 
 # %% tags=["hide-input"]
 domains = everything.query("family == 'domains'").groupby("method")["AE"]
 helpers.show(domains.agg(AE=helpers.mean, worst="max").sort_values("AE").rename_axis(None))
 
 # %% [markdown]
-# ## Where the 2019 approach still serves
+# ## When to use the word method
 #
-# The last table returns to the paper's own protocol: samples of 200 reviews at 21 mixes, on each of the
-# nine tasks. The encoder method estimates 420 samples of the wide benchmark's reviews, each from itself alone.
+# The last table returns to the paper's protocol, with samples of 200 reviews at 21 mixes on nine tasks.
 
 # %% tags=["hide-input"]
 alone = helpers.results("alone")
@@ -192,35 +165,21 @@ errors = {
     ("the sample alone", "encoder method, Webis left out"): alone.query("left_out")["AE"],
 }
 rows = {name: {"AE": helpers.mean(e), "worst task": e.max()} for name, e in errors.items()}
+left_out = alone.query("left_out")["AE"]
+assert abs(left_out.mean() - published["value"].mean()) < left_out.sem()
+assert mean["word method"] > 3 * mean["cltq"]
 helpers.show(pd.DataFrame.from_dict(rows, "index").rename_axis(["what it sees of the target", ""]))
 
-# %% tags=["remove-input", "prose"]
-assert (
-    abs(alone.query("left_out")["AE"].mean() - published["value"].mean())
-    < alone.query("left_out")["AE"].sem()
-)
-assert mean["word method"] > mean["CC"]
-speed = helpers.results("speed")
-work = speed["work"].str.extract(r"^(Scoring|Encoding) ([\d,]+)")
-rate = (work[1].str.replace(",", "").astype(float) / speed["seconds"]).groupby(work[0]).max()
-helpers.say(f"""
-So the encoder comes within a standard error of the paper's figure, without its balanced test set.
-
-**Pivots and a dictionary still serve** where no pretrained model may be used, where the encoder does
-not know the language but you have a word list, or where every one of millions of documents needs a
-score. The word method scores {rate["Scoring"]:,.0f} reviews a second, where [the encoder reads](reference/speed.md) {rate["Encoding"]:.0f}. It also
-shows the words behind its answer. It wants thousands of long documents, in one language.
-
-**They do not serve** for mixed languages, short texts or small collections. On this benchmark, whose
-collections have at most 600 documents of each class, the word method errs several times as much as the encoder, and more than simply counting the encoder's labels.
-""")
-
 # %% [markdown]
+# The encoder comes within a standard error of the paper's figure, without a balanced test set.
+# On the wide benchmark's small collections, the word method errs over three times as much as the encoder.
+# Use the word method only on thousands of long documents in one language, and only if the encoder lacks that language, is not allowed, or is [too slow](reference/speed.md).
+#
 # ## Recap
 #
-# Use the encoder method unless you cannot. Its error is a few points on reviews, feedback and topics,
-# and much more where the classes are vague. Whatever the method, its interval rests on tasks that are
-# not yours. [The next chapter](14-codebook.ipynb) rests it on your own documents, and needs no training set.
+# The encoder method errs by a few points on reviews, feedback and topics,
+# and by much more where the classes are vague. Its intervals assume that your text shifts no further than these tasks do.
+# [The next chapter](14-codebook.ipynb) needs no training set, and adds checked labels.
 #
 # ## Exercise
 #

@@ -16,7 +16,7 @@
 # a line about each. One sentence of a review may praise the food, and the next complain of the bill.
 # What share of the reviews mentions each theme, and what share criticises it?
 #
-# We use 350 whole reviews from [SemEval-2016](reference/data.md), whose labels serve to score us. Every figure in this chapter is in the field setting.
+# We use 350 English reviews from [SemEval-2016](reference/data.md), whose labels give the true shares. The chapter is in the field setting.
 
 # %% tags=["hide-input"]
 import helpers
@@ -70,17 +70,15 @@ helpers.show(shares.set_axis(list(codebook)), 2)
 # p_{jk} = \operatorname{sigmoid}\big(a + s\, c_{jk} - r \max(c^*_{jk} - t,\, 0)\big).
 # $$
 #
-# Here $c^*_{jk}$ is the clause's nearness to the nearest *other* theme. This term makes the themes compete, so
-# that a clause which is near to all of them counts for none. A review mentions a theme if any of its
-# clauses does. If the clauses are independent, that has the probability
+# Here $c^*_{jk}$ is the clause's nearness to the nearest *other* theme, so a clause that is near to all themes counts for none. The constants $a$, $s$, $r$ and $t$ are tuned, and we assume that they serve every theme.
+# A review mentions a theme if any of its clauses does. If the clauses are independent, that has the probability
 #
 # $$
 # f_k = 1 - \prod_j (1 - p_{jk}),
 # $$
 #
-# which is called the *noisy-or*. The estimate is the mean of $f_k$, as in [PCC](07-adjustment.ipynb). It assumes that
-# the same four constants serve every theme, which is only roughly so. Reviews give opinions and not
-# definitions, so we also blend into $v_k$ the vectors of two opinions, such as "The food was great".
+# which is called the *noisy-or*. The estimated share is the mean of $f_k$, as in [PCC](07-adjustment.ipynb). Reviews give opinions and not
+# definitions, so we also add two opinions to $v_k$, such as "The food was great".
 
 # %%
 clauses = reviews["text"].map(split_sentences).explode().map(split_clauses).explode().dropna()
@@ -106,10 +104,9 @@ assert errors["by clauses"] < errors["by the mean"]
 helpers.show(shares.set_axis(list(codebook)), 2)
 
 # %% [markdown]
-# The mean error falls, mostly through the location, but some shares are still far off. Where a theme ends is a matter of the
-# analyst's judgement, which one line cannot convey.
+# The mean error falls, but some shares are still far off. One line of description cannot say where the analyst would draw a theme's boundary.
 #
-# ## Checks that teach
+# ## Learning from checked labels
 #
 # Someone labels 150 random reviews. A label says that a review mentions a theme, but not in which clause.
 # Learning from such labels is *multiple-instance learning*. We add a term $x^\top w_k$ to each clause's logit,
@@ -122,8 +119,7 @@ helpers.show(shares.set_axis(list(codebook)), 2)
 # \end{aligned}
 # $$
 #
-# The gradient with respect to a clause's logit is $p_j\, (y_i - f_i) / f_i$, so a review's error goes to its likeliest
-# clauses. We climb that gradient, and judge the result on the reviews that were not checked.
+# The gradient for a clause's logit is $p_j\, (y_i - f_i) / f_i$. We climb that gradient, and measure the residuals' standard deviation on the unchecked reviews.
 
 # %%
 is_checked = np.random.default_rng(0).permutation(len(Y)) < 150
@@ -137,33 +133,32 @@ for _ in range(300):
 
 unchecked = {
     "labels": Y,
-    "labels − described": Y - noisy_or(expit(logits)),
-    "labels − taught": Y - F,
+    "residuals before": Y - noisy_or(expit(logits)),
+    "residuals after": Y - F,
 }
 deviations = pd.DataFrame({k: v[~is_checked].std(axis=0) for k, v in unchecked.items()})
-assert deviations["labels − taught"].mean() < deviations["labels − described"].mean()
+assert deviations["residuals after"].mean() < deviations["residuals before"].mean()
 helpers.show(deviations.set_axis(list(codebook)).rename_axis("deviation of"), 2)
 
 # %% [markdown]
-# [The next chapter](15-intervals.ipynb) shows that an interval's width follows this deviation. Judged on the
-# reviews that taught it, the model would look better than it is. So the library *cross-fits*: each checked
-# review is scored by weights that were learnt without it ([Zrnic and Candès, 2024](reference/bibliography.md#zrnic-2024b)).
+# Smaller residuals give [narrower intervals](15-intervals.ipynb#checked-labels). On the reviews that the model learnt from, the residuals would be too small. So the library *cross-fits*: it scores each checked
+# review with weights that were learnt without it ([Zrnic and Candès, 2024](reference/bibliography.md#zrnic-2024b)).
 #
 # ## Tone
 #
-# A review criticises a theme if one clause both mentions it and is negative. With $q_j$ as the clause's
-# probability of being negative, which a classifier of built-in sentiment examples gives, that has the probability
+# A review criticises a theme if one clause both mentions it and is negative. Let $q_j$ be the probability that clause $j$
+# is negative, from a classifier of the sentiment preset. The review then criticises theme $k$ with the probability
 #
 # $$
 # g_k = 1 - \prod_j (1 - p_{jk}\, q_j).
 # $$
 #
-# So $g_k$ never exceeds $f_k$, and a complaint about the bill does not count against the food.
+# So a complaint about the bill does not count against the food.
 #
 # ## The library
 #
-# `tone=True` gives each theme a second class, such as `service (negative)`. A checked label of that kind
-# implies its theme. [The reference](reference/themes.md) has the remaining equations.
+# `several=True` scores clauses, and `tone=True` gives each theme a second class, such as `service (negative)`.
+# [The reference](reference/themes.md) has the remaining equations.
 
 # %%
 model = cltq.MultilingualQuantifier(name, several=True, tone=True).fit_codebook(codebook)
@@ -177,15 +172,7 @@ checked
 
 # %% mystnb={"image": {"alt": "Each theme's share and its criticised share, with intervals, from the codebook alone and with 150 checks, beside the truth. The checked intervals are much narrower."}} tags=["hide-input"]
 true = labels.explode().value_counts().reindex(model.classes_, fill_value=0) / len(labels)
-places = np.arange(len(true))
-_, ax = plt.subplots(figsize=(6, 4.6))
-for step, label, result in [(-0.18, "the codebook alone", alone), (0.18, "150 checks", checked)]:
-    reach = [result.share - result.low, result.high - result.share]
-    ax.errorbar(result.share, places + step, xerr=reach, fmt="o", label=label)
-ax.plot(true, places, "X", color="C4", label="truth")
-ax.set_yticks(places, true.index)
-ax.set(xlabel="share of reviews", xlim=(0, 1), ylim=(len(true) - 0.5, -0.5))
-ax.legend(loc="upper right", fontsize="small")
+helpers.plot_intervals({"the codebook alone": alone, "150 checks": checked}, true)
 plt.show()
 assert (checked.high - checked.low).mean() < 0.5 * (alone.high - alone.low).mean()
 
@@ -193,36 +180,28 @@ assert (checked.high - checked.low).mean() < 0.5 * (alone.high - alone.low).mean
 # ## The benchmark of whole reviews
 #
 # Seven tasks from [five corpora](reference/data.md#sources-and-licences) each have a model-written codebook of four to seven themes.
+# The English and Chinese restaurant reviews are as people wrote them. The French and Turkish phone reviews are **translated**. The German and Japanese
+# hotel reviews and the Spanish course reviews are **put together from translated sentences**.
 #
-# | reviews of | languages | the texts are |
-# | --- | --- | --- |
-# | restaurants | English, Chinese | whole reviews, as they were written |
-# | phones | French, Turkish | whole reviews, **translated** from one source |
-# | hotels | German, Japanese | **made up** of runs of 1 to 8 **translated** sentences |
-# | courses | Spanish | made up and translated likewise |
-#
-# Each task gets the constants that were tuned without its corpus. The simple rival counts the reviews that have
-# a clause within some cosine of the description. The constant guess is 30%, or 10% for a criticism.
-# For the rows "absent", we add two unrelated themes to each codebook, whose true share is 0. The rows "negative of mentions" are for the
-# part of a theme's mentions that criticise it. AE is the absolute error of a share. First come the figures without checks.
+# Each task gets constants that were tuned without its corpus. The simple rival counts the reviews that have
+# a clause near the description. The constant guess is 30%, or 10% for a criticism.
+# The rows "absent" are for two added themes that no review mentions. The first table has no checks.
 
 # %% tags=["hide-input"]
 runs = helpers.results("themes").query("method in ['cltq', 'simple rival', 'constant guess']")
-runs = runs.query("kind != 'negative of mentions'").assign(AE=lambda t: abs(t["share"] - t["true"]))
-runs["coverage"] = runs.eval("low <= true <= high").where(runs["low"].notna()).astype(float)
-runs["width"] = runs["high"] - runs["low"]
-keys = ["kind", "method"]
+runs, keys = helpers.scored(runs), ["kind", "method"]
 tasks = runs.groupby([*keys, "task"], sort=False)[["AE", "coverage", "width"]].mean()
 table = tasks.groupby(keys, sort=False).mean()
+table["coverage"] = table["coverage"].where(table["width"].notna())
 table["worst task"] = tasks["AE"].groupby(keys).max()
 table["worst theme"] = runs.groupby(keys)["AE"].max()
 assert table["AE"]["mentioned"].idxmin() == "cltq"
 helpers.show(table.loc[["mentioned", "criticised", "absent"]].rename_axis([None, None]))
 
 # %% [markdown]
-# The worst theme is far off, so the command tells you not to trust a codebook until some reviews are checked. The next table has 150 checks.
-# It divides each method's root mean squared error by that of the share among the checked reviews, in 12 draws. The simple
-# rival now adjusts that share by a regression on each review's highest cosine.
+# The worst theme is far off, so do not act on a codebook without checks. The next table has 150 checks, in 12 draws.
+# The *ratio* divides a method's root mean squared error by that of counting the checked labels. The simple
+# rival now corrects that count by a regression on each review's highest cosine. "Negative of mentions" is the part of a theme's mentions that criticise it.
 
 # %% tags=["hide-input"]
 runs = helpers.results("theme-checks").query("method != 'untaught'")
@@ -240,18 +219,17 @@ helpers.show(
 # ## The open benchmark
 #
 # A second benchmark has short texts in eight languages: requests to a voice assistant, news topics, restaurant themes and emotions.
-# Most of its classes exclude each other. For those, cltq [scores each text whole](reference/encoder.md#scores), and not clause by clause.
+# Where its classes exclude each other, cltq [scores each text whole](reference/encoder.md#scores).
 #
-# | kind | the method gets | simple rival, on the same vectors |
+# | kind | the method gets | the simple rival counts |
 # | --- | --- | --- |
-# | many | English labels of 13 classes | logistic regression, counted |
-# | unseen | labels of two thirds of the classes; 0, 20 or 50% of a collection is of the rest | a detector for each class; "other" if none fires |
-# | several | English labels, several for a text | a detector for each, counted |
-# | described | one model-written line for each class | the nearest description, or any that is unusually near |
+# | many | English labels of 13 classes | a logistic regression's labels |
+# | unseen | labels of two thirds of the classes, and `other=True` | one detector for each class |
+# | several | English labels, several for a text | the same |
+# | described | one model-written line for each class | the nearest description |
 #
-# The error is *total variation*, half the sum of the absolute errors; with several labels, it is one label's AE.
-# Each corpus is scored with constants that were tuned on the others. QuaPy's EMQ and PCC start from our probabilities.
-# The rows of 3 and 10 examples have only so many labelled texts of each class.
+# The error is half the sum of the classes' absolute errors, or with several labels their mean.
+# The last two rows have 3 and 10 examples a class.
 
 # %% tags=["hide-input"]
 runs = helpers.results("open").replace(
@@ -268,28 +246,22 @@ helpers.show(table.rename_axis(None), 2)
 # %% tags=["remove-input", "prose"]
 warned = helpers.results("unseen").groupby("unseen")["warned"].mean()
 checks = helpers.results("checked").query("scores == 'descriptions' and method == 'taught'")
-best = table[["cltq", "simple rival", "EMQ", "PCC"]].idxmin(axis=1)
 helpers.say(f"""
-cltq has the least error in {(best == "cltq").sum()} of these {len(best)} rows. Some of those leads are within 0.01, and on the worst task of a row its intervals hold only {table["worst coverage"].min():.0%} of the time.
-The argument `other=True` estimates the share of texts that fit no class. Without it, cltq warns of such texts in {warned[0.5]:.0%} of the collections
-where they are half, in {warned[0.2]:.0%} of those where they are a fifth, and in {warned[0]:.0%} of those that have none.
-
-With the descriptions and 150 checks, its error is {checks["ratio"].mean():.2f} times that of counting the labels, and
-{checks["ratio"].max():.2f} times on the worst of four tasks. Its intervals hold {checks["coverage"].mean():.0%} of the time. In a large collection,
-counting would need {checks["worth"].mean():.0f} labels to be as narrow.
+Without `other=True`, cltq warns of unseen classes in {warned[0.5]:.0%} of the collections
+where they make up half, in {warned[0.2]:.0%} where they make up a fifth, and in {warned[0]:.0%} where there are none.
+With descriptions and 150 checks, the ratio is {checks["ratio"].mean():.2f}, or {checks["ratio"].max():.2f} on the worst of four tasks, and the coverage is {checks["coverage"].mean():.0%}.
 """)
 
 # %% [markdown]
 # ## Recap
 #
-# A review mentions a theme if any of its clauses does, and criticises it if that clause is negative. A codebook
-# gives a first guess at once. Random checks then teach the model, and give intervals that hold.
-# [The next chapter](15-intervals.ipynb) extends those intervals to groups and months.
+# A review mentions a theme if any of its clauses does, and criticises it if that clause is negative. A codebook alone
+# gives only a first guess. Checked labels improve the model, and [the next chapter](15-intervals.ipynb) shows how they give valid intervals.
 #
 # ## Exercise
 #
-# How do the taught model's residuals on the 150 checked reviews compare with those on the others? What would
-# that do to an interval without cross-fitting?
+# Compare the residuals on the 150 checked reviews with those on the others. What would
+# the difference do to an interval without cross-fitting?
 
 # %% mystnb={"code_prompt_show": "Show the solution"} tags=["hide-cell"]
 seen, unseen = ((Y - F)[rows].std(axis=0).mean() for rows in (is_checked, ~is_checked))

@@ -13,11 +13,7 @@
 # # How sure are we?
 #
 # A shop sells books, DVDs and music in Germany, France and Japan. Its manager asks what share of the
-# reviews are complaints, where, and whether that is changing. This chapter shows
-#
-# - why the usual interval is too narrow, and how groups and changes get intervals that hold,
-# - how 150 checked labels correct the answer, whatever the model does, and
-# - how often all that comes out right.
+# reviews are complaints, in which market, and whether that is changing. Each answer needs an interval.
 #
 # The reviews are real. We dealt them out over four months, so we know the truth: complaints about
 # German music rise from 5% to 40%, and nothing else changes. This is the field setting.
@@ -35,14 +31,15 @@ import cltq
 english, export = helpers.get_shop()
 model = cltq.MultilingualQuantifier(helpers.get_encoder()).fit(english["text"], english["label"])
 scores = model.scores(export["text"])  # Read once, for all that follows.
+f = scores.probabilities[:, 0]  # Each review's probability of being a complaint.
 y = (export["label"] == "negative").to_numpy(float)
 print(f"{len(export):,} reviews, of which {y.mean():.1%} are complaints.")
 model.estimate(scores)
 
 # %% [markdown]
-# ## The usual interval
+# ## Why the bootstrap is too narrow
 #
-# The textbook way is the bootstrap: resample the documents, estimate each time, and take the middle
+# The bootstrap resamples the documents, estimates each time, and takes the middle
 # 95%. We try it on each product in each market, beside cltq's interval.
 
 # %%
@@ -59,33 +56,28 @@ print(f"Of nine intervals, {usual} of the bootstrap's hold, and {ours} of cltq's
 helpers.show(table, 2)
 
 # %% [markdown]
-# The bootstrap counts only sampling error, and would shrink to nothing on a million reviews. The
-# largest error, [the shift](12-encoder.ipynb), is the same in every resample.
+# The bootstrap measures only sampling error. The largest error is [the shift of the scores](12-encoder.ipynb), which is the same in every resample.
 #
-# ## Cells
+# ## Changes
 #
-# A *cell* is one market, one product and one month. cltq estimates all cells together, and keeps
-# track of which errors they share.
-#
-# | error | shared by | with more documents |
-# | --- | --- | --- |
-# | the language's shift | all cells of that language | stays |
-# | the subject's shift: music is not praised in the words of books | all months of that group | stays |
-# | the classes' separation is misjudged | all cells, by how far each lies from its language's mix | stays |
-# | each document's score is noisy | none | shrinks |
-#
-# A total, a group and a change are all weighted sums of the same cells, so they cannot contradict
-# each other. And an error that two cells share cancels in their difference. That is why a change can
-# be clear while the two months' intervals overlap. For two months of one group, with $N_t$ documents and
-# the estimates $\hat p_t$, the change is $\hat\Delta = \hat p_2 - \hat p_1$, and
+# A *cell* is one group in one period. Write the estimate for month $t$ as $\hat p_t = p_t + b + e_t$, where $b$ is the group's bias and $e_t$ is the sampling
+# error of the cell's $N_t$ reviews. We assume *no drift*: the bias is the same in every month. It then cancels in a change, whose variance is
 #
 # $$
-# \operatorname{var} \hat\Delta = \sum_t \frac{\hat p_t\,(1 - \hat p_t) + \nu}{N_t} + (\kappa\, \hat\Delta)^2.
+# \operatorname{Var}(\hat p_2 - \hat p_1) = \sum_{t=1}^2 \frac{\hat p_t\,(1 - \hat p_t)}{N_t}.
 # $$
 #
-# Here $\nu$ is the variance of a score's noise, and $\kappa$ the relative error of the separation, a tenth or
-# so. The two shifts have cancelled. Here is each group's change in complaints,
-# from January to April.
+# So a change can be clear while the two months' own intervals overlap.
+
+# %%
+music = export.assign(f=f).query("market == 'Germany' and product == 'music'")
+months = music.groupby(music["date"].dt.month)["f"]
+p, N = months.mean()[[1, 4]], months.size()[[1, 4]]
+margin = 1.96 * np.sqrt(np.sum(p * (1 - p) / N))
+print(f"From January to April, German music changes by {p[4] - p[1]:+.2f} ± {margin:.2f}.")
+
+# %% [markdown]
+# `cltq.analyse` does this for every group. It starts from EMQ's shares in place of the mean of $f$, and [adds the errors](reference/inference.md#without-labels) that do not cancel.
 
 # %%
 first = cltq.analyse(export, model=model, by=["market", "product"], date="date")
@@ -95,33 +87,25 @@ assert trends["low"]["Germany music"] > 0
 helpers.show(trends, 2)
 
 # %% [markdown]
-# The intervals answer two different questions. That of a **share** describes these very documents, which
-# is *finite-population* inference: read all 100 reviews of a cell, find 20 complaints, and the share is
-# exactly 20%. That of a **change** is about the customers who might have written, which is *superpopulation*
-# inference. There, that 20% still has a standard error of $\sqrt{0.2 \cdot 0.8 / 100} = 4$ points, so two such
-# months must differ by 11. Without labels, a change also assumes no *drift*: that the model errs alike in both months.
+# A change's interval is about all customers who might have written (*superpopulation* inference), so it has
+# sampling error even if every review is read correctly. A share's interval is about these very reviews (*finite-population* inference).
 #
-# ## Resting on checked labels
+# ## Checked labels
 #
-# Suppose that someone labels $n$ random documents. Counting their labels $y$ is unbiased, but
-# noisy. The model's probability $f$ is known for every document, so we can see whether the sample
-# happened to hold more complaints than the collection, and correct for it:
+# Suppose that someone labels $n$ random documents out of $N$, and makes no mistakes. The mean of their labels $y$ is unbiased, but
+# noisy. We know the model's probability $f$ for every document, so we can see whether the sample
+# happened to hold too many complaints, and correct for it:
 #
 # $$
 # \hat p = \bar y_\text{sample} + \lambda \left(\bar f_\text{collection} - \bar f_\text{sample}\right).
 # $$
 #
 # This is *prediction-powered inference* ([Angelopoulos and others, 2023](reference/bibliography.md#angelopoulos-2023)). The
-# correction averages zero whatever $f$ is, so a bad model adds next to no bias. With $\lambda$ the slope of
-# $y$ on $f$, a useless model gets $\lambda = 0$, and we are back at counting.
-#
-# The variance is $\operatorname{var}(y - \lambda f)\,(1/n - 1/N)$, for $N$ documents in all. Where documents had
-# unequal chances of being drawn, each label is weighted by one over its chance.
+# correction averages zero whatever $f$ is, so the estimate assumes nothing about the model. Its variance is $\operatorname{Var}(y - \lambda f)\,(1/n - 1/N)$,
+# which is least if $\lambda$ is the slope of $y$ on $f$. A useless model gets $\lambda = 0$, which is plain counting.
+
 
 # %%
-f = scores.probabilities[:, 0]
-
-
 def powered(rows):
     slope = np.polyfit(f[rows], y[rows], 1)[0]
     return y[rows].mean() + slope * (f.mean() - f[rows].mean())
@@ -142,8 +126,7 @@ ax.set(xlabel="estimated share of complaints, over 2,000 draws of 150 labels", y
 plt.show()
 
 # %% [markdown]
-# `estimate` does this when it is given `checked`, after the labels have [taught the model](14-codebook.ipynb). It
-# can say how many more to check. Nothing here needs our model: `predictions=` takes any other's.
+# `estimate` does this when it is given `checked`, after it has [learnt from those labels](14-codebook.ipynb#learning-from-checked-labels).
 
 # %%
 sample = export.sample(150, random_state=0)
@@ -152,19 +135,18 @@ print(f"For a width of 5 points, check about {round(result.labels_needed(0.05), 
 result
 
 # %% [markdown]
-# ## Answers that are unknown
+# ## Unknown answers
 #
-# Checkers skip rows, write "unsure" and disagree, and an export grows after its sample was drawn. cltq has one rule
-# for all of these: **a check is yes, no or unknown, for each document and class.** Leaving the unknown rows out would be
-# safe only if they were like the others. So the interval's low end counts them all as no, and its high end counts
-# them all as yes ([Manski's bounds](reference/bibliography.md#manski)). With a part $u$ of the sample unknown,
-# and a share $p_\text{known}$ in the rest, the sample's own share $p$ obeys
+# Checkers skip rows, write "unsure" and disagree. Leaving those rows out would be
+# safe only if they were like the others. So the interval's low end counts every unknown answer as no, and its high end counts
+# every one as yes ([Manski's bounds](reference/bibliography.md#manski)). If a part $u$ of the sample is unknown,
+# and the rest has the share $p_\text{known}$, then the whole sample's share $p$ obeys
 #
 # $$
 # (1 - u)\, p_\text{known} \le p \le (1 - u)\, p_\text{known} + u.
 # $$
 #
-# Here the German checker is unsure of every complaint. Only Germany's interval pays for that.
+# Here the German checker is unsure of every complaint, which widens Germany's interval.
 
 # %%
 is_unsure = (sample["market"] == "Germany") & (sample["label"] == "negative")
@@ -180,57 +162,50 @@ markets["true"] = true.to_frame("share")
 helpers.show(pd.concat(markets, axis=1).rename_axis(None), 2)
 
 # %% [markdown]
-# ## Groups and periods
+# ## Groups with few labels
 #
-# A model may misread one market, or start to misread in one month, and only that group's own labels can show it.
-# So once there are labels, the interval of every group, period and change comes from its own labels, by the
-# prediction-powered formula. That is the *direct* estimate $\hat p_L$. It is wide where labels are few. A change that the
-# scores show and the labels do not bear out is reported as unconfirmed, and is no finding.
+# A model may misread one market or one month, and only that group's own labels can show it.
+# So with labels, each group's interval comes from the prediction-powered estimate on its own labels. This *direct* estimate $\hat p_L$ has a large variance $v$ where labels are few.
 #
-# The share inside that interval can be better than $\hat p_L$, whose variance is $v$. The scores give an estimate
-# $\hat p_S$, and we take its bias to vary between groups with mean 0 and variance $\tau^2$. *Small-area estimation* weighs the two:
+# The scores alone give a steadier estimate $\hat p_S$. Assume that its bias varies between groups, with mean 0 and variance $\tau^2$. *Small-area estimation* weighs the two:
 #
 # $$
 # \hat p = \hat p_S + \gamma\,(\hat p_L - \hat p_S), \qquad \gamma = \frac{\tau^2}{\tau^2 + v}.
 # $$
+
+# %%
+from_scores, tau, from_labels, v = 0.30, 0.05, 0.45, 0.1**2
+gamma = tau**2 / (tau**2 + v)
+print(f"The weighted estimate is {from_scores + gamma * (from_labels - from_scores):.0%}.")
+
+# %% [markdown]
+# cltq reports this $\hat p$ inside the direct interval, and [estimates $\tau$ from the labels](reference/inference.md#the-shares-of-groups-and-periods).
 #
-# Say that the scores give 30% with $\tau = 0.05$, and that 9 labels give 45% with $\sqrt v = 0.1$. Then
-# $\gamma = 0.2$, and the estimate is 33%. cltq [estimates $\tau$ from the labels](reference/inference.md#the-shares-of-groups-and-periods).
+# ## Do the intervals hold?
 #
-# ## Does it hold?
-#
-# `make results` draws many such exports, with 150 reviews in each of the 36 cells and a mix that varies
-# at random. The encoder gets the three languages together; the word method gets each as a collection
-# of its own, with its own 150 labels. A *group* is one product in one market.
-# The Webis reviews are among those that both methods' constants were tuned on.
+# The table comes from many such exports, with 150 reviews in each cell and random mixes. A *group* is one product in one market. The word method takes each language
+# by itself, with 150 labels each. Both methods' constants were tuned on these reviews, among others.
 
 # %% tags=["hide-input"]
 cells = helpers.results("cells")
-table = cells.groupby(["scorer", "checked", "level"]).agg(
-    AE=("AE", "mean"),
-    width=("width", "mean"),
-    coverage=("coverage", "mean"),
-    **{"in the worst language": ("coverage", "min")},
-)
+table = helpers.summary(cells.groupby(["scorer", "checked", "level"]))
 assert cells["coverage"].min() >= 0.9
 assert table["width"]["encoder", 150, "group"] < table["width"]["encoder", 0, "group"] * 0.6
 assert table["AE"]["encoder", 0, "group"] < 0.05
 helpers.show(table)
 
 # %% [markdown]
-# Both methods' intervals hold at least nine times in ten, and all are wide: 150 labels say little about any one group.
-# The encoder reads these reviews well even without labels, but only the labels can show that it does. They nearly halve its groups' intervals.
-# [The reference](reference/inference.md#measured) measures differences, drift, survey weights and what happens to sheets.
+# The intervals hold at least nine times in ten, even in the worst language. They are wide, since 150 labels say little about any one group.
+# [The reference](reference/inference.md#measured) has further measurements.
 #
 # ## Recap
 #
-# Without labels, an interval rests on how far scores shifted on other tasks. With 150 checked labels,
-# no interval depends on the model being right. That takes a random sample, and right labels. An answer that is unknown
-# widens the intervals of the groups that it lies in. [The last chapter](16-own-data.ipynb) makes a monthly routine of it.
+# Without labels, an interval assumes a shift of the usual size, and a change assumes no drift. With checked labels,
+# the intervals assume only a random sample and correct labels. [The last chapter](16-own-data.ipynb) turns this into a monthly job.
 #
 # ## Exercise
 #
-# Spoil the model: train it on shuffled labels. Does the interval with checked labels still hold?
+# Train the model on shuffled labels. Does the interval with checked labels still hold?
 
 # %% mystnb={"code_prompt_show": "Show the solution"} tags=["hide-cell"]
 spoilt = cltq.MultilingualQuantifier(model.encoder)

@@ -6,9 +6,21 @@ import warnings
 from itertools import product
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from shown import beside_the_paper, by_task, mean, results, say, show, wide  # noqa: F401
+from shown import (  # noqa: F401
+    accuracies,
+    beside_the_paper,
+    by_task,
+    mean,
+    results,
+    say,
+    scored,
+    show,
+    summary,
+    wide,
+)
 from toy_encoder import make_encoder
 
 import cltq
@@ -103,6 +115,19 @@ def get_whole_reviews():
             sentences.append(" ".join(words))
         rows.append((". ".join(rng.permutation(sentences)), mentioned, criticised))
     return pd.DataFrame(rows, columns=["text", "label", "criticised"]), codebook
+
+
+def plot_intervals(estimates, true):
+    """Plot two estimates of each class with their intervals, beside its true share."""
+    places = np.arange(len(true))
+    _, ax = plt.subplots(figsize=(6, 4.6))
+    for step, (label, estimate) in zip([-0.18, 0.18], estimates.items(), strict=True):
+        share, low, high = estimate.to_frame().loc[true.index].to_numpy().T
+        ax.errorbar(share, places + step, xerr=[share - low, high - share], fmt="o", label=label)
+    ax.plot(true, places, "X", color="C4", label="truth")
+    ax.set_yticks(places, true.index)
+    ax.set(xlabel="share of reviews", xlim=(0, 1), ylim=(len(true) - 0.5, -0.5))
+    ax.legend(loc="lower right", fontsize="small")
 
 
 def ordinary_sentences():

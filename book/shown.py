@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 from IPython.display import HTML, Markdown, display
 
+_RESULTS = Path(__file__).parent / "results"
+
 
 def results(name):
     """Return a table that `make results` stored. These always come from the real corpora."""
-    return pd.read_csv(Path(__file__).parent / "results" / f"{name}.csv", comment="#")
+    return pd.read_csv(_RESULTS / f"{name}.csv", comment="#")
 
 
 def wide():
@@ -25,6 +27,32 @@ def by_task(table, columns, values, mean=True):
     wide = table.pivot_table(values, ["language", "domain"], columns, sort=False)
     wide.index = [" ".join(task) for task in wide.index]
     return pd.concat([wide, wide.mean().to_frame("mean").T]) if mean else wide
+
+
+def accuracies():
+    """Return each task's accuracy in percent, for the methods of the 2015 paper."""
+    scl = results("rates").query("projection == 'SCL' and searched and classifier == 'hard'")
+    runs = pd.concat([results("accuracy"), results("parallel"), scl.assign(method="SCL")])
+    table = 100 * by_task(runs, "method", "accuracy")
+    return table.assign(translation=table.get("MT", table["word by word"]))
+
+
+def scored(runs):
+    """Add the error, coverage and width to rows that have ``true, share, low, high``."""
+    return runs.assign(
+        AE=abs(runs["share"] - runs["true"]),
+        coverage=runs["true"].between(runs["low"], runs["high"]),
+        width=runs["high"] - runs["low"],
+    )
+
+
+def summary(groups, *more):
+    """Return each group's mean error, coverage and width, and its worst row's figures."""
+    table = groups[[*more, "AE", "coverage", "width"]].mean()
+    table["worst AE"] = groups["AE"].max()
+    if groups.obj["coverage"].dtype != bool:  # One interval alone has the coverage 0 or 1.
+        table["worst coverage"] = groups["coverage"].min()
+    return table
 
 
 def beside_the_paper(measure, published_measure):
@@ -54,6 +82,14 @@ def show(table, digits=3, **options):
     table = table.rename_axis(columns=[None] * table.columns.nlevels)
     html = table.to_html(float_format=number, na_rep="", border=0, **options)
     return HTML(f'<div class="scrolls" tabindex="0" style="overflow-x: auto">{html}</div>')
+
+
+def timings(name):
+    """Display a table of times, and the machine that they were measured on."""
+    table = results(name).rename(columns=lambda column: column.replace("_", " "))
+    numbers = table.select_dtypes(float).map(lambda x: f"{x:,.0f}" if x >= 100 else f"{x:.3g}")
+    display(show(table.assign(**numbers.replace("nan", "")), index=False))
+    print((_RESULTS / f"{name}.csv").read_text("utf-8").splitlines()[0].removeprefix("# data: "))
 
 
 def say(text):

@@ -13,10 +13,12 @@ from docutils import nodes
 from sphinx import addnodes
 
 BUNDLE = "cltq-book.zip"
-_CONTENTS = ["README.md", "LICENSE", "pyproject.toml", "book/*.ipynb", "book/*.md", "book/*.svg"]
-_CONTENTS += ["book/*.png"]
-_CONTENTS += ["book/helpers.py", "book/shown.py", "book/stored_data.py", "book/toy_encoder.py"]
-_CONTENTS += ["book/re*/*", "book/experiments/*", "cltq/**/*.*"]
+_CONTENTS = ["README.md", "LICENSE", "pyproject.toml", "cltq/**/*.*"]
+_CONTENTS += [f"book/*.{suffix}" for suffix in ("ipynb", "md", "png", "svg")]
+_CONTENTS += [f"book/{name}.py" for name in ("helpers", "shown", "stored_data", "terminal")]
+_CONTENTS += ["book/toy_encoder.py", "book/re*/*", "book/experiments/*"]
+_CONTENTS += [f"book/example/{name}" for name in ("*.csv", "*.py", "*.toml", "later/*")]
+_CONTENTS += ["book/example/exports/2025-03.csv"]
 # What a chapter needs beyond figures, by a name that it uses. `get_encoder` needs torch for its
 # toy encoder wherever the corpus is absent.
 _EXTRAS = {"QuaNet(": "quanet", "get_encoder(": "encoder", "import quapy": "quapy"}

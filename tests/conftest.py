@@ -3,6 +3,7 @@ import gc
 import gzip
 import os
 import runpy
+import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -12,6 +13,7 @@ from hypothesis import HealthCheck, settings
 from toy_encoder import make_encoder
 
 import cltq
+from cltq.sentences import SMALL, DocumentEncoder, EncoderError
 from experiments.field import fit_field
 
 settings.register_profile(
@@ -25,7 +27,8 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
-STORED_DATA = runpy.run_path(str(Path(__file__).parents[1] / "book/stored_data.py"))["is_here"]()
+BOOK = Path(__file__).parents[1] / "book"
+STORED_DATA = runpy.run_path(str(BOOK / "stored_data.py"))["is_here"]()
 
 
 def pytest_sessionstart():
@@ -51,6 +54,27 @@ def pytest_runtest_setup(item):
 def lacking():
     """Return what to call where a browser or a model is missing."""
     return pytest.fail if os.environ.get("CLTQ_TEST_EVERYTHING") else pytest.skip
+
+
+@pytest.fixture(scope="session")
+def small_encoder(lacking):
+    """The stored figures come from the default encoder, but tests may need only the small one."""
+    try:
+        DocumentEncoder.pinned(SMALL)(["Is it here?"])
+    except EncoderError as error:
+        lacking(str(error))
+    return SMALL
+
+
+@pytest.fixture
+def example(small_encoder, tmp_path):
+    """Return a copy of the example study that uses the small encoder, in a folder ``book``."""
+    typed = shutil.ignore_patterns("check-*", "report.html")
+    folder = shutil.copytree(BOOK / "example", tmp_path / "book/example", ignore=typed)
+    (folder / "exports/2025-04.csv").unlink(missing_ok=True)
+    with (folder / "study.toml").open("a") as study:
+        study.write(f'encoder = "{small_encoder}"\n')
+    return folder
 
 
 @pytest.fixture(scope="session")

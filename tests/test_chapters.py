@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -47,7 +48,9 @@ def run(path, folder):
 
 
 @pytest.mark.parametrize("path", sorted(BOOK.glob("[0-9]*.ipynb")), ids=lambda path: path.stem)
-def test_a_chapter_runs_without_data(path, tmp_path):
+def test_a_chapter_runs_without_data(path, tmp_path, request):
+    if path.stem.endswith("own-data"):  # It needs no corpus, but a real encoder.
+        path = Path(shutil.copy(path, request.getfixturevalue("example").parent))
     finished, printed = run(path, tmp_path)
     assert finished, printed
     assert "<Figure size" in printed

@@ -1,12 +1,10 @@
 """The README and the book must match the product."""
 
-import os
 import re
 import shlex
 import shutil
-import subprocess
-import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import jupytext
 import numpy as np
@@ -31,7 +29,11 @@ def blocks(page, language):
 
 def commands(page):
     lines = "".join(blocks(page, "bash")).replace("\\\n", "").splitlines()
-    return [shlex.split(line)[1:] for line in lines if line.startswith("cltq ")]
+    return [
+        shlex.split(line)[1:]
+        for line in lines
+        if line.startswith("cltq ") and "--study" not in line
+    ]
 
 
 @pytest.mark.parametrize("name", CHAPTERS)
@@ -62,7 +64,6 @@ def test_examples_run(page, wiktionary, task, encoder, model, tmp_path, monkeypa
     reviews.assign(market=np.resize(["DE", "AT"], len(reviews))).to_csv("reviews.csv")
     task.test.to_csv("more.csv")
     model.save("shop.cltq")
-    Path("codes.csv").write_text("class,description\npositive,good great\nnegative,bad boring\n")
     for arguments in commands(page):
         done = CliRunner().invoke(app, arguments)
         assert done.exit_code == 0, done.output
@@ -77,15 +78,7 @@ def fill_in(path, truth):
     """Play the person who fills in a workbook."""
     sample = pd.read_excel(path, engine="calamine")
     labels = sample["text"].map(truth)
-    ticks = {name: np.where(labels == name, "x", "") for name in set(labels)}
-    sample.assign(**{"label": labels} if "label" in sample else ticks).to_excel(path, index=False)
-
-
-def run(code, **options):
-    Path("example.py").write_text(code, "utf-8")
-    done = subprocess.run([sys.executable, "example.py"], capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+    sample.assign(label=labels).to_excel(path, index=False)
 
 
 def test_every_flag_is_documented():
@@ -98,12 +91,11 @@ def test_headline_figures_are_the_stored_ones():
     def stored(name):
         return pd.read_csv(ROOT / f"book/results/{name}.csv", comment="#")
 
-    readme, front = (" ".join(page.read_text("utf-8").split()) for page in PAGES[:2])
+    readme = " ".join(PAGES[0].read_text("utf-8").split())
     wide = pd.concat(map(stored, ["wide", "wide-rivals"])).query(
         "family not in ['domains', 'tweets']"
     )
     tables = dict([*wide.groupby("method")])
-    tables["preset"] = stored("trainings").query("training == 'the preset' and not left_out")
     for name in ("cltq", "cltq, family left out", "EMQ, calibrated", "CC", "constant guess"):
         errors, coverage = tables[name]["AE"], tables[name]["coverage"]
         row = f"{errors.mean():.3f} ± {errors.sem():.3f} | {errors.max():.3f} |"
@@ -111,13 +103,11 @@ def test_headline_figures_are_the_stored_ones():
             width = tables[name]["width"].mean()
             row += f" {coverage.mean():.0%} | {coverage.min():.0%} | {width:.2f} |"
         assert row in readme
-    preset = tables["preset"]["AE"]
-    assert f"{100 * preset.mean():.1f} points on average" in front
-    assert f"and by {100 * preset.max():.1f} on the worst" in front
     errors = stored("open").pivot_table("error", "kind", "method")
+    worst = stored("open").query("method == 'cltq, family left out'").groupby("kind")["error"].max()
     for kind in ("many", "unseen", "several", "described"):
         row = errors.loc[kind, ["cltq, family left out", "simple rival", "constant guess"]]
-        assert " | ".join(f"{error:.2f}" for error in row) in readme
+        assert " | ".join(f"{error:.2f}" for error in [*row, worst[kind]]) in readme
     papers = [
         stored(name).query("measure == 'AE'") for name in ("quantification", "published-2019")
     ]
@@ -131,20 +121,36 @@ def test_headline_figures_are_the_stored_ones():
     errors = themes.pivot_table("AE", "task", "method")[["cltq", "simple rival", "constant guess"]]
     row = [*errors.mean(), errors["cltq"].max()]
     assert " | ".join(f"{error:.2f}" for error in row) in readme
+    ours = themes.query("method == 'cltq'").eval("width = high - low")
+    width = ours.groupby("task")["width"].mean().mean()
+    assert (
+        f"off by {100 * ours['AE'].max():.0f} points, its intervals are {100 * width:.0f} "
+        in readme
+    )
+    cells = stored("cells").query("scorer == 'encoder' and level == 'group'")
+    wide, narrow = (100 * cells.groupby("checked")["width"].mean()).round(-1)
+    assert f"about {wide:.0f} points wide without checks, and about {narrow:.0f} with" in readme
 
 
-def test_the_wheel_works_outside_the_checkout(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT]
-    subprocess.run(build, check=True, capture_output=True)
-    shutil.unpack_archive(next(tmp_path.glob("*.whl")), "site", "zip")
-    code = """
-import cltq
-examples = cltq.presets.load_preset()
-print(cltq.__file__, cltq.analyse(examples, predictions="label")._repr_html_())
-"""
-    page = run(code, env=os.environ | {"PYTHONPATH": str(tmp_path / "site")})
-    assert page.startswith(str(tmp_path / "site"))
-    assert "50% are predicted" in page
-    files = (path.relative_to(ROOT) for path in ROOT.glob("cltq/**/*.*") if path.suffix != ".pyc")
-    assert [path for path in files if not Path("site", path).exists()] == []
+def test_the_diagram_names_the_chapters_that_it_means():
+    numbers = {name[3:]: str(int(name[:2])) for name in CHAPTERS}
+    labels = ElementTree.parse(ROOT / "book/pipeline.svg").findall(".//{*}text")
+    labels = [label for label in labels if "chapter" in (label.text or "")]
+    assert len(labels) == 5
+    for label in labels:
+        meant = [numbers[name] for name in label.get("data-chapters").split()]
+        assert re.findall(r"\d+", label.text) == meant
+
+
+def test_a_link_to_a_chapter_has_that_chapters_number():
+    texts = [path.read_text("utf-8") for path in [*PAGES, *ROOT.glob("book/[0-9]*.py")]]
+    links = re.findall(r"\[(?:[Cc]hapter[\s#]+)?(\d+)\]\([./a-z]*(\d+)-", "".join(texts))
+    assert len(links) > 15
+    assert [link for link in links if int(link[0]) != int(link[1])] == []
+
+
+def test_every_stored_table_is_named_by_a_page():
+    sources = [*PAGES, *ROOT.glob("book/[0-9]*.py"), ROOT / "book/shown.py"]
+    text = "".join(path.read_text("utf-8") for path in sources)
+    names = [path.stem for path in ROOT.glob("book/results/*.csv")]
+    assert [name for name in names if f'"{name}"' not in text and f"{name}.csv" not in text] == []

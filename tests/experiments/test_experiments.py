@@ -12,7 +12,7 @@ from cltq.model import MultilingualQuantifier
 from cltq.model.encoder import tuning as encoder
 from cltq.model.words import tuning
 from cltq.projections import SCL
-from cltq.sentences import SMALL, DocumentEncoder, EncoderError
+from cltq.sentences import SMALL
 from experiments import beyond, mishaps, reproduction, review_benchmark, simulations, subjects, wide
 from experiments.baselines import LoopSCL
 from experiments.open_benchmark import with_checks
@@ -155,17 +155,8 @@ def test_twenty_thousand_cells_need_little_memory():
     assert simulations.many_cells(20_000, 5000)["peak_GB"][0] < 0.3
 
 
-@pytest.fixture
-def small_task(lacking):
-    """The encoder's figures come from the default, but the tests may need only the small one."""
-    try:
-        DocumentEncoder.pinned(SMALL)(["Is it here?"])
-    except EncoderError as error:
-        lacking(str(error))
-
-
 @pytest.mark.webis
-def test_a_stored_cell_of_the_wide_benchmark_is_reproduced(small_task):
+def test_a_stored_cell_of_the_wide_benchmark_is_reproduced(small_encoder):
     cell = {"task": "feedback/ja", "encoder": "small"}
     fresh = EXPERIMENTS["encoders"].cell(cell)
     expected = stored("encoders").query("task == 'feedback/ja' and encoder == 'small'")
@@ -174,7 +165,7 @@ def test_a_stored_cell_of_the_wide_benchmark_is_reproduced(small_task):
 
 
 @pytest.mark.webis
-def test_a_case_of_the_open_benchmark_is_recomputed(small_task):
+def test_a_case_of_the_open_benchmark_is_recomputed(small_encoder):
     train, target = load_open("intents/de")
     model = MultilingualQuantifier(SMALL).fit(train["text"], train["label"])
     case = Case("many", "intents/de", train, target, model)
@@ -214,7 +205,7 @@ def test_the_stored_figures_of_whole_reviews_meet_their_bounds():
 
 
 @pytest.mark.webis
-def test_real_reviews_get_their_themes_and_no_foreign_one(small_task):
+def test_real_reviews_get_their_themes_and_no_foreign_one(small_encoder):
     reviews = described("coursera/es", FOREIGN, SMALL)
     estimate = reviews.model.estimate(reviews.scores)
     errors = abs(estimate.share - reviews.truth.mean(axis=0))
