@@ -296,8 +296,8 @@ def _sample(
     labels = write_sample(path=path, **_arguments(context, "path"))["label"]
     n_open = labels.str.contains(r"^$|\?(?:;|$)").sum()  # Blank, or with a question mark.
     n_kept = (labels != "").sum()
-    kept = f", and kept {n_kept:,} labels" if n_kept else ""
-    _tell(f"Wrote {n_open:,} documents to check to {path}{kept}.")
+    kept = f" and {n_kept:,} earlier labels" if n_kept else ""
+    _tell(f"Wrote {path}, with {n_open:,} documents to check{kept}.")
     if tone and not path.lower().endswith(".xlsx"):
         _tell("Write labels such as 'food;price (negative)', or 'none'.")
 

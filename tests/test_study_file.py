@@ -88,6 +88,17 @@ def test_a_new_month_needs_no_edit(shop, first_rows):
     assert "March 2025" in (shop.folder / "report.html").read_text("utf-8")
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_sample_that_is_drawn_twice_has_the_same_rows(shop, seed):
+    for _ in range(2):
+        run(f"sample {STUDY_FLAG} -n 90 --by shop --seed {seed}")
+    first, second = (pd.read_csv(path)["text"] for path in sorted(shop.folder.glob("checks/*")))
+    assert sorted(first) == sorted(second)
+    shop.fill_in("check-1.csv")
+    result = answer(STUDY_FLAG)
+    assert (result["checked"], result["warnings"]) == (90, [])
+
+
 def test_a_label_counts_where_it_was_last_changed(shop):
     run(f"sample {STUDY_FLAG}")
     shop.fill_in("check-1.csv")
@@ -176,7 +187,7 @@ def test_the_file_gives_what_the_flags_give(shop):
 
 def test_a_size_on_the_line_wins_over_a_margin_in_the_file(shop):
     (shop.folder / "study.toml").write_text(STUDY.replace("n = 120", "margin = 10"))
-    assert "Wrote 30 documents" in run(f"sample {STUDY_FLAG} -n 30").stderr
+    assert "with 30 documents" in run(f"sample {STUDY_FLAG} -n 30").stderr
 
 
 @pytest.mark.parametrize(

@@ -186,7 +186,7 @@ def analyse(
         spellings,
         inputs,
         command,
-        checks.incomplete,
+        checks.unknown,
     )
     write_outputs(found, cells, documents, spellings, save=save, scores=scores, report=report)
     return found

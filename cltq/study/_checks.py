@@ -21,13 +21,13 @@ from cltq.study.samples import (
     Matched,
     code_of,
 )
-from cltq.support.messages import RUN, WORTH_A_WARNING, Note, counted, graded, some
+from cltq.support.messages import RUN, Note, counted, graded, some
 from cltq.support.tone import OTHER, theme_positions, with_implied
 
 _MOST_BLANK = 0.1  # With more blank rows and no "none", a blank may mean that no class fits.
 _UNKNOWN = (
-    "Answers are unknown for about {part:.0%} of the documents: {causes}. The intervals allow for "
-    f"any answer there.{RUN}{{command}}"
+    "Answers are unknown for about {part:.0%} of the documents: {causes}. The intervals are wider "
+    f"as a result.{RUN}{{command}}"
 )
 
 
@@ -38,7 +38,7 @@ class Checks:
     classes: list[Any]
     checked: Checked | None = None
     notes: list[str] = field(default_factory=list)
-    incomplete: bool = False  # Whether so many answers are unknown that they should come first.
+    unknown: float = 0  # The part of the documents whose answers are unknown.
 
 
 def answers_of(
@@ -107,7 +107,7 @@ def settle_checks(
         causes = "; ".join(_causes(checked, sheet, is_answered, answers, classes))
         message = _UNKNOWN.format(part=max(part, 0.01), causes=causes, command=command)
         notes.append(graded(message, part))
-    return Checks(classes, checked, notes, incomplete=part >= WORTH_A_WARNING)
+    return Checks(classes, checked, notes, part)
 
 
 def _check_blanks(labels: Labels) -> None:
@@ -167,7 +167,7 @@ def _causes(
     open_classes = np.array(classes, object)[np.isnan(answers[is_answered]).any(axis=0)]
     causes = {
         "the sample lacks {}, as happens after a new export": ~is_listed,
-        "the checkers skipped {}, or were unsure": is_listed & ~has_answer,
+        "the checkers left {} blank, or were unsure": is_listed & ~has_answer,
         "the checkers differ on {}": has_answer & ~is_partial,
     }
     said = [cause.format(counted(n.sum(), "row")) for cause, n in causes.items() if n.any()]

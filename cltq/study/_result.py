@@ -30,10 +30,11 @@ from cltq.study._training import Training
 from cltq.study.files import Documents, Predictions, plain_label
 from cltq.study.report import Analysis, group_name
 from cltq.support.checks import is_path
-from cltq.support.messages import Note, counted, some, worded
+from cltq.support.messages import WORTH_A_WARNING, Note, counted, some, worded
 from cltq.support.tone import negative, theme_of
 
 _FIRST_SAMPLE = 150
+_PART_OF_RANGE = 0.2
 _TOP_WORDS = 12
 _DOCUMENTS_FOR_WORDS = 5000
 _MOST_LANGUAGES = 8
@@ -122,7 +123,7 @@ def summarise(
     spellings: dict[str, str],
     inputs: dict[str, str],
     command: SampleCommand,
-    incomplete: bool,
+    unknown: float,
 ) -> Analysis:
     """Return the total, the breakdowns and the findings, with the next sample to draw."""
     warnings = [message for message in messages if not isinstance(message, Note)]
@@ -138,7 +139,9 @@ def summarise(
 
     checked = cells.overall.checked
     wanted = estimate.n_checked + estimate.checks_to_halve if checked else _FIRST_SAMPLE
-    next_size = None if incomplete else min(wanted, documents.size)
+    # Missing answers come first, if they are many or make up a good part of the widest range.
+    worth_asking = min(WORTH_A_WARNING, _PART_OF_RANGE * max(estimate.high - estimate.low))
+    next_size = None if unknown > worth_asking else min(wanted, documents.size)
     changes = _stacked([found, unconfirmed])
     of_total = changes[changes["by"].map(len) == 0]
     return Analysis(

@@ -42,7 +42,7 @@ from cltq.study.files import (
 )
 from cltq.study.samples import OWN_COLUMNS, Draw, Entry, code_of, draw, write_sheet
 from cltq.support.checks import check_count, listed, warn
-from cltq.support.messages import wording_errors
+from cltq.support.messages import WORTH_A_WARNING, wording_errors
 from cltq.support.tone import OTHER, negative, theme_of
 
 _USUAL_SIZE = 100
@@ -167,7 +167,7 @@ def _size_beside_labels(
     if not labels.lists(coding.several):
         return None
     checks = settle_checks(labels, classes, model, coding, command="")
-    if checks.incomplete:
+    if checks.unknown >= WORTH_A_WARNING:
         return None
     documents = labels.sheet.documents
     if model is None:

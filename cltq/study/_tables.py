@@ -118,5 +118,5 @@ def open_tables(
         codebook=codebook,
         checked=[beside(source) for source in expanded(checked)],
         columns=columns,
-        notes=[Note(f"No checked file fits {Path(*end)}.") for end in unmatched],
+        notes=[Note(f"No checked file fits {Path(*end)} yet.") for end in unmatched],
     )

@@ -138,7 +138,7 @@ def test_skipped_checks_may_be_of_any_class(analyse):
     found = analyse("clean.csv", checked="checked-skipped.csv")
     labels = read_table("checked-skipped.csv")["label"]
     labels = labels[: labels.ne("").cumsum().idxmax() + 1]
-    assert "the checkers skipped" in found.warnings[0]
+    assert "blank, or were unsure" in found.warnings[0]
     assert found.estimate.low["positive"] < labels.eq("positive").mean()
     assert found.estimate.high["positive"] > labels.ne("negative").mean()
     assert "Yes" not in found._repr_html_()

@@ -46,6 +46,14 @@ def _with_range(found: Analysis, row: Row) -> str:
     return "" if is_uncorrected(found) else f" ({span(row)})"
 
 
+def _has_steps(found: Analysis) -> bool:
+    return found.changes is not None and not found.changes.empty
+
+
+def _overall(found: Analysis) -> str:
+    return "Over all periods" if _has_steps(found) else "Overall"
+
+
 def _of_shares(found: Analysis) -> Statement:
     """Tell of the mean, of the most criticised theme, or else of the largest shares."""
     rows = overall(found)
@@ -54,7 +62,7 @@ def _of_shares(found: Analysis) -> Statement:
     largest = [row for row in rows if row["class"] == found.focus] if is_binary(found) else named
     shares = [f"{row['percent']}% {predicate(found, row['class'])}" for row in largest]
     about = "" if is_uncorrected(found) else "about "
-    sentence = f"Overall, {about}{and_joined(shares[:_MOST_SHARES])}."
+    sentence = f"{_overall(found)}, {about}{and_joined(shares[:_MOST_SHARES])}."
     details: list[str] = []
     if found.means is not None:
         sentence, details = _mean(found), []
@@ -87,7 +95,7 @@ def _most_criticised(found: Analysis, themes: list[Row]) -> tuple[str, list[str]
     verb = "seems to be" if found.is_first_guess else "is"
     sentence = f"{in_quotes(found, name)} {verb} the most criticised theme"
     share = f"{row['percent']}% of the documents {predicate(found, name)}"
-    details = [f"Overall, {share}{_with_range(found, row)}."]
+    details = [f"{_overall(found)}, {share}{_with_range(found, row)}."]
     if found.estimate.n_checked:
         part = found.negative_of_mentions.loc[theme["class"]].to_dict()
         details.append(
@@ -149,7 +157,8 @@ def _with_its_cause(found: Analysis, total: Row, groups: list[Row]) -> list[Stat
     if explained >= _MOST_OF_CHANGE and len(sure) < len(parts) / 2:
         first, *rest = (_of_finding(found, row) for row in sure)
         cause = f"With {counted(len(rest), 'other group')}, this" if rest else "This"
-        first.details.append(f"{cause} is what took the overall share from {old}% to {new}%.")
+        verb = "is" if total["confirmed"] else "may be"
+        first.details.append(f"{cause} {verb} what took the overall share from {old}% to {new}%.")
         return [first, *rest]
     statement = _of_finding(found, total)
     if len(parts):
@@ -220,10 +229,9 @@ def statements(found: Analysis) -> tuple[list[Statement], list[Statement]]:
 def looked_at_in_vain(found: Analysis) -> Iterator[str]:
     """Yield a sentence if no period stands out, and one if no group does."""
     kinds = set(found.findings["kind"])
-    has_steps = found.changes is not None and not found.changes.empty
-    if has_steps and kinds <= {"difference"} and found.unconfirmed.empty:
+    if _has_steps(found) and kinds <= {"difference"} and found.unconfirmed.empty:
         yield "No change over time stands out from chance."
     has_moved = any(map(len, [*found.findings["by"], *found.unconfirmed["by"]]))
     if found.groups is not None and not has_moved:
         columns = " or ".join(by_columns(found))
-        yield f"No gap between one {columns} and the others is certain."
+        yield f"Differences by {columns} may be chance."

@@ -250,7 +250,7 @@ def draw(sheet: Matched, old: Design, n: int | None, groups: np.ndarray) -> dict
 
     # A group's threshold is the lowest that its rows show. A new group gets the usual one.
     rows = np.flatnonzero((old.rates > 0) & (old.rates < 1) & (sizes > 0))
-    thresholds = _lowest_by_group(old.rates[rows] / sizes[rows], rows, groups)
+    thresholds = _ROUNDING * _lowest_by_group(old.rates[rows] / sizes[rows], rows, groups)
     thresholds = np.nan_to_num(thresholds, nan=np.nanmedian(thresholds) if len(rows) else 0)
     if n and n > np.count_nonzero(old.rates):
         thresholds = np.maximum(thresholds, allocate(n, groups, priorities)[1])
