@@ -32,15 +32,15 @@ from cltq.quantifiers import Quantifier
 # %% [markdown]
 # ## A quantifier
 #
-# ACC calls a document positive if its posterior lies above one half, but any threshold $t$ would
-# do. Let $c_t$ be the share of a sample that lies above $t$. The *median sweep* ([Forman,
+# ACC counts the scores above one threshold, but any threshold $t$ would
+# do. Let $c_t$ be the share of a sample's posteriors that lie above $t$. The *median sweep* ([Forman,
 # 2008](reference/bibliography.md#forman-2008)) adjusts the count at many thresholds, and takes the median:
 #
 # $$
 # \hat p = \operatorname*{median}_t \frac{c_t - \mathrm{fpr}_t}{\mathrm{tpr}_t - \mathrm{fpr}_t}.
 # $$
 #
-# Like ACC, it assumes that the rates are the same in the sample as in training.
+# Like ACC, it assumes that the rates are the same in the sample as in training. Our thresholds are quantiles of the training posteriors.
 #
 # A quantifier in cltq has two methods. `fit_scores` gets the training documents' held-out posteriors,
 # with a column for each class, and their labels as 0 and 1. `aggregate` gets one sample's
@@ -71,8 +71,8 @@ class MedianSweep(Quantifier):
 # ## A correspondence function
 #
 # [DCI](05-dci.ipynb) describes a word $f$ by how it corresponds to each pivot $p$. *Pointwise mutual information*
-# compares the number of documents that hold both, $n_{fp}$, with the number that chance would give among $N$
-# documents. We add 1 to either side, so that a pair that never meets has a finite value:
+# compares the number of documents that hold both, $n_{fp}$, with what chance would give if $n_f$ and $n_p$ of $N$
+# documents hold each. We add 1 to both counts, so that a pair that never meets has a finite value:
 #
 # $$
 # \eta(f, p) = \log \frac{n_{fp} + 1}{n_f\, n_p / N + 1}.
@@ -103,8 +103,8 @@ else:
     across_domains = helpers.synthetic_domains()
 
 # %% [markdown]
-# A corpus of your own becomes a `Task` from four DataFrames. Each has a column `text`, and the first
-# and the last have `label`. Any two labels will do, and `positive_label` says whose share is reported.
+# A corpus of your own becomes a `Task` from four DataFrames: training, unlabelled source, unlabelled target and test documents.
+# Each has a column `text`, and the training and test sets have `label`. Any two labels will do, and `positive_label` says whose share is reported.
 # As in the papers, the test set should have the training set's mix of classes.
 
 # %%
@@ -114,9 +114,7 @@ tables = (
     across_languages.in_domain[["text"]],
     across_languages.test[["text", "label"]],
 )
-cltq.datasets.Task(
-    "my corpus", "de", "books", *tables, source_language="en", positive_label="negative"
-).name
+mine = cltq.datasets.Task("my corpus", "de", "books", *tables, positive_label="negative")
 
 # %% [markdown]
 # ## The comparison
@@ -133,6 +131,7 @@ from_quapy = quapy.method.aggregative.MAX(LogisticRegression(C=0.01))
 results = compare_methods(
     [across_languages, across_domains],
     quantifiers={"CC": "CC", "PACC": "PACC", "MAX": from_quapy, "sweep": MedianSweep()},
+    # The published DCI has no drift filter either.
     projections={"DCI": "DCI", "DCI with PMI": DCI(drift_filter=False, function=pmi)},
     progress=False,
 )
@@ -157,10 +156,14 @@ ax = cltq.plots.diagonal(true, estimates[["CC", "sweep"]], title="DCI, German bo
 # %%
 table = paper_table(results, measure="AE")
 assert (table.errors["DCI", "sweep"] < table.errors["DCI", "CC"]).all()
+if helpers.REAL:
+    assert np.allclose(table.errors["DCI", "sweep"], table.errors["DCI", "PACC"], atol=0.01)
+    assert (table.errors["DCI with PMI"] > table.errors["DCI"]).all(axis=None)
 table
 
 # %% [markdown]
-# The tests' p-values are in `table.p_values`. The samples of a task overlap, since they all come
+# The sweep beats CC and is about level with PACC, and PMI does not improve DCI.
+# `table.p_values` has the tests' p-values, with 1 for the best method. The samples of a task overlap, since they all come
 # from one test set. So a small p-value says that a method is better on this test set, and only
 # more tasks can show that it is better in general.
 
@@ -178,7 +181,7 @@ print(table.to_latex(caption="Mean absolute error.", label="tab:ae"))
 #
 # A quantifier defines `fit_scores` and `aggregate`, and a correspondence function maps two
 # matrices to one. `compare_methods` puts both through the papers' protocol. That protocol needs a
-# balanced test set, and [the next chapter](11-unbalanced.ipynb) does without one.
+# test set with the training set's mix, and [the next chapter](11-unbalanced.ipynb) does without it.
 #
 # ## Exercise
 #

@@ -37,7 +37,7 @@ from experiments.field import paper_recipe
 # %%
 task = helpers.get_task("de", "books").with_mix(positive=0.8)
 if helpers.REAL:
-    task = replace(task, dictionary=None)  # Wiktionary's, which users get.
+    task = replace(task, dictionary=None)  # None selects Wiktionary's.
 corpus, pool = task.corpus(), task.in_domain
 own = paper_recipe(replace(task, test=pool), corpus, np.arange(len(pool))[None])[0, 1]
 assert own < 0.6
@@ -51,10 +51,10 @@ print(f"The truth is 80%. DCI + PACC says {own:.0%}.")
 #
 # The offset hides the pool's positive share $\pi$ from the mean, but not from the shape of the scores: a
 # mostly positive pool has a long left tail. We assume that each class's target scores are distributed
-# like its source scores, apart from extra noise and one offset and scale for both classes.
+# like its source scores, up to extra noise and a shared offset and scale.
 #
 # Let $z_1, \dots, z_m$ be the pool's standardised scores. The statistic
-# $h = \frac1m \sum_i \tanh(1.5 z_i)$ is a robust skewness, with its sign reversed. Let $H(\pi)$ be the same
+# $h = \frac1m \sum_i \tanh(1.5 z_i)$ measures skewness robustly: it is positive when most scores exceed the mean. Let $H(\pi)$ be the same
 # statistic of the held-out source scores, re-weighted to the share $\pi$. We match the two, in a Bayesian method of moments:
 #
 # $$
@@ -78,7 +78,11 @@ german, test = (
     for part in (pool, task.test)
 )
 
+# %% [markdown]
+# `english` holds the held-out source scores, and `german` the pool's.
 
+
+# %%
 def h(scores, weights=None):
     centred = scores - np.average(scores, weights=weights)
     z = centred / np.sqrt(np.average(centred**2, weights=weights))
@@ -100,12 +104,12 @@ print(f"The pool is about {pi:.0%} positive.")
 # $$
 # \begin{aligned}
 # \hat p &= \hat\pi + \frac{\bar s - \bar s_\text{pool}}{d}, \\
-# d &= (\mu_+ - \mu_-)\, \frac{\sigma_\text{pool}}{\sigma(\hat\pi)}.
+# d &= (\mu_+ - \mu_-)\, \frac{\sigma_\text{pool}}{\sigma_\text{source}}.
 # \end{aligned}
 # $$
 #
 # The slope $d$ is the distance between the source classes' mean scores $\mu_\pm$, on the target's scale. Here $\sigma_\text{pool}$ is the pool's standard deviation,
-# and $\sigma(\hat\pi)$ is the source's at the share $\hat\pi$.
+# and $\sigma_\text{source}$ is that of the source scores, re-weighted to the share $\hat\pi$.
 
 # %%
 indices, true = cltq.evaluation.draw_samples(task.test["label"])
@@ -122,7 +126,8 @@ print("AE of DCI + PACC: {:.2f}. Anchored: {:.2f}.".format(*errors))
 #
 # `CrossLingualQuantifier` is the *word method*: DCI with this anchoring. $H$ is near zero at 0, 50 and 100%, so $h$ alone
 # cannot tell a balanced pool from a pool of one class. The library therefore matches
-# [two more statistics](reference/method.md#the-pools-mix), from a second scorer that uses only the dictionary.
+# [two more statistics](reference/method.md#the-pools-mix), from a second score that sums the weights of translated English words.
+# They help on [pools of nearly one class](reference/method.md#what-each-part-is-for), and cost some accuracy on balanced ones.
 # The optional *background* is text on any subject, which improves the word vectors.
 
 # %% mystnb={"image": {"alt": "Estimated against true share. The word method runs near the diagonal, and the published DCI + PACC far below it."}}
@@ -149,10 +154,11 @@ names = {
     "paper recipe": "DCI + PACC",
     "lean alone": "word method, h alone",
     "no labels": "word method",
-    "given prevalence": "word method, π given",
+    "given prevalence": "word method, true π given",
 }
-table = field.pivot_table("AE", "method", "mix", margins=True, margins_name="all")
-error = table["all"]
+table = field.pivot_table("AE", "method", "mix", margins=True, margins_name="mean")
+table = table.rename(columns={"random": "a random share"})
+error = table["mean"]
 assert abs(error["lean alone"] - error["no labels"]) < 0.005
 is_better = table.loc["paper recipe"] < table.loc["no labels"]
 assert is_better.index[is_better].tolist() == ["50%"]
@@ -161,7 +167,7 @@ helpers.show(table.loc[list(names)].rename(index=names).rename_axis(None))
 # %% [markdown]
 # ## Recap
 #
-# Standardising hides a pool's share, and the skewness of its scores recovers it. The published method is better only on a balanced pool.
+# Standardising hides a pool's share, and the skewness of its scores estimates it. The published method beats the word method only on a balanced pool.
 # The word method needs long reviews on the subject of the labelled ones, and does [far worse on other text](13-wide.ipynb). [The next
 # chapter](12-encoder.ipynb) replaces the word vectors.
 #

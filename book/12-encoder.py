@@ -80,7 +80,7 @@ for ax, title, scores, reviews in zip(
 #
 # ## The share
 #
-# We estimate the share $p$ by [EMQ](07-adjustment.ipynb). It assumes label shift, and calibrated log-odds $z_i$ from a classifier that was trained on balanced classes. EMQ starts at $p = 1/2$, and repeats
+# We estimate the share $p$ by [EMQ](07-adjustment.ipynb). It assumes label shift, and calibrated log-odds $z_i$ from a classifier that was trained on balanced classes. EMQ starts at $p = 1/2$, and updates each review's posterior $f_i$ and the share in turn:
 #
 # $$
 # \begin{aligned}
@@ -114,13 +114,13 @@ print(f"The French reviews are 50% positive, and EMQ says {emq(logits)[0]:.0%}."
 # \end{aligned}
 # $$
 #
-# 1. The first term is the shift's. It moves the mean of $f$ by about $\sigma V$, where $V$ is the mean of the sigmoid's slope
-#    $f (1 - f)$. EMQ's iterations enlarge that move, so one factor $V$ is replaced by its upper bound $p\,(1 - p)$.
+# 1. A shift of $\sigma$ moves the mean of $f$ by about $\sigma V$, where $V$ is the mean of the sigmoid's slope
+#    $f (1 - f)$. That gives the variance $\sigma^2 V^2$. EMQ enlarges the move, so we replace one $V$ by its upper bound $p\,(1 - p)$.
 # 2. The second term is for documents that the classifier confidently misreads, such as sarcastic reviews. A weak classifier
-#    has more of them. *Youden's index* $J$ measures its strength, as tpr − fpr on held-out English reviews.
+#    has more of them. $J$ is the gap tpr − fpr on held-out English reviews, also called *Youden's index*, and $c$ scales the term.
 # 3. The floor $m$ keeps the interval open where $p$ is 0 or 1.
 #
-# This formula is an empirical rule. We take round values for its constants $\sigma$, $c$ and $m$.
+# This formula is an empirical rule. We take round values for its constants $\sigma$, $c$ and $m$, and a 95% interval.
 
 # %%
 youden = np.mean(held_out[y] > 0) - np.mean(held_out[~y] > 0)
@@ -138,8 +138,8 @@ def estimate(z, sigma=0.6, c=0.6, m=0.05):
 # ## The library
 #
 # `MultilingualQuantifier` is the *encoder method*. It does the same for any number of classes, and for each language of a collection by itself.
-# It also [allows for](reference/encoder.md#shares) a weak classifier, few examples, and a subject far from the examples'. The table compares it with our
-# code and with counting, on five collections of French reviews.
+# It also [allows for](reference/encoder.md#shares) a weak classifier, few examples, and an unfamiliar subject. The table compares it with our
+# code and with counting, on French reviews that `thin` cuts to five shares.
 
 # %%
 model = cltq.MultilingualQuantifier(name).fit(train["text"], train["label"])
@@ -171,14 +171,14 @@ plt.show()
 assert ((ours["low"] < shares) & (shares < ours["high"])).all()
 
 # %% [markdown]
-# Counting is biased towards one half, and EMQ removes that bias. The error due to the shift remains. The intervals are much wider than
+# Counting is biased towards one half, and EMQ removes that bias. But EMQ enlarges the shift's error, so counting is closer at some shares. The intervals are much wider than
 # this task needs, because [other tasks](13-wide.ipynb) shift further.
 #
-# ## With no training set
+# ## With few labels
 #
-# A few examples are enough to find sentiment in these vectors. The `sentiment` *preset* is 150
-# model-written and model-labelled English sentences on many subjects. Below, the true share is 0.80, and three examples of each
-# class give the widest interval.
+# Short sentences can replace labelled reviews. The `sentiment` *preset* is 150
+# English sentences that a language model wrote and labelled. Three examples of each
+# class are too few. The true share below is 0.80.
 
 # %%
 reviews = thin(test, 0.8)["text"]

@@ -31,7 +31,7 @@
 #
 # ## The measures
 #
-# A task's target documents are thinned into $M$ *collections*, whose true shares $p_j$ are 5, 20, 50, 80 and 95%. With more classes, the collections have equal shares, and then each class in turn at 60%.
+# A task's target documents are thinned into $M$ *collections*, whose true shares $p_j$ are 5, 20, 50, 80 and 95%. With more classes, one collection is balanced, and each of the others gives one class 60%.
 # A method sees one collection at a time. Its absolute error, and the *coverage* of its intervals $[l_j, u_j]$, are
 #
 # $$
@@ -60,11 +60,11 @@ print(f"With two classes, a constant guess has an AE of {np.abs(0.5 - true).mean
 # %% [markdown]
 # ## Errors
 #
-# *cltq* is [the encoder method](12-encoder.ipynb) at its default settings, early stopping included. Its [constants](reference/encoder.md#constants) were tuned on these tasks. The row *family left out*
+# *cltq* is [the encoder method](12-encoder.ipynb) at its default settings, so it may [stop reading early](reference/encoder.md#how-much-is-read). Its [constants](reference/encoder.md#constants) were tuned on these tasks. The row *family left out*
 # uses constants that never saw the task's family, though the formulas were chosen with all six seen.
 #
-# The rivals are QuaPy's quantifiers, on our classifier's scores of every document. Where the word method finds too few pivots, as in Thai, it
-# counts as the constant guess. The table gives AE for each family, and then for the 24 tasks that are not tweets.
+# The rivals are QuaPy's quantifiers, on our classifier's scores of every document; "own classifier" is a tuned logistic regression. Where the word method finds too few pivots, as in Thai, it
+# counts as the constant guess. The table gives AE for each family, and then the mean, its standard error and the worst of the 24 tasks that are not tweets.
 
 # %% tags=["hide-input"]
 table = wide.pivot_table("AE", "method", "family", sort=False)
@@ -88,7 +88,7 @@ assert abs(lead.mean()) < 0.005
 assert abs(table["tweets"][ours] - table["tweets"]["constant guess"]) < 0.02
 helpers.say(f"""
 The encoder method ties the best rival ({best}), and is ahead on {(lead > 0).sum()} of the 24 tasks. A tie is to be expected, since cltq
-itself runs EMQ on calibrated scores. What cltq adds is the interval.
+itself runs EMQ on calibrated scores. cltq adds an interval, and damps EMQ where the classifier is weak, as on tweets.
 
 **On tweets, cltq is hardly better than a constant guess.** "Neutral" is hard to tell from the
 other classes, and a different group labelled each language's tweets. Only checked labels can correct that.
@@ -97,8 +97,8 @@ other classes, and a different group labelled each language's tweets. Only check
 # %% [markdown]
 # ## Intervals
 #
-# A wide interval covers easily, so the table gives the 95% intervals' width too. In the last two rows, one class is milder than in training: the
-# collection has only reviews with 4 and 1 stars, or with 5 and 2. *Warned* is the part of the collections that got a warning.
+# A wide interval covers easily, so the table gives the 95% intervals' width too. In the last two rows, one class has milder ratings than in training: the
+# collection has only reviews with 4 and 1 stars, or with 5 and 2. *Warned* is the part of the collections that got [any warning](reference/limits.md#warnings), and it does not single out the hard tasks.
 
 # %% tags=["hide-input"]
 milder = helpers.results("milder").assign(family=lambda rows: rows["stars"] + " stars")
@@ -118,7 +118,7 @@ The word method's intervals are {words["width"].mean():.2f} wide, and cover {wor
 # %% [markdown]
 # ## Smaller training sets
 #
-# Here the same targets get other training sets, with each family left out of the tuning. *Four ratings* estimates the Webis reviews' stars. The
+# Here the same targets get other training sets, with each family left out of the tuning. *Four ratings* makes each Webis rating a class. The
 # last three rows cover the 17 sentiment tasks with two classes. *Another kind* trains on restaurants for
 # product reviews, and the reverse.
 
@@ -128,14 +128,15 @@ sentiment = runs["task"].isin(runs.query("training == 'the preset'")["task"])
 table = helpers.summary(runs[sentiment | (runs["training"] != "its own")].groupby("training"))
 order = [f"{n} examples" for n in (100, 30, 10, 3)]
 order += ["four ratings", "its own", "the preset", "another kind"]
-assert table["AE"][order[-3:]].is_monotonic_increasing
+own, preset, unlike = table["AE"][order[-3:]]
+assert abs(preset - own) < 0.005 and unlike > 2 * own
 assert table["coverage"].min() >= 0.88
 names = {name: name.replace("examples", "of each class") for name in order}
+names["its own"] = "the task's own labels"
 helpers.show(table.loc[order].rename(index=names).rename_axis(None))
 
 # %% [markdown]
-# The preset is worse than a task's own labels, and better than many labels of the wrong
-# kind. Ten examples of a class give very wide intervals, so write thirty or check a sample.
+# The preset is nearly as good as a task's own labels. Labels of another kind double the error, and the interval does not show it. Ten examples of a class give very wide intervals, so write thirty or check a sample.
 #
 # ## From one domain to another
 #

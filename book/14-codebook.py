@@ -70,7 +70,7 @@ helpers.show(shares.set_axis(list(codebook)), 2)
 # p_{jk} = \operatorname{sigmoid}\big(a + s\, c_{jk} - r \max(c^*_{jk} - t,\, 0)\big).
 # $$
 #
-# Here $c^*_{jk}$ is the clause's nearness to the nearest *other* theme, so a clause that is near to all themes counts for none. The constants $a$, $s$, $r$ and $t$ are tuned, and we assume that they serve every theme.
+# Here $c^*_{jk}$ is the clause's nearness to the nearest *other* theme, so a clause that is near to all themes counts for none. The constants $a$, $s$, $r$ and $t$ are tuned, to about −5, 12, 10 and 0.2, and we assume that they serve every theme.
 # A review mentions a theme if any of its clauses does. If the clauses are independent, that has the probability
 #
 # $$
@@ -78,7 +78,7 @@ helpers.show(shares.set_axis(list(codebook)), 2)
 # $$
 #
 # which is called the *noisy-or*. The estimated share is the mean of $f_k$, as in [PCC](07-adjustment.ipynb). Reviews give opinions and not
-# definitions, so we also add two opinions to $v_k$, such as "The food was great".
+# definitions, so we also add to $v_k$ the mean vector of two opinions, such as "The food was great".
 
 # %%
 clauses = reviews["text"].map(split_sentences).explode().map(split_clauses).explode().dropna()
@@ -104,13 +104,13 @@ assert errors["by clauses"] < errors["by the mean"]
 helpers.show(shares.set_axis(list(codebook)), 2)
 
 # %% [markdown]
-# The mean error falls, but some shares are still far off. One line of description cannot say where the analyst would draw a theme's boundary.
+# The error falls, mostly for the location. The other shares are still too low. One line of description cannot say where the analyst would draw a theme's boundary.
 #
 # ## Learning from checked labels
 #
 # Someone labels 150 random reviews. A label says that a review mentions a theme, but not in which clause.
-# Learning from such labels is *multiple-instance learning*. We add a term $x^\top w_k$ to each clause's logit,
-# and choose the weights that make the labels $y$ likeliest, under a normal prior with deviation 3:
+# Learning from such labels is *multiple-instance learning*. For each theme, we add a term $x^\top w$ to each clause's logit,
+# and choose the weights that make the reviews' labels $y_i$ likeliest, under a normal prior with deviation 3:
 #
 # $$
 # \begin{aligned}
@@ -119,7 +119,7 @@ helpers.show(shares.set_axis(list(codebook)), 2)
 # \end{aligned}
 # $$
 #
-# The gradient for a clause's logit is $p_j\, (y_i - f_i) / f_i$. We climb that gradient, and measure the residuals' standard deviation on the unchecked reviews.
+# The gradient for a clause's logit is $p_j\, (y_i - f_i) / f_i$. We climb that gradient, and measure the standard deviation of the residuals $y - f$ on the unchecked reviews.
 
 # %%
 is_checked = np.random.default_rng(0).permutation(len(Y)) < 150
@@ -147,7 +147,7 @@ helpers.show(deviations.set_axis(list(codebook)).rename_axis("deviation of"), 2)
 # ## Tone
 #
 # A review criticises a theme if one clause both mentions it and is negative. Let $q_j$ be the probability that clause $j$
-# is negative, from a classifier of the sentiment preset. The review then criticises theme $k$ with the probability
+# is negative, from a classifier of the sentiment preset. If tone and theme are independent within a clause, the review criticises theme $k$ with the probability
 #
 # $$
 # g_k = 1 - \prod_j (1 - p_{jk}\, q_j).
@@ -193,13 +193,13 @@ runs, keys = helpers.scored(runs), ["kind", "method"]
 tasks = runs.groupby([*keys, "task"], sort=False)[["AE", "coverage", "width"]].mean()
 table = tasks.groupby(keys, sort=False).mean()
 table["coverage"] = table["coverage"].where(table["width"].notna())
-table["worst task"] = tasks["AE"].groupby(keys).max()
-table["worst theme"] = runs.groupby(keys)["AE"].max()
+table["worst task's AE"] = tasks["AE"].groupby(keys).max()
+table["worst theme's AE"] = runs.groupby(keys)["AE"].max()
 assert table["AE"]["mentioned"].idxmin() == "cltq"
 helpers.show(table.loc[["mentioned", "criticised", "absent"]].rename_axis([None, None]))
 
 # %% [markdown]
-# The worst theme is far off, so do not act on a codebook without checks. The next table has 150 checks, in 12 draws.
+# The worst theme is far off, and on the worst task a constant guess of criticism does better. So do not act on a codebook without checks. The next table has 150 checks, in 12 draws.
 # The *ratio* divides a method's root mean squared error by that of counting the checked labels. The simple
 # rival now corrects that count by a regression on each review's highest cosine. "Negative of mentions" is the part of a theme's mentions that criticise it.
 
@@ -207,9 +207,8 @@ helpers.show(table.loc[["mentioned", "criticised", "absent"]].rename_axis([None,
 runs = helpers.results("theme-checks").query("method != 'untaught'")
 groups = runs.groupby(keys)
 table = groups[["ratio", "coverage", "width"]].mean()
-table = table.assign(
-    **{"worst task": groups["ratio"].max(), "worst theme": groups["worst_theme"].max()}
-)
+table["worst task's ratio"] = groups["ratio"].max()
+table["worst theme's ratio"] = groups["worst_theme"].max()
 assert table["ratio"]["mentioned"].idxmin() == table["ratio"]["criticised"].idxmin() == "cltq"
 helpers.show(
     table.loc[["mentioned", "criticised", "negative of mentions"]].rename_axis([None, None]), 2
@@ -224,12 +223,12 @@ helpers.show(
 # | kind | the method gets | the simple rival counts |
 # | --- | --- | --- |
 # | many | English labels of 13 classes | a logistic regression's labels |
-# | unseen | labels of two thirds of the classes, and `other=True` | one detector for each class |
-# | several | English labels, several for a text | the same |
+# | unseen | labels of two thirds of the classes; `other=True` adds a class for the rest | a binary classifier for each class |
+# | several | English labels, several for a text | the same classifiers |
 # | described | one model-written line for each class | the nearest description |
 #
-# The error is half the sum of the classes' absolute errors, or with several labels their mean.
-# The last two rows have 3 and 10 examples a class.
+# The error is half the sum of the classes' absolute errors, or AE where a text has several labels.
+# The last two rows train on only 3 and 10 examples a class. On the worst tasks, the intervals hold too seldom.
 
 # %% tags=["hide-input"]
 runs = helpers.results("open").replace(
@@ -238,7 +237,7 @@ runs = helpers.results("open").replace(
 table = runs.pivot_table("error", "kind", "method", sort=False)
 table = table[["cltq", "simple rival", "EMQ", "PCC", "constant guess"]]
 ours = runs.query("method == 'cltq'").groupby("kind")
-table = table.assign(worst=ours["error"].max(), coverage=ours["coverage"].mean())
+table = table.assign(**{"worst task": ours["error"].max(), "coverage": ours["coverage"].mean()})
 table = table.assign(**{"worst coverage": ours["coverage"].min(), "width": ours["width"].mean()})
 assert (table["cltq"] <= table["simple rival"])[:4].all()
 helpers.show(table.rename_axis(None), 2)

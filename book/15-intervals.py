@@ -31,7 +31,6 @@ import cltq
 english, export = helpers.get_shop()
 model = cltq.MultilingualQuantifier(helpers.get_encoder()).fit(english["text"], english["label"])
 scores = model.scores(export["text"])  # Read once, for all that follows.
-f = scores.probabilities[:, 0]  # Each review's probability of being a complaint.
 y = (export["label"] == "negative").to_numpy(float)
 print(f"{len(export):,} reviews, of which {y.mean():.1%} are complaints.")
 model.estimate(scores)
@@ -49,18 +48,18 @@ for group, part in export.groupby(["market", "product"]):
     low, high = np.quantile(model.predict_samples(scores, resamples)[:, 0], [0.025, 0.975])
     ours = model.estimate(scores.take(part.index))
     rows[" ".join(group)] = y[part.index].mean(), low, high, ours.low.iloc[0], ours.high.iloc[0]
-table = pd.DataFrame(rows, ["true", "low", "high", "cltq_low", "cltq_high"]).T
-usual, ours = (table.eval(f"{x}low <= true <= {x}high").sum() for x in ("", "cltq_"))
+table = pd.DataFrame(rows, ["true", "boot_low", "boot_high", "cltq_low", "cltq_high"]).T
+usual, ours = (table.eval(f"{x}low <= true <= {x}high").sum() for x in ("boot_", "cltq_"))
 assert not helpers.REAL or usual < 8 <= ours
 print(f"Of nine intervals, {usual} of the bootstrap's hold, and {ours} of cltq's.")
 helpers.show(table, 2)
 
 # %% [markdown]
-# The bootstrap measures only sampling error. The largest error is [the shift of the scores](12-encoder.ipynb), which is the same in every resample.
+# The bootstrap measures only sampling error. It cannot see [the shift of the scores](12-encoder.ipynb), which is the same in every resample.
 #
 # ## Changes
 #
-# A *cell* is one group in one period. Write the estimate for month $t$ as $\hat p_t = p_t + b + e_t$, where $b$ is the group's bias and $e_t$ is the sampling
+# A *group* is one product in one market, and a *cell* is one group in one month. Write the estimate for month $t$ as $\hat p_t = p_t + b + e_t$, where $b$ is the group's bias and $e_t$ is the sampling
 # error of the cell's $N_t$ reviews. We assume *no drift*: the bias is the same in every month. It then cancels in a change, whose variance is
 #
 # $$
@@ -70,14 +69,15 @@ helpers.show(table, 2)
 # So a change can be clear while the two months' own intervals overlap.
 
 # %%
-music = export.assign(f=f).query("market == 'Germany' and product == 'music'")
-months = music.groupby(music["date"].dt.month)["f"]
-p, N = months.mean()[[1, 4]], months.size()[[1, 4]]
+music = export.query("market == 'Germany' and product == 'music'")
+months = [music.index[music["date"].dt.month == month] for month in (1, 4)]
+p = np.array([model.predict(scores.take(rows))[0] for rows in months])
+N = np.array([len(rows) for rows in months])
 margin = 1.96 * np.sqrt(np.sum(p * (1 - p) / N))
-print(f"From January to April, German music changes by {p[4] - p[1]:+.2f} ± {margin:.2f}.")
+print(f"From January to April, German music changes by {p[1] - p[0]:+.2f} ± {margin:.2f}.")
 
 # %% [markdown]
-# `cltq.analyse` does this for every group. It starts from EMQ's shares in place of the mean of $f$, and [adds the errors](reference/inference.md#without-labels) that do not cancel.
+# `cltq.analyse` does this for every group, and [adds further errors](reference/inference.md#without-labels) that do not cancel.
 
 # %%
 first = cltq.analyse(export, model=model, by=["market", "product"], date="date")
@@ -87,8 +87,8 @@ assert trends["low"]["Germany music"] > 0
 helpers.show(trends, 2)
 
 # %% [markdown]
-# A change's interval is about all customers who might have written (*superpopulation* inference), so it has
-# sampling error even if every review is read correctly. A share's interval is about these very reviews (*finite-population* inference).
+# A change's interval describes all customers who might have written (*superpopulation* inference), so it has
+# sampling error even if every review is read correctly. A share's interval describes these very reviews (*finite-population* inference).
 #
 # ## Checked labels
 #
@@ -106,6 +106,9 @@ helpers.show(trends, 2)
 
 
 # %%
+f = scores.probabilities[:, 0]
+
+
 def powered(rows):
     slope = np.polyfit(f[rows], y[rows], 1)[0]
     return y[rows].mean() + slope * (f.mean() - f[rows].mean())
@@ -179,12 +182,12 @@ gamma = tau**2 / (tau**2 + v)
 print(f"The weighted estimate is {from_scores + gamma * (from_labels - from_scores):.0%}.")
 
 # %% [markdown]
-# cltq reports this $\hat p$ inside the direct interval, and [estimates $\tau$ from the labels](reference/inference.md#the-shares-of-groups-and-periods).
+# With `checked` and `by`, `cltq.analyse` reports this $\hat p$ with the direct interval. It [estimates $\tau$ from the labels](reference/inference.md#the-shares-of-groups-and-periods).
 #
 # ## Do the intervals hold?
 #
-# The table comes from many such exports, with 150 reviews in each cell and random mixes. A *group* is one product in one market. The word method takes each language
-# by itself, with 150 labels each. Both methods' constants were tuned on these reviews, among others.
+# The table comes from many such shops, with random mixes. The word method takes each language
+# by itself, and so gets three times the labels. Both methods' constants were tuned on these reviews, among others.
 
 # %% tags=["hide-input"]
 cells = helpers.results("cells")
@@ -195,7 +198,7 @@ assert table["AE"]["encoder", 0, "group"] < 0.05
 helpers.show(table)
 
 # %% [markdown]
-# The intervals hold at least nine times in ten, even in the worst language. They are wide, since 150 labels say little about any one group.
+# The intervals hold at least nine times in ten, even in the worst language. Checks narrow a group's interval, but not a cell's, which gets only a few of them.
 # [The reference](reference/inference.md#measured) has further measurements.
 #
 # ## Recap
@@ -211,6 +214,6 @@ helpers.show(table)
 spoilt = cltq.MultilingualQuantifier(model.encoder)
 spoilt.fit(english["text"], rng.permutation(english["label"].to_numpy()))
 result = spoilt.estimate(export["text"], checked=sample["text"], checked_labels=sample["label"])
-# It does, and is now as wide as counting's.
+# It does, because it rests on the checked labels.
 assert result.low["negative"] < y.mean() < result.high["negative"]
 helpers.show(result.to_frame(), 2)

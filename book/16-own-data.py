@@ -39,8 +39,8 @@ study = Terminal("example")
 # %% [markdown]
 # ## The study
 #
-# A study has three kinds of file. The **export** `exports/2025-03.csv` has a row for each review. It needs a column `text`,
-# and may be [any usual kind of table](reference/files.md).
+# A study has three kinds of file. The **export** `exports/2025-03.csv` has a row for each review. It may be [any usual kind of table](reference/files.md).
+# If your reviews' column is not called `text`, name it in the study file, as in `text = "Comment"`.
 
 # %% tags=["remove-input"]
 helpers.show(pd.read_csv(study.folder / "exports/2025-03.csv", nrows=2), index=False)
@@ -83,8 +83,8 @@ study.run("cltq sample --study study.toml -n 150")
 
 # %% [markdown]
 # People who read the three languages now fill in this workbook, from the top, and save it under the same name.
-# Under each theme they choose `mentioned` or `criticised`, or leave the cell empty. They tick `none` if no theme fits.
-# In this example, a script enters the model's own labels in their place.
+# Under each theme they choose `mentioned` or `criticised`, or leave the cell empty. They tick `none` if no theme fits. Stopping early is safe, but widens the ranges.
+# In this example, a script enters the known, model-labelled answers in their place.
 #
 # ```bash
 # python fill_in.py check-1.xlsx
@@ -110,7 +110,7 @@ checked = study.analyse()
 # ## April: the next export
 #
 # Put the new export beside the old one. March's labels say nothing about April, so draw the sample again.
-# Without `-n`, the command keeps March's sampling rate. The new sheet holds the old labels, and blank rows for April.
+# Without `-n`, the command draws about the same share of the new reviews. The new sheet holds the old labels, and blank rows for April.
 #
 # ```bash
 # cp later/2025-04.csv exports/
