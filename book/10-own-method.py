@@ -105,7 +105,6 @@ else:
 # %% [markdown]
 # A corpus of your own becomes a `Task` from four DataFrames: training, unlabelled source, unlabelled target and test documents.
 # Each has a column `text`, and the training and test sets have `label`. Any two labels will do, and `positive_label` says whose share is reported.
-# As in the papers, the test set should have the training set's mix of classes.
 
 # %%
 tables = (
@@ -138,7 +137,7 @@ results = compare_methods(
 helpers.show(results[["task", "projection", "quantifier", "true", "estimate", "AE"]].head(3))
 
 # %% [markdown]
-# The result has a row for each sample, so any plot or statistic can be made from it.
+# The result has a row for each sample.
 
 # %% mystnb={"image": {"alt": "Estimated against true share on German books. The median sweep follows the diagonal, and CC is too flat."}}
 german = results.query("task == 'de books' and projection == 'DCI'")
@@ -163,9 +162,8 @@ table
 
 # %% [markdown]
 # The sweep beats CC and is about level with PACC, and PMI does not improve DCI.
-# `table.p_values` has the tests' p-values, with 1 for the best method. The samples of a task overlap, since they all come
-# from one test set. So a small p-value says that a method is better on this test set, and only
-# more tasks can show that it is better in general.
+# `table.p_values` has the tests' p-values, with 1 for the best method.
+# A task's samples come from one test set, so a small p-value holds only for that set.
 
 # %%
 helpers.show(table.p_values)

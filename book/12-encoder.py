@@ -34,7 +34,7 @@ from cltq.datasets import thin
 # %% [markdown]
 # ## One space for all languages
 #
-# `DocumentEncoder` returns the mean of a document's sentence vectors, at unit length. The table shows the cosines between four sentences.
+# `DocumentEncoder` returns the mean of a document's sentence vectors, at unit length. The table has some cosines.
 
 # %%
 name = helpers.get_encoder()

@@ -140,8 +140,7 @@ helpers.show(table.loc[order].rename(index=names).rename_axis(None))
 #
 # ## From one domain to another
 #
-# The 2019 paper ends by asking for a cross-domain study. The table gives AE over the six pairs of English Webis
-# domains, where a change of subject shifts the scores much as a language does.
+# The 2019 paper ends by asking for a cross-domain study. The table gives AE over the six pairs of English Webis domains.
 
 # %% tags=["hide-input"]
 domains = everything.query("family == 'domains'").groupby("method")["AE"]

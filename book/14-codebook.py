@@ -24,6 +24,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 
 import cltq
 from cltq.sentences import DocumentEncoder, split_clauses, split_sentences
@@ -154,7 +155,15 @@ helpers.show(deviations.set_axis(list(codebook)).rename_axis("deviation of"), 2)
 # $$
 #
 # So a complaint about the bill does not count against the food.
-#
+
+# %%
+preset = cltq.presets.load_preset("sentiment")
+tone = LogisticRegression(C=10).fit(encode(preset["text"].tolist()), preset["label"] == "negative")
+q = tone.predict_proba(X)[:, [1]]
+true = [np.mean([theme in own for own in reviews["criticised"]]) for theme in codebook]
+helpers.show(pd.DataFrame({"true": true, "mean of g": noisy_or(p * q).mean(axis=0)}, codebook), 2)
+
+# %% [markdown]
 # ## The library
 #
 # `several=True` scores clauses, and `tone=True` gives each theme a second class, such as `service (negative)`.

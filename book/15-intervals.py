@@ -87,9 +87,6 @@ assert trends["low"]["Germany music"] > 0
 helpers.show(trends, 2)
 
 # %% [markdown]
-# A change's interval describes all customers who might have written (*superpopulation* inference), so it has
-# sampling error even if every review is read correctly. A share's interval describes these very reviews (*finite-population* inference).
-#
 # ## Checked labels
 #
 # Suppose that someone labels $n$ random documents out of $N$, and makes no mistakes. The mean of their labels $y$ is unbiased, but
@@ -149,10 +146,17 @@ result
 # (1 - u)\, p_\text{known} \le p \le (1 - u)\, p_\text{known} + u.
 # $$
 #
-# Here the German checker is unsure of every complaint, which widens Germany's interval.
+# Here the German checker is unsure of every complaint.
 
 # %%
 is_unsure = (sample["market"] == "Germany") & (sample["label"] == "negative")
+u, p_known = is_unsure.mean(), y[sample.index[~is_unsure]].mean()
+print(f"The sample's share is {(1 - u) * p_known:.0%} to {(1 - u) * p_known + u:.0%}.")
+
+# %% [markdown]
+# In the library, only Germany's interval widens.
+
+# %%
 sheets = {"answered": sample["label"], "unsure": sample["label"].mask(is_unsure, "unsure")}
 markets = {}
 for name, labels in sheets.items():
@@ -198,7 +202,7 @@ assert table["AE"]["encoder", 0, "group"] < 0.05
 helpers.show(table)
 
 # %% [markdown]
-# The intervals hold at least nine times in ten, even in the worst language. Checks narrow a group's interval, but not a cell's, which gets only a few of them.
+# The intervals hold at least nine times in ten, even in the worst language. For the encoder, checks narrow a group's interval, but are too few for a cell's.
 # [The reference](reference/inference.md#measured) has further measurements.
 #
 # ## Recap

@@ -28,7 +28,6 @@ import shutil
 
 import helpers
 import matplotlib.pyplot as plt
-import pandas as pd
 from terminal import Terminal
 
 import cltq
@@ -43,7 +42,7 @@ study = Terminal("example")
 # If your reviews' column is not called `text`, name it in the study file, as in `text = "Comment"`.
 
 # %% tags=["remove-input"]
-helpers.show(pd.read_csv(study.folder / "exports/2025-03.csv", nrows=2), index=False)
+study.show_rows("exports/2025-03.csv", "id", "text")
 
 # %% [markdown]
 # The **codebook** `codes.csv` describes each theme in a line.
@@ -92,8 +91,7 @@ study.run("cltq sample --study study.toml -n 150")
 
 # %% tags=["remove-input"]
 study.run("python fill_in.py check-1.xlsx")
-sheet = cltq.tables.read_table(study.folder / "check-1.xlsx")
-helpers.show(sheet.loc[:3, "text":"none"], index=False)
+study.show_rows("check-1.xlsx", "text", "none")
 
 # %% [markdown]
 # The study file's pattern `check-*.xlsx` finds the sheet, so the same command now uses the labels.

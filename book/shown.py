@@ -85,11 +85,14 @@ def show(table, digits=3, **options):
 
 
 def timings(name):
-    """Display a table of times, and the machine that they were measured on."""
-    table = results(name).rename(columns=lambda column: column.replace("_", " "))
-    numbers = table.select_dtypes(float).map(lambda x: f"{x:,.0f}" if x >= 100 else f"{x:.3g}")
-    display(show(table.assign(**numbers.replace("nan", "")), index=False))
-    print((_RESULTS / f"{name}.csv").read_text("utf-8").splitlines()[0].removeprefix("# data: "))
+    """Display a table of times, and what they were measured on."""
+    table = results(name).drop(columns="seed", errors="ignore")
+    table = table.rename(columns=lambda column: column.replace("_", " "))
+    numbers = table.select_dtypes("number").map(lambda x: f"{x:,.0f}" if x >= 100 else f"{x:.3g}")
+    html = table.assign(**numbers.replace("nan", "")).to_html(index=False, border=0, na_rep="")
+    display(HTML(f'<div tabindex="0" style="overflow-x: auto">{html}</div>'))
+    source = (_RESULTS / f"{name}.csv").read_text("utf-8").splitlines()[0]
+    say(f"*Measured on {source.removeprefix('# data: ')}.*")
 
 
 def say(text):

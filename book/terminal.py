@@ -11,6 +11,7 @@ from datetime import date
 from pathlib import Path
 
 import pandas as pd
+import shown
 from IPython.display import Markdown, display
 from typer.testing import CliRunner
 
@@ -33,6 +34,11 @@ class Terminal:
     def show(self, name, language):
         """Display a file as a block of code."""
         display(Markdown(f"```{language}\n{(self.folder / name).read_text('utf-8')}```"))
+
+    def show_rows(self, name, first_column, last_column):
+        """Display a table's first rows, with the start of each text."""
+        rows = cltq.tables.read_table(self.folder / name).loc[:3, first_column:last_column]
+        display(shown.show(rows.assign(text=rows["text"].str[:40] + "…"), index=False))
 
     def run(self, command):
         """Run a line of cltq or of fill_in.py, and print all that it says but its progress."""

@@ -52,7 +52,7 @@ def _shares(found: Analysis, rows: list[Row], names: dict[str, Any], heading: st
     table = pd.DataFrame(names)
     table[heading] = [f"{shown_share(row)}%" for row in rows]
     if not is_uncorrected(found):
-        table["range"] = list(map(span, rows))
+        table["range"] = [f" {span(row)}" for row in rows]
     return _printed(table)
 
 
