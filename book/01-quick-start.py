@@ -25,7 +25,7 @@
 # ```
 #
 # The **word method** needs only a dictionary. We use it here, on **synthetic** reviews, so that every
-# cell runs in a second with nothing to download. The last section shows how both do on real text.
+# cell runs in a second with nothing to download.
 
 # %%
 import cltq
@@ -58,7 +58,7 @@ result = model.estimate(german["text"])
 result
 
 # %% tags=["hide-input"]
-import helpers
+import helpers  # noqa: F401 (It sets the figures' style.)
 
 assert result.low["positive"] < 0.8 < result.high["positive"]
 
@@ -96,18 +96,7 @@ model.estimate(german["text"], checked=sample["text"], checked_labels=sample["la
 # %% [markdown]
 # ## On real text
 #
-# [The wide benchmark](13-wide.ipynb) has 24 tasks of reviews, feedback and news topics, and three of
-# tweets, on which the method ties a constant guess. The table gives the mean absolute error of the
-# share on the 24, with its standard error. An error of 0.05 means that a true 80% is typically
-# reported as 75% or 85%. Both methods' constants were tuned on these tasks.
-# The figures are in the field setting, where a collection's mix is not disclosed.
-
-# %% tags=["hide-input"]
-errors = helpers.wide().query("family not in ['tweets', 'domains']").groupby("method")["AE"]
-table = errors.agg(**{"mean error": helpers.mean, "worst task": "max"}).rename_axis(None)
-helpers.show(table.loc[["cltq", "EMQ, calibrated", "CC", "word method", "constant guess"]])
-
-# %% [markdown]
+# [The wide benchmark](13-wide.ipynb) measures both methods on real reviews, feedback, news and tweets.
 # To work on your own spreadsheets now, go to [the last chapter](16-own-data.ipynb).
 #
 # ## Exercise

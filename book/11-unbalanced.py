@@ -146,7 +146,7 @@ plt.show()
 
 # %% [markdown]
 # The table gives the mean absolute error (AE) over nine tasks, by the pool's positive share. It is not a blind test, since the constants were
-# [tuned on these tasks](reference/method.md#where-the-constants-come-from), among others.
+# tuned on these tasks, among others. [The reference](reference/method.md#the-field-benchmark) has the overall figures and more rivals.
 
 # %% tags=["hide-input"]
 field = helpers.results("field")
@@ -156,10 +156,8 @@ names = {
     "no labels": "word method",
     "given prevalence": "word method, true π given",
 }
-table = field.pivot_table("AE", "method", "mix", margins=True, margins_name="mean")
+table = field.pivot_table("AE", "method", "mix")
 table = table.rename(columns={"random": "a random share"})
-error = table["mean"]
-assert abs(error["lean alone"] - error["no labels"]) < 0.005
 is_better = table.loc["paper recipe"] < table.loc["no labels"]
 assert is_better.index[is_better].tolist() == ["50%"]
 helpers.show(table.loc[list(names)].rename(index=names).rename_axis(None))

@@ -147,20 +147,18 @@ domains = everything.query("family == 'domains'").groupby("method")["AE"]
 helpers.show(domains.agg(AE=helpers.mean, worst="max").sort_values("AE").rename_axis(None))
 
 # %% [markdown]
-# ## When to use the word method
+# ## Beside the papers' methods
 #
-# The last table returns to the paper's protocol, with samples of 200 reviews at 21 mixes on nine tasks.
+# The last table returns to the paper's protocol, with samples of 200 reviews at 21 mixes on nine tasks. The encoder gets 420 samples a task.
+# [The word method's figures](reference/method.md#the-field-benchmark) follow the same protocol.
 
 # %% tags=["hide-input"]
 alone = helpers.results("alone")
 published = helpers.results("published-2019").query(
     "measure == 'AE' and projection == 'DCI' and quantifier == 'PACC'"
 )
-field = helpers.results("field").groupby(["method", "language", "domain"])["AE"].mean()
 errors = {
     ("the balanced test set", "DCI + PACC, as published"): published["value"],
-    ("a pool of undisclosed mix", "DCI + PACC"): field["paper recipe"],
-    ("a pool of undisclosed mix", "word method"): field["no labels"],
     ("the sample alone", "encoder method"): alone.query("not left_out")["AE"],
     ("the sample alone", "encoder method, Webis left out"): alone.query("left_out")["AE"],
 }
