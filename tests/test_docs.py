@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+import tomllib
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -147,6 +148,13 @@ def test_a_link_to_a_chapter_has_that_chapters_number():
     links = re.findall(r"\[(?:[Cc]hapter[\s#]+)?(\d+)\]\([./a-z]*(\d+)-", "".join(texts))
     assert len(links) > 15
     assert [link for link in links if int(link[0]) != int(link[1])] == []
+
+
+def test_the_extra_that_runs_the_book_has_all_others():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    extras = project["optional-dependencies"]
+    assert f"cltq[{','.join(sorted(set(extras) - {'book'}))}]" in extras["book"]
+    assert 'pip install ".[book]"' in (ROOT / "book/reference/running.md").read_text("utf-8")
 
 
 def test_every_stored_table_is_named_by_a_page():
