@@ -132,7 +132,7 @@ def test_no_formula_runs_past_the_edge_of_a_phone(faults):
 def test_each_citation_lands_on_its_own_entry(phone, site):
     phone.goto((site / "book/reference/bibliography.html").as_uri())
     pages = "".join(path.read_text("utf-8") for path in site.glob("book/**/*.html"))
-    link = r'bibliography.html#([\w-]+)"><span[^>]*>(\w+)[^<]*, (\d{4})<'
+    link = r'bibliography.html#([\w-]+)"><span[^>]*>([\w-]+)[^<]*, (\d{4})<'
     citations = set(re.findall(link, pages))
     assert len(citations) > 15
     for anchor, author, year in citations:
