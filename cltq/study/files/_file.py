@@ -54,6 +54,7 @@ class File:
         names = list(map(plain_name, self.columns))
         known = set(names) - {""}
         needed = known.intersection(self.wanted) or known
+        longest_name = max(map(len, names))
         most_in_data = max(len(known) / 2, 1)
         for record, (line, cells) in enumerate(self.rows(), 1):
             cells = list(map(str.strip, cells))
@@ -61,7 +62,7 @@ class File:
             if line <= self.header_end or not any(cells) or cells == ["```"]:
                 continue
             # Files that were joined end to end repeat their header, not always in one order.
-            repeated = known.intersection(map(str.casefold, cells))
+            repeated = known & {cell.casefold() for cell in cells if len(cell) <= longest_name}
             if len(repeated) > most_in_data and needed <= repeated:
                 names = list(map(plain_name, cells))
                 continue

@@ -5,6 +5,7 @@ import re
 # Such as "On 4 June 2024, Ann <ann@example.org> wrote:", which may be wrapped once.
 _VERBS = r"wrote|schrieb|a écrit|escribió|ha scritto|escreveu|schreef|skrev|napisał|писал|写道|작성"
 _ATTRIBUTION = (
+    r"(?=On |.*+(?<=[:：\s]))"  # A line's last character rules out most lines at once.
     rf"(?=.*\d)(?:.{{0,200}}(?:{_VERBS}|@\S+>)|On .{{0,200}}\n.{{0,80}}wrote).{{0,80}}[:：]\s*\n"
 )
 _QUOTED_LINES = re.compile(rf"^(?:{_ATTRIBUTION})?(?:>(?:[ >].*)?(?:\n|\Z))+", re.MULTILINE)
@@ -25,5 +26,6 @@ def own_words(text: str) -> str:
     """
     if not any(mark in text for mark in (">", ":", "：", "--")):  # For speed alone.
         return text
-    own = _EARLIER_MAIL.split(_QUOTED_LINES.sub("", text), maxsplit=1)[0].strip()
+    unquoted = _QUOTED_LINES.sub("", text) if ">" in text else text
+    own = _EARLIER_MAIL.split(unquoted, maxsplit=1)[0].strip()
     return own if own and len(own) < len(text.strip()) else text
