@@ -258,7 +258,7 @@ def test_a_group_without_labels_is_named_and_may_have_any_share():
     y, group = np.arange(300) % 2, np.repeat([*"abc"], 100)
     checked = Checked(rows := np.r_[:20, 100:119], y[rows], np.ones(39))
     cells = Cells(Total(Supplied(checked), given_as(y * 1.0), checked=checked), "ny", {"g": group})
-    assert cells.unchecked()[0].endswith("unchecked: c.")
+    assert cells.unchecked()[0].endswith("range is 0% to 100%: c.")
     np.testing.assert_allclose(cells.shares(["g"])[["low", "high"]].iloc[-1], [0, 1], atol=1e-6)
 
 
