@@ -141,7 +141,7 @@ def summarise(
     wanted = estimate.n_checked + estimate.checks_to_halve if checked else _FIRST_SAMPLE
     # Missing answers come first, if they are many or make up a good part of the widest range.
     worth_asking = min(WORTH_A_WARNING, _PART_OF_RANGE * max(estimate.high - estimate.low))
-    next_size = None if unknown > worth_asking else min(wanted, documents.size)
+    next_size = None if unknown and unknown >= worth_asking else min(wanted, documents.size)
     changes = _stacked([found, unconfirmed])
     of_total = changes[changes["by"].map(len) == 0]
     return Analysis(
