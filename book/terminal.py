@@ -19,16 +19,19 @@ import cltq
 from cltq.cli import app
 
 
+def copy_example(example, folder):
+    """Copy the example study as it ships, without what a reader's commands have left in it."""
+    shutil.copytree(example, folder, ignore=shutil.ignore_patterns("check-*", "report.html"))
+    (folder / "exports/2025-04.csv").unlink(missing_ok=True)
+    return folder
+
+
 class Terminal:
     """A scratch folder that starts as the example's own files."""
 
     def __init__(self, example):
         self._scratch = tempfile.TemporaryDirectory()
-        self.folder = Path(self._scratch.name, "example")
-        # A reader who has typed the commands has left these there.
-        typed = shutil.ignore_patterns("check-*", "report.html")
-        shutil.copytree(example, self.folder, ignore=typed)
-        (self.folder / "exports/2025-04.csv").unlink(missing_ok=True)
+        self.folder = copy_example(example, Path(self._scratch.name, "example"))
         self._script = runpy.run_path(str(self.folder / "fill_in.py"))
 
     def show(self, name, language):

@@ -3,7 +3,6 @@ import gc
 import gzip
 import os
 import runpy
-import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -69,9 +68,9 @@ def small_encoder(lacking):
 @pytest.fixture
 def example(small_encoder, tmp_path):
     """Return a copy of the example study that uses the small encoder, in a folder ``book``."""
-    typed = shutil.ignore_patterns("check-*", "report.html")
-    folder = shutil.copytree(BOOK / "example", tmp_path / "book/example", ignore=typed)
-    (folder / "exports/2025-04.csv").unlink(missing_ok=True)
+    from terminal import copy_example  # It needs IPython, which `make versions` does not install.
+
+    folder = copy_example(BOOK / "example", tmp_path / "book/example")
     with (folder / "study.toml").open("a") as study:
         study.write(f'encoder = "{small_encoder}"\n')
     return folder
