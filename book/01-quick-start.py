@@ -36,7 +36,7 @@ for reviews in (english, german):
     print(f"{reviews['label'].iloc[0]}: {reviews['text'].iloc[0]}")
 
 # %% [markdown]
-# We made 80% of the German reviews positive. The model is not told so, and sees none of their
+# We made 80% of the German reviews positive. This is the field setting: the model is not told so, and sees none of their
 # labels.
 #
 # ## Fit

@@ -149,7 +149,7 @@ helpers.show(domains.agg(AE=helpers.mean, worst="max").sort_values("AE").rename_
 # %% [markdown]
 # ## Beside the papers' methods
 #
-# The last table returns to the paper's protocol, with samples of 200 reviews at 21 mixes on nine tasks. The encoder gets 420 samples a task.
+# The last table returns to the paper's protocol, with samples of 200 reviews at 21 mixes on nine tasks. The published figure is in the paper setting, and the encoder gets 420 samples a task.
 # [The word method's figures](reference/method.md#the-field-benchmark) follow the same protocol.
 
 # %% tags=["hide-input"]

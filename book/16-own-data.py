@@ -13,7 +13,7 @@
 # # Use it on your own data
 #
 # An online shop exports its German, French and Spanish reviews at the end of each month. Its analyst asks which themes
-# customers criticise, in which market, and whether that is changing. We follow this study through March and April.
+# customers criticise, in which market, and whether that is changing. We follow this study through March and April, in the field setting.
 #
 # The shop is invented, and its reviews are put together from model-written sentences. To follow along, type the commands in
 # [a copy of the project](reference/running.md). The first estimate downloads a sentence encoder of 1.1 GB.

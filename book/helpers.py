@@ -127,7 +127,7 @@ def plot_intervals(estimates, true):
     ax.plot(true, places, "X", color="C4", label="truth")
     ax.set_yticks(places, true.index)
     ax.set(xlabel="share of reviews", xlim=(0, 1), ylim=(len(true) - 0.5, -0.5))
-    ax.legend(loc="lower right", fontsize="small")
+    ax.legend(loc="upper right", fontsize="small")
 
 
 def ordinary_sentences():
